@@ -1,0 +1,162 @@
+//! The bridge's side of a function's `Context`.
+
+use super::run::Scope;
+use super::{Request, Revision, Stop, input, log_rank, tools};
+use crate::catalog::Kind;
+use crate::environment::{mask, mask_value};
+use crate::server::Change;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::future::BoxFuture;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::collections::VecDeque;
+
+/// If the client falls this far behind, the oldest progress and log messages are dropped.
+const MOST_UNSENT: usize = 4096;
+
+/// What a function tells without waiting for an answer, passed on in order.
+pub(super) struct Notifications<'a> {
+    request: &'a Request,
+    unsent: VecDeque<(&'static str, Value)>,
+    sending: Option<BoxFuture<'a, ()>>,
+    last_progress: f64,
+    pub chunks: Vec<Value>,
+    pub chunk_bytes: usize,
+}
+
+impl<'a> Notifications<'a> {
+    pub fn new(request: &'a Request) -> Self {
+        Self {
+            request,
+            unsent: VecDeque::new(),
+            sending: None,
+            last_progress: f64::MIN,
+            chunks: Vec::new(),
+            chunk_bytes: 0,
+        }
+    }
+
+    /// Takes a notification, or gives `params` back if `method` is a question.
+    pub fn take(&mut self, method: &str, params: Value) -> Option<Value> {
+        match method {
+            "progress" => self.progress(&params),
+            "log" => self.log(&params),
+            "emit" => self.emit(params),
+            _ => return Some(params),
+        }
+        if self.unsent.len() > MOST_UNSENT {
+            self.unsent.pop_front();
+        }
+        None
+    }
+
+    fn progress(&mut self, params: &Value) {
+        let Some(progress) = params["progress"].as_f64().filter(|&progress| progress > self.last_progress) else {
+            return;
+        };
+        self.last_progress = progress;
+        let message = params["message"].as_str().filter(|message| !message.is_empty()).map(mask);
+        if let Some(task) = self.request.task.get() {
+            task.set_status_message(message.map_or_else(|| progress.to_string(), Into::into));
+        } else if let Some(token) = &self.request.progress_token {
+            let mut report = json!({ "progressToken": token, "progress": progress });
+            if params["total"].is_number() {
+                report["total"] = params["total"].clone();
+            }
+            if let Some(message) = message.filter(|_| self.request.revision >= Revision::V2025_03_26) {
+                report["message"] = message.into();
+            }
+            self.unsent.push_back(("notifications/progress", report));
+        }
+    }
+
+    fn log(&mut self, params: &Value) {
+        let level = params["level"].as_str().map(|level| if level == "warn" { "warning" } else { level });
+        let level = level.filter(|level| log_rank(level).is_some()).unwrap_or("info");
+        let data = mask_value(params["data"].clone());
+        if self.request.wants_log(level) {
+            self.unsent.push_back(("notifications/message", json!({ "level": level, "data": data })));
+        } else if level != "debug" {
+            crate::stderr::line(format_args!(
+                "{level}: {}",
+                data.as_str().map_or_else(|| data.to_string(), Into::into)
+            ));
+        }
+    }
+
+    fn emit(&mut self, mut chunk: Value) {
+        if let Ok(bytes) = Vec::<u8>::deserialize(&chunk["bytes"]) {
+            chunk = json!({ "blob": BASE64_STANDARD.encode(bytes) });
+        }
+        // Each chunk is sent with a URI and a type of its own, so an empty one has a size too.
+        self.chunk_bytes += 64 + chunk["text"].as_str().or(chunk["blob"].as_str()).map_or(0, str::len);
+        self.chunks.push(chunk);
+    }
+
+    pub fn has_unsent(&self) -> bool {
+        self.sending.is_some() || !self.unsent.is_empty()
+    }
+
+    /// Can be dropped and called again without losing a message.
+    pub async fn send_next(&mut self) {
+        if self.sending.is_none() {
+            self.sending =
+                self.unsent.pop_front().map(|(method, params)| Box::pin(self.request.notify(method, params)) as _);
+        }
+        if let Some(sending) = &mut self.sending {
+            sending.await;
+        }
+        self.sending = None;
+    }
+}
+
+/// Answers a function's question number `ask`.
+pub(super) fn answer(
+    scope: Scope,
+    ask: u64,
+    method: String,
+    params: Value,
+) -> BoxFuture<'static, (u64, Result<Value, Stop>)> {
+    Box::pin(async move {
+        let Scope { request, .. } = &scope;
+        let answer = match method.as_str() {
+            "caller" => Ok(json!({
+                "name": request.caller.name,
+                "permissions": request.caller.permissions,
+                "capabilities": *request.capabilities,
+            })),
+            "call_tool" => {
+                tools::call_nested(&scope, params["name"].as_str().unwrap_or_default(), params["arguments"].clone())
+                    .await
+            }
+            "ask" => input::ask(&scope, params).await,
+            "start_task" => {
+                super::tasks::start(request).await;
+                Ok(Value::Null)
+            }
+            "set_enabled" => set_enabled(&scope, params).map_err(Stop::failed),
+            "unreadable" => Err(Stop::failed(format!("the request cannot be sent as JSON: {params}"))),
+            _ => Err(Stop::failed(format!("this bridge does not know `{method}`; upgrade cargo-mcp-tools"))),
+        };
+        (ask, answer)
+    })
+}
+
+fn set_enabled(Scope { server, .. }: &Scope, params: Value) -> Result<Value, String> {
+    #[derive(Deserialize)]
+    struct Switch {
+        kind: Kind,
+        name: String,
+        enabled: bool,
+    }
+    let Switch { kind, name, enabled } = serde_json::from_value(params).map_err(|error| error.to_string())?;
+    let changed = match kind {
+        Kind::Tool => server.catalog().tools.switch(&name, enabled),
+        Kind::Resource => server.catalog().resources.switch(&name, enabled),
+        Kind::Prompt => server.catalog().prompts.switch(&name, enabled),
+    };
+    if changed.ok_or_else(|| format!("there is nothing of that kind named `{name}` to switch"))? {
+        server.announce(Change::List(kind));
+    }
+    Ok(Value::Null)
+}

@@ -1,0 +1,101 @@
+//! Reading a resource.
+
+use super::input::{self, Retry};
+use super::run::{Scope, too_large};
+use super::{Request, Stop, admitted, check_environment, check_permissions};
+use crate::catalog::Entry;
+use crate::manifest::{DEFAULT_TIMEOUT, Resource, Returns};
+use crate::server::Server;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rmcp::ErrorData;
+use rmcp::model::{ReadResourceResponse, ReadResourceResult, ResourceContents};
+use serde_json::{Map, Value, json};
+use std::sync::Arc;
+
+type Found = (Arc<Entry<Resource>>, Map<String, Value>);
+
+/// The resource at `uri` with its variables. A fixed URI comes before any template.
+pub(crate) fn find(server: &Server, uri: &str) -> Result<Found, ErrorData> {
+    let catalog = server.catalog();
+    let fixed = catalog.resources.enabled().find(|resource| resource.spec.uri.as_deref() == Some(uri));
+    let templated =
+        |resource: &Arc<Entry<Resource>>| Some((resource.clone(), resource.compiled().ok()?.as_ref()?.matches(uri)?));
+    let found = fixed
+        .map(|resource| (resource.clone(), Map::new()))
+        .or_else(|| catalog.resources.enabled().find_map(templated));
+    found.ok_or_else(|| {
+        ErrorData::resource_not_found(format!("unknown resource `{uri:.200}`"), Some(json!({ "uri": uri })))
+    })
+}
+
+pub(crate) async fn read(
+    server: &Server,
+    request: Arc<Request>,
+    uri: &str,
+    retry: Retry,
+) -> Result<ReadResourceResponse, ErrorData> {
+    server.until_not_held().await;
+    let (resource, variables) = find(server, uri)?;
+    input::resume(server, &request, ("resources/read", uri, &Value::Null), retry)?;
+    let scope = Scope::new(server, &request);
+    let read = async || contents(&scope, &resource, uri, variables).await;
+    match admitted(server, &request, ("resource", resource.name()), read).await {
+        Ok(contents) => Ok(ReadResourceResult::new(contents).into()),
+        Err(stop) => stop.into_reply(server, &request).map(Into::into),
+    }
+}
+
+async fn contents(
+    scope: &Scope,
+    resource: &Entry<Resource>,
+    uri: &str,
+    variables: Map<String, Value>,
+) -> Result<Vec<ResourceContents>, Stop> {
+    let Resource { common, file, mime_type, .. } = &resource.spec;
+    check_permissions(&scope.request, common)?;
+    check_environment(common)?;
+    let parts = match file {
+        Some(file) => vec![read_file(&scope.server, &resource.spec, file).await?],
+        None => {
+            let mut finished =
+                scope.run(common, resource.target.as_ref(), Some(DEFAULT_TIMEOUT), variables.into()).await?;
+            let mut parts = std::mem::take(&mut finished.chunks);
+            if common.returns == Returns::Content {
+                parts.extend(finished.into_list()?);
+            } else if parts.is_empty() || !matches!(finished.json.as_str(), "null" | "\"\"") {
+                parts.push(json!({ "text": finished.into_text() }));
+            }
+            parts
+        }
+    };
+    let complete = |mut part: Value| {
+        if let Some(part) = part.as_object_mut() {
+            part.entry("uri").or_insert_with(|| uri.into());
+            if let Some(mime_type) = mime_type {
+                part.entry("mimeType").or_insert_with(|| mime_type.clone().into());
+            }
+        }
+        serde_json::from_value(part)
+            .map_err(|_| Stop::failed("each part of a resource must be an object with `text` or `blob`"))
+    };
+    parts.into_iter().map(complete).collect()
+}
+
+async fn read_file(server: &Server, resource: &Resource, file: &str) -> Result<Value, Stop> {
+    let (files, limit, name) =
+        (server.catalog().files.clone(), server.settings.limits.max_message_bytes, file.to_owned());
+    let read = tokio::task::spawn_blocking(move || files.ok_or(std::io::ErrorKind::NotFound)?.read(&name, limit));
+    let bytes = read.await.unwrap_or_else(|error| Err(error.into()));
+    let bytes = bytes.map_err(|error| Stop::failed(format!("cannot read {file}: {error}")))?;
+    if bytes.len() > limit {
+        return Err(too_large(&resource.common, limit));
+    }
+    let mime_type = resource.mime_type.as_deref().unwrap_or("text/plain");
+    let is_binary =
+        ["image/", "audio/", "video/", "font/", "application/octet-stream", "application/pdf", "application/zip"];
+    let is_binary = is_binary.iter().any(|prefix| mime_type.starts_with(prefix)) && !mime_type.ends_with("+xml");
+    Ok(match std::str::from_utf8(&bytes) {
+        Ok(text) if !is_binary => json!({ "text": text }),
+        _ => json!({ "blob": BASE64_STANDARD.encode(bytes) }),
+    })
+}

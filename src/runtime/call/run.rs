@@ -1,0 +1,132 @@
+//! Runs a function under its time limit, serving its context meanwhile.
+
+use super::context::{self, Notifications};
+use super::{Request, Stop, input};
+use crate::executor::Target;
+use crate::manifest::Common;
+use crate::server::Server;
+use crate::worker::line::Event;
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use serde_json::Value;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::time::Instant;
+
+/// A function's place in a client's request.
+#[derive(Clone)]
+pub(super) struct Scope {
+    pub server: Server,
+    pub request: Arc<Request>,
+    /// How many tools stand between the client and this function.
+    pub depth: usize,
+    /// Keeps the questions of nested calls apart.
+    pub key_prefix: String,
+}
+
+pub(super) struct Finished {
+    pub json: String,
+    /// Resource contents that it emitted on the way.
+    pub chunks: Vec<Value>,
+}
+
+impl Finished {
+    pub fn value(&self) -> Result<Value, Stop> {
+        serde_json::from_str(&self.json)
+            .map_err(|error| Stop::failed(format!("the result cannot be sent as JSON: {error}")))
+    }
+
+    /// A string as itself, and anything else as JSON text.
+    pub fn into_text(self) -> String {
+        self.json.starts_with('"').then(|| serde_json::from_str(&self.json).ok()).flatten().unwrap_or(self.json)
+    }
+
+    /// The objects that a function with `returns: content` gave: a list of them, or a single one.
+    pub fn into_list(self) -> Result<Vec<Value>, Stop> {
+        Ok(match self.value()? {
+            Value::Array(items) => items,
+            Value::Null => Vec::new(),
+            single => vec![single],
+        })
+    }
+}
+
+impl Scope {
+    pub fn new(server: &Server, request: &Arc<Request>) -> Self {
+        Self { server: server.clone(), request: request.clone(), depth: 0, key_prefix: String::new() }
+    }
+
+    /// `default_limit` holds if the entry sets no time limit.
+    pub async fn run(
+        &self,
+        entry: &Common,
+        target: Option<&Target>,
+        default_limit: Option<Duration>,
+        arguments: Value,
+    ) -> Result<Finished, Stop> {
+        let target = target.ok_or_else(|| Stop::failed(format!("`{}` has no function", entry.name)))?;
+        let limit = entry.timeout.map_or(default_limit, |timeout| timeout.0);
+        let size_limit = self.server.settings.limits.max_message_bytes;
+        let (start, waited_before) = (Instant::now(), input::time_waiting(&self.request));
+        let mut running = target.start(&self.server, arguments)?;
+        running.deadline = limit.map(|limit| start + limit);
+        let mut notifications = Notifications::new(&self.request);
+        let mut questions = None::<FuturesUnordered<_>>;
+        let outcome = loop {
+            let deadline = running.deadline;
+            tokio::select! {
+                biased;
+                // Before events, or a function that logs without pause would never time out.
+                () = until(deadline) => {
+                    let waited = input::time_waiting(&self.request).saturating_sub(waited_before);
+                    let limit = limit.unwrap_or_default();
+                    if start + limit + waited > Instant::now() {
+                        running.deadline = Some((start + limit + waited).max(Instant::now() + Duration::from_millis(20)));
+                        continue;
+                    }
+                    drop(questions);
+                    let (limit, ending) = (humantime::format_duration(limit), Box::pin(running.stop()).await);
+                    return Err(Stop::TimedOut(format!("`{}` timed out after {limit} {ending}", entry.name)));
+                }
+                () = notifications.send_next(), if notifications.has_unsent() => {}
+                Some((ask, answer)) = async { questions.as_mut()?.next().await } => match answer {
+                    Err(Stop::NeedsInput) => return Err(Stop::NeedsInput),
+                    Err(stop) => running.answer(ask, Err(Stop::message(&stop, &self.server))),
+                    Ok(value) => running.answer(ask, Ok(value)),
+                },
+                event = running.next() => match event {
+                    Event::Done(outcome) => break outcome,
+                    Event::Ask { ask, method, params } => {
+                        if let Some(params) = notifications.take(&method, params) {
+                            questions.get_or_insert_default().push(context::answer(self.clone(), ask, method, params));
+                        }
+                        if notifications.chunk_bytes > size_limit {
+                            return Err(too_large(entry, size_limit));
+                        }
+                    }
+                },
+            }
+        };
+        while notifications.has_unsent() {
+            notifications.send_next().await;
+        }
+        let json = outcome?;
+        if json.len() + notifications.chunk_bytes > size_limit {
+            return Err(too_large(entry, size_limit));
+        }
+        Ok(Finished { json, chunks: notifications.chunks })
+    }
+}
+
+async fn until(deadline: Option<Instant>) {
+    match deadline {
+        Some(deadline) => tokio::time::sleep_until(deadline).await,
+        None => std::future::pending().await,
+    }
+}
+
+pub(super) fn too_large(entry: &Common, limit: usize) -> Stop {
+    Stop::failed(format!(
+        "the result of `{}` is over the limit of {limit} bytes; ask for less, or raise --max-message-bytes",
+        entry.name
+    ))
+}

@@ -1,0 +1,167 @@
+//! A small blocking MCP client for the CLI. It keeps replies as plain JSON, so that a linter sees what was sent.
+
+mod channel;
+
+use crate::{Server, stderr};
+use channel::Channel;
+use serde_json::{Map, Value, json};
+use std::io;
+use std::process::Command;
+use std::time::Duration;
+
+const MODERN_VERSION: &str = crate::transport::plain_call::MODERN_VERSION;
+const MOST_ROUNDS: usize = 50;
+const MOST_PAGES: usize = 1000;
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Why a request has no result.
+#[derive(Debug)]
+pub enum Error {
+    /// The server answered with a JSON-RPC error: its code and message.
+    Refused(i64, String),
+    /// The server could not be reached, or went away.
+    Io(io::Error),
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+/// What the client does with whatever a server sends besides results.
+pub trait Listener {
+    /// Takes a notification.
+    fn notice(&mut self, _method: &str, _params: &Value) {}
+
+    /// Answers `elicitation/create` with its result.
+    fn elicit(&mut self, _params: &Value) -> Value {
+        json!({ "action": "cancel" })
+    }
+}
+
+impl Listener for () {}
+
+/// What to connect to.
+pub enum Endpoint {
+    /// A server in this process.
+    Local(Server),
+    /// A program that serves on stdio.
+    Command(Command),
+    /// A Streamable HTTP endpoint, and the bearer token for it.
+    Url(String, Option<String>),
+}
+
+/// A connection on which the handshake is done.
+pub struct Client {
+    channel: Channel,
+    last_id: u64,
+    /// Sent with every request to a server that has no handshake.
+    modern_meta: Option<Value>,
+}
+
+impl Client {
+    /// Connects in whichever era the server speaks. `can_elicit` says whether a person is there to fill in forms.
+    pub fn connect(endpoint: Endpoint, can_elicit: bool) -> Result<Self, Error> {
+        let mut client = Self { channel: Channel::open(endpoint)?, last_id: 0, modern_meta: None };
+        let capabilities = if can_elicit { json!({ "elicitation": {} }) } else { json!({}) };
+        let info = json!({ "name": "cargo-mcp", "version": env!("CARGO_PKG_VERSION") });
+        let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": info });
+        match client.exchange("initialize", hello, &mut (), Some(HANDSHAKE_TIMEOUT)) {
+            Ok(agreed) => {
+                client.channel.set_version(agreed["protocolVersion"].as_str().unwrap_or("2025-11-25"));
+                client.channel.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
+            }
+            Err(Error::Refused(..)) => {
+                client.channel.set_version(MODERN_VERSION);
+                client.modern_meta = Some(json!({
+                    "io.modelcontextprotocol/protocolVersion": MODERN_VERSION,
+                    "io.modelcontextprotocol/clientCapabilities": capabilities,
+                    "io.modelcontextprotocol/clientInfo": info,
+                    "io.modelcontextprotocol/logLevel": "info",
+                }));
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(client)
+    }
+
+    /// Every item of a paged list, such as `("tools/list", "tools")`. A server without the method has none.
+    pub fn list(&mut self, method: &str, key: &str) -> Result<Vec<Value>, Error> {
+        let (mut items, mut params) = (Vec::new(), json!({}));
+        for _ in 0..MOST_PAGES {
+            let mut page = match self.exchange(method, params, &mut (), Some(HANDSHAKE_TIMEOUT)) {
+                Err(Error::Refused(-32601, _)) => return Ok(items),
+                page => page?,
+            };
+            items.extend(page.get_mut(key).and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default());
+            let Some(cursor) = page["nextCursor"].as_str() else { return Ok(items) };
+            params = json!({ "cursor": cursor });
+        }
+        Err(io::Error::other(format!("{method} has more than {MOST_PAGES} pages")).into())
+    }
+
+    /// Sends a request, answers the server's questions, and returns the final result.
+    pub fn request(&mut self, method: &str, mut params: Value, listener: &mut dyn Listener) -> Result<Value, Error> {
+        params["_meta"] = json!({ "progressToken": self.last_id });
+        for _ in 0..MOST_ROUNDS {
+            let result = self.exchange(method, params.clone(), listener, None)?;
+            if result["resultType"] != "input_required" {
+                return Ok(result);
+            }
+            let questions = result["inputRequests"].as_object().into_iter().flatten();
+            params["inputResponses"] = questions
+                .map(|(key, question)| (key.clone(), listener.elicit(&question["params"])))
+                .collect::<Map<_, _>>()
+                .into();
+            if let Some(state) = result.get("requestState") {
+                params["requestState"] = state.clone();
+            }
+        }
+        Err(io::Error::other(format!("the server still asks for input after {MOST_ROUNDS} rounds")).into())
+    }
+
+    fn exchange(
+        &mut self,
+        method: &str,
+        mut params: Value,
+        listener: &mut dyn Listener,
+        timeout: Option<Duration>,
+    ) -> Result<Value, Error> {
+        for (key, value) in self.modern_meta.iter().filter_map(Value::as_object).flatten() {
+            params["_meta"][key] = value.clone();
+        }
+        self.last_id += 1;
+        self.channel.send(&json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }))?;
+        loop {
+            let mut message = self.channel.receive(timeout)?;
+            match (message["method"].as_str(), message.get("id")) {
+                (Some(method), None) => listener.notice(method, &message["params"]),
+                (Some(method), Some(id)) => self.channel.send(&match method {
+                    "ping" => json!({ "jsonrpc": "2.0", "id": id, "result": {} }),
+                    "elicitation/create" => {
+                        json!({ "jsonrpc": "2.0", "id": id, "result": listener.elicit(&message["params"]) })
+                    }
+                    _ => json!({ "jsonrpc": "2.0", "id": id, "error": { "code": -32601, "message": "not supported" } }),
+                })?,
+                (None, id) if id.is_some_and(|id| !id.is_null() && *id != self.last_id) => {}
+                _ if message["error"].is_object() => {
+                    let error = &message["error"];
+                    return Err(Error::Refused(
+                        error["code"].as_i64().unwrap_or(0),
+                        error["message"].as_str().unwrap_or_default().into(),
+                    ));
+                }
+                _ if message["result"].is_object() => return Ok(message["result"].take()),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.channel.close();
+        stderr::flush();
+    }
+}

@@ -1,0 +1,140 @@
+//! What a function is given, and what it gives back.
+
+use super::failure::Failure;
+use super::line::{Bridge, Line};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+/// A function's result as JSON text, or why there is none.
+pub type Outcome = Result<String, Failure>;
+
+/// A call this short costs less than handing it to another thread and back.
+const QUICK_CALL: Duration = Duration::from_micros(250);
+const UNPROVEN: u8 = 0;
+const QUICK: u8 = 1;
+const WAITS: u8 = 2;
+
+/// A package's function behind the one call shape.
+pub struct Function {
+    run: Box<dyn Fn(&mut Call) -> Outcome + Send + Sync>,
+    pace: AtomicU8,
+}
+
+impl Function {
+    /// Wraps a closure that decodes the arguments, calls the function and encodes its result.
+    pub fn new(run: impl Fn(&mut Call) -> Outcome + Send + Sync + 'static) -> Self {
+        Self { run: Box::new(run), pace: AtomicU8::new(UNPROVEN) }
+    }
+
+    /// Whether its last call was brief and no call of it has ever waited for anything.
+    pub(crate) fn is_quick(&self) -> bool {
+        self.pace.load(Relaxed) == QUICK
+    }
+
+    /// Runs one call on this thread and reports its outcome on `line`.
+    pub(crate) fn run(&self, arguments: Arguments, line: &Arc<Line>) {
+        #[cfg(feature = "reactor")]
+        let _reactor = reactor().enter();
+        let mut call = Call { arguments, line: line.clone(), waited: false };
+        let start = Instant::now();
+        let outcome = if line.is_cancelled() {
+            Err(Failure::cancelled())
+        } else {
+            catch_unwind(AssertUnwindSafe(|| (self.run)(&mut call)))
+                .unwrap_or_else(|panic| Err(Failure::panic(&*panic)))
+        };
+        if call.waited {
+            self.pace.store(WAITS, Relaxed);
+        } else if self.pace.load(Relaxed) != WAITS {
+            self.pace.store(if start.elapsed() < QUICK_CALL { QUICK } else { UNPROVEN }, Relaxed);
+        }
+        line.finish(outcome);
+    }
+}
+
+/// Drives the timers and sockets of functions that use tokio. The functions themselves run on their callers' threads.
+#[cfg(feature = "reactor")]
+fn reactor() -> &'static tokio::runtime::Runtime {
+    static REACTOR: std::sync::OnceLock<tokio::runtime::Runtime> = std::sync::OnceLock::new();
+    REACTOR.get_or_init(|| tokio::runtime::Builder::new_multi_thread().enable_all().build().expect("tokio starts"))
+}
+
+pub(crate) enum Arguments {
+    Text(String),
+    #[cfg(feature = "bridge")]
+    Parsed(Value),
+}
+
+/// One call in progress.
+pub struct Call {
+    arguments: Arguments,
+    line: Arc<Line>,
+    waited: bool,
+}
+
+impl Call {
+    /// Takes the arguments, which the bridge has already checked against the schema.
+    pub fn arguments<T: DeserializeOwned>(&mut self) -> Result<T, Failure> {
+        let value: serde_json::Result<Value> = match &mut self.arguments {
+            Arguments::Text(text) => serde_json::from_str(text),
+            #[cfg(feature = "bridge")]
+            Arguments::Parsed(value) => Ok(value.take()),
+        };
+        // Always by way of `Value`, so that a worker and an executable accept the same and word errors alike.
+        value
+            .and_then(serde_json::from_value)
+            .map_err(|error| Failure::new(format!("the arguments do not fit the function's parameter type: {error}")))
+    }
+
+    /// The closure through which a package's `Context` reaches the bridge.
+    pub fn context(&mut self) -> Bridge {
+        self.waited = true;
+        self.line.bridge()
+    }
+
+    /// Runs an async function on this thread, dropping it if the call is cancelled.
+    pub fn block_on<T>(&mut self, future: impl Future<Output = T>) -> Result<T, Failure> {
+        thread_local!(static WAKER: Waker = Waker::from(Arc::new(Unpark(thread::current()))));
+        let mut future = std::pin::pin!(future);
+        WAKER.with(|waker| {
+            while !self.line.is_cancelled() {
+                if let Poll::Ready(value) = future.as_mut().poll(&mut Context::from_waker(waker)) {
+                    return Ok(value);
+                }
+                self.waited = true;
+                if self.line.wake_on_cancel(waker) {
+                    thread::park();
+                }
+            }
+            Err(Failure::cancelled())
+        })
+    }
+
+    /// Encodes a function's value, refusing NaN and infinity, which JSON would turn into `null`.
+    pub fn output<T: Serialize + ?Sized>(&self, value: &T) -> Outcome {
+        let unfit = |error| Failure::new(format!("the result cannot be sent as JSON: {error}"));
+        let json = serde_json::to_string(value).map_err(unfit)?;
+        if json.starts_with('"') {
+            return Ok(json);
+        }
+        if json.contains("null") {
+            value.serialize(super::finite::Finite).map_err(unfit)?;
+        }
+        // Only a `RawValue` can bring line breaks, and then they are white space.
+        Ok(if json.contains('\n') || json.contains('\r') { json.replace(['\n', '\r'], " ") } else { json })
+    }
+}
+
+struct Unpark(Thread);
+
+impl Wake for Unpark {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}

@@ -1,0 +1,131 @@
+//! A running call's line to the bridge: its questions, their answers, and cancellation.
+
+use super::{Outcome, lock};
+use serde_json::Value;
+use std::collections::HashMap;
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
+
+pub(crate) type Answer = Result<Value, String>;
+/// Published packages spell this type out in their `src/mcp.rs`, so it must never change.
+pub(crate) type Bridge = Arc<dyn Fn(&str, Value) -> Pin<Box<dyn Future<Output = Answer> + Send>> + Send + Sync>;
+
+/// What a call tells the bridge.
+pub(crate) enum Event {
+    Ask { ask: u64, method: String, params: Value },
+    Done(Outcome),
+}
+
+pub(crate) struct Line {
+    send: Box<dyn Fn(Event) + Send + Sync>,
+    cancelled: AtomicBool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    finished: bool,
+    last_ask: u64,
+    /// Holds a slot for each question that someone still waits for.
+    answers: HashMap<u64, Option<Answer>>,
+    wakers: Vec<Waker>,
+}
+
+impl State {
+    fn remember(&mut self, waker: &Waker) {
+        if !self.wakers.iter().any(|known| known.will_wake(waker)) {
+            self.wakers.push(waker.clone());
+        }
+    }
+}
+
+impl Line {
+    pub fn new(send: impl Fn(Event) + Send + Sync + 'static) -> Arc<Self> {
+        Arc::new(Self { send: Box::new(send), cancelled: AtomicBool::new(false), state: Mutex::default() })
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(SeqCst)
+    }
+
+    pub fn cancel(&self) {
+        self.change(|_| self.cancelled.store(true, SeqCst));
+    }
+
+    pub fn answer(&self, ask: u64, answer: Answer) {
+        self.change(|state| {
+            if let Some(slot) = state.answers.get_mut(&ask) {
+                *slot = Some(answer);
+            }
+        });
+    }
+
+    pub fn finish(&self, outcome: Outcome) {
+        self.change(|state| state.finished = true);
+        (self.send)(Event::Done(outcome));
+    }
+
+    /// Returns false if the call is cancelled already.
+    pub fn wake_on_cancel(&self, waker: &Waker) -> bool {
+        lock(&self.state).remember(waker);
+        !self.is_cancelled()
+    }
+
+    fn change(&self, change: impl FnOnce(&mut State)) {
+        let mut state = lock(&self.state);
+        change(&mut state);
+        let wakers = std::mem::take(&mut state.wakers);
+        drop(state);
+        wakers.into_iter().for_each(Waker::wake);
+    }
+
+    pub fn bridge(self: &Arc<Self>) -> Bridge {
+        let line = self.clone();
+        Arc::new(move |method, params| {
+            if method == "is_cancelled" {
+                return Box::pin(std::future::ready(Ok(line.is_cancelled().into())));
+            }
+            let mut state = lock(&line.state);
+            state.last_ask += 1;
+            let ask = state.last_ask;
+            state.answers.insert(ask, None);
+            drop(state);
+            // Nothing answers `cancelled`: like any question, it ends when the call does.
+            if method != "cancelled" {
+                (line.send)(Event::Ask { ask, method: method.into(), params });
+            }
+            Box::pin(Question { line: line.clone(), ask })
+        })
+    }
+}
+
+struct Question {
+    line: Arc<Line>,
+    ask: u64,
+}
+
+impl Future for Question {
+    type Output = Answer;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Answer> {
+        let mut state = lock(&self.line.state);
+        if let Some(answer) = state.answers.get_mut(&self.ask).and_then(Option::take) {
+            Poll::Ready(answer)
+        } else if self.line.is_cancelled() {
+            Poll::Ready(Err("the call was cancelled".into()))
+        } else if state.finished {
+            Poll::Ready(Err("the call has ended".into()))
+        } else {
+            state.remember(context.waker());
+            Poll::Pending
+        }
+    }
+}
+
+impl Drop for Question {
+    fn drop(&mut self) {
+        lock(&self.line.state).answers.remove(&self.ask);
+    }
+}

@@ -1,0 +1,108 @@
+//! The worker process's loop.
+
+use super::call::{Arguments, Function};
+use super::line::{Event, Line};
+use super::scheduler::{self, Job};
+use super::wire::Message;
+use super::{failure, lock};
+use serde_json::json;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::sync::{Arc, Mutex};
+
+struct Worker {
+    functions: Vec<Function>,
+    output: Mutex<File>,
+    running: Mutex<HashMap<u64, Arc<Line>>>,
+}
+
+/// Serves `functions`, by index, to the bridge that started this process, and ends when the bridge does.
+pub fn main(functions: Vec<Function>) -> ! {
+    failure::capture_panic_stacks();
+    let served = pipes().and_then(|(input, output)| {
+        let worker = Arc::new(Worker { functions, output: Mutex::new(output), running: Mutex::default() });
+        worker.write("ready", 0, 0, "[]");
+        let mut lines = BufReader::with_capacity(1 << 16, input).lines().map_while(Result::ok);
+        scheduler::relay(move || lines.find_map(|line| worker.receive(Message::parse(&line)?)))
+    });
+    if let Err(error) = served {
+        eprintln!("error: cannot serve as a worker: {error}\nStart the package with `cargo mcp run`.");
+        std::process::exit(2);
+    }
+    #[cfg(unix)]
+    {
+        unsafe extern "C" {
+            safe fn kill(process: i32, signal: i32) -> i32;
+        }
+        // The bridge made this process a group leader, so this ends the functions' children too.
+        kill(-(std::process::id() as i32), 9);
+    }
+    std::process::exit(0)
+}
+
+impl Worker {
+    /// Acts on a message, and returns the call if it is quick enough to run on this thread.
+    fn receive(self: &Arc<Self>, Message { kind, call, number, json }: Message) -> Option<Job> {
+        if kind != "call" {
+            let line = lock(&self.running).get(&call)?.clone();
+            match kind {
+                "answer" => line.answer(number, serde_json::from_str(json).map_err(|error| error.to_string())),
+                "refuse" => line.answer(number, Err(serde_json::from_str(json).ok()?)),
+                _ => line.cancel(),
+            }
+            return None;
+        }
+        let worker = self.clone();
+        let line = Line::new(move |event| worker.report(call, event));
+        lock(&self.running).insert(call, line.clone());
+        let (worker, index, arguments) = (self.clone(), number as usize, Arguments::Text(json.into()));
+        let job = Box::new(move || worker.functions[index].run(arguments, &line));
+        if self.functions[index].is_quick() {
+            return Some(job);
+        }
+        scheduler::on_own_thread(job);
+        None
+    }
+
+    fn report(&self, call: u64, event: Event) {
+        match event {
+            Event::Ask { ask, method, params } => self.write("ask", call, ask, &json!([method, params]).to_string()),
+            Event::Done(outcome) => {
+                lock(&self.running).remove(&call);
+                // A `print!` without a line end would otherwise stay in the buffer for good.
+                let _ = io::stdout().flush();
+                match outcome {
+                    Ok(json) => self.write("ok", call, 0, &json),
+                    Err(why) => self.write("fail", call, 0, &json!([why.message, why.stack, why.crashed]).to_string()),
+                }
+            }
+        }
+    }
+
+    fn write(&self, kind: &str, call: u64, number: u64, json: &str) {
+        // A failed write means that the bridge is gone, which the reading side notices too.
+        let _ = lock(&self.output).write_all(format!("{kind} {call} {number} {json}\n").as_bytes());
+    }
+}
+
+#[cfg(unix)]
+fn pipes() -> io::Result<(File, File)> {
+    use std::os::fd::{BorrowedFd, FromRawFd};
+    let claim = |descriptor| {
+        // SAFETY: the bridge opens both descriptors for this process, and nothing else here owns them. If one is
+        // not open, the copy fails before it is closed. Unlike the original, the copy is not inherited by children.
+        unsafe {
+            let copy = BorrowedFd::borrow_raw(descriptor).try_clone_to_owned()?;
+            io::Result::Ok((File::from(copy), File::from_raw_fd(descriptor)))
+        }
+    };
+    let ((output, _original_output), (input, _original_input)) = (claim(4)?, claim(3)?);
+    Ok((input, output))
+}
+
+#[cfg(windows)]
+fn pipes() -> io::Result<(File, File)> {
+    let name = std::env::var(super::wire::PIPE_VARIABLE).map_err(io::Error::other)?;
+    Ok((File::open(format!("{name}-in"))?, File::options().write(true).open(format!("{name}-out"))?))
+}
