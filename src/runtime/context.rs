@@ -101,7 +101,7 @@ impl Context {
         self.wait(self.request("is_cancelled", serde_json::Value::Null)) == Ok(true.into())
     }
 
-    /// Completes when the call is cancelled or has ended.
+    /// Completes when the call is cancelled or times out.
     pub async fn cancelled(&self) {
         if (self.0)("cancelled", serde_json::Value::Null).await.is_err() && !self.is_cancelled() {
             ::std::future::pending().await
