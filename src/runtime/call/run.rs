@@ -78,6 +78,7 @@ impl Scope {
                 // Before events, or a function that logs without pause would never time out.
                 () = until(deadline) => {
                     let waited = input::time_waiting(&self.request).saturating_sub(waited_before);
+                    let waited = waited + running.time_loading(start);
                     let limit = limit.unwrap_or_default();
                     if start + limit + waited > Instant::now() {
                         running.deadline = Some((start + limit + waited).max(Instant::now() + Duration::from_millis(20)));

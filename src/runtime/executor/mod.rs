@@ -12,6 +12,7 @@ use crate::worker::line::{Answer, Event, Line};
 use crate::worker::{Arguments, Failure, Function, scheduler};
 use process::Process;
 use serde_json::Value;
+use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
@@ -19,6 +20,7 @@ use tokio::time::Instant;
 
 /// How long a function gets to stop once its time is up.
 const GRACE: Duration = Duration::from_millis(250);
+const LONGEST_LOADING: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub(crate) enum Target {
@@ -62,7 +64,11 @@ impl Target {
                 let weak = server.downgrade();
                 let line = Line::new(move |event| deliver(&weak, Some(&sender), event));
                 let (running, own_line) = (function.clone(), line.clone());
-                let job = Box::new(move || running.run(Arguments::Parsed(arguments), &own_line));
+                let job = Box::new(move || {
+                    running.run(Arguments::Parsed(arguments), &own_line);
+                    // A `print!` without a line end would otherwise stay in the buffer until the server exits.
+                    let _ = std::io::stdout().flush();
+                });
                 match server.quick_jobs.get().filter(|_| function.is_quick()) {
                     Some(quick_jobs) => drop(quick_jobs.send(job)),
                     None => scheduler::on_own_thread(job),
@@ -112,6 +118,12 @@ impl Running {
         let event = self.events.recv().await.unwrap_or_else(lost);
         self.finished |= matches!(event, Event::Done(_));
         event
+    }
+
+    /// How long a call made at `start` has waited for its worker to load, which has a limit of its own.
+    pub fn time_loading(&self, start: Instant) -> Duration {
+        let Control::Worker(process, _) = &self.control else { return Duration::ZERO };
+        process.ready_at().map_or_else(Instant::now, Instant::from_std).duration_since(start).min(LONGEST_LOADING)
     }
 
     pub fn answer(&self, ask: u64, answer: Answer) {

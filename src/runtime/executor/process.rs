@@ -41,6 +41,7 @@ struct Shared {
 struct State {
     last_call: u64,
     calls: HashMap<u64, UnboundedSender<Event>>,
+    ready_at: Option<Instant>,
     death: Option<Death>,
 }
 
@@ -87,6 +88,10 @@ impl Process {
     pub async fn ready(&self) -> Result<(), String> {
         let mut started = self.0.started.subscribe();
         started.wait_for(Option::is_some).await.ok().and_then(|started| started.clone()).unwrap_or(Ok(()))
+    }
+
+    pub fn ready_at(&self) -> Option<Instant> {
+        lock(&self.0.state).ready_at
     }
 
     pub fn death(&self) -> Option<Death> {
@@ -165,6 +170,7 @@ impl Shared {
                 "fatal" => return Some(failure(json)),
                 "ready" => {
                     let problems: Vec<String> = serde_json::from_str(json).ok()?;
+                    lock(&self.state).ready_at = Some(Instant::now());
                     self.started.send_replace(Some(if problems.is_empty() {
                         Ok(())
                     } else {
