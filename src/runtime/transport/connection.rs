@@ -89,8 +89,7 @@ impl Replies {
         self.send(framing, |out| write!(out, "{message}"));
     }
 
-    fn close(&self, id: &RequestId) -> Option<Open> {
-        let mut state = lock(&self.state);
+    fn close(&self, state: &mut State, id: &RequestId) -> Option<Open> {
         let open = state.open.remove(id)?;
         state.open_bytes -= open.bytes;
         self.settled.notify_waiters();
@@ -98,7 +97,9 @@ impl Replies {
     }
 
     fn reply(&self, id: &RequestId, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) {
-        match self.close(id) {
+        // Locked until the reply is queued, or another thread could see nothing open and close the outbox first.
+        let mut state = lock(&self.state);
+        match self.close(&mut state, id) {
             Some(Open { batch: Some(batch), .. }) => {
                 let mut json = Vec::new();
                 lock(&batch.replies).extend(write(&mut json).ok().and_then(|()| serde_json::from_slice(&json).ok()));
@@ -219,7 +220,7 @@ impl Connection {
         if is_notification || is_response {
             if method == Some("notifications/cancelled")
                 && let Ok(id) = RequestId::deserialize(&message["params"]["requestId"])
-                && let Some(Open { task: Some(task), .. }) = self.replies.close(&id)
+                && let Some(Open { task: Some(task), .. }) = self.replies.close(&mut lock(&self.replies.state), &id)
             {
                 task.abort();
             }

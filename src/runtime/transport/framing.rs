@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+const LONGEST_HEADER: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Framing {
@@ -66,7 +67,7 @@ impl<R: AsyncRead + Unpin> Frames<R> {
         match self.unread.take() {
             Some(Unread::Line) => while self.read_line(1 << 16).await? > 0 && !self.buffer.ends_with(b"\n") {},
             Some(Unread::Bytes(count)) => {
-                drop(tokio::io::copy(&mut (&mut self.reader).take(count), &mut tokio::io::sink()).await?)
+                tokio::io::copy(&mut (&mut self.reader).take(count), &mut tokio::io::sink()).await?;
             }
             None => {}
         }
@@ -86,7 +87,7 @@ impl<R: AsyncRead + Unpin> Frames<R> {
                 (&mut self.reader).take(wanted).read_to_end(&mut self.buffer).await?;
                 self.unread = (length > wanted).then_some(Unread::Bytes(length - wanted));
                 break Framing::ContentLength;
-            } else if !line.is_empty() && header(line, "content-type:").is_none() {
+            } else if !line.is_empty() && !is_other_header(line, length.is_some()) {
                 self.unread =
                     (self.buffer.len() as u64 > self.limit && !self.buffer.ends_with(b"\n")).then_some(Unread::Line);
                 break Framing::Line;
@@ -104,6 +105,12 @@ impl<R: AsyncRead + Unpin> Frames<R> {
 
 fn trim(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes).trim_ascii()
+}
+
+/// Before a `Content-Length`, text with a colon is more likely a typing mistake, which deserves its parse error.
+fn is_other_header(line: &[u8], follows_length: bool) -> bool {
+    let is_header = || line[0].is_ascii_alphabetic() && line.contains(&b':') && line.len() < LONGEST_HEADER;
+    (follows_length || header(line, "content-type:").is_some()) && is_header()
 }
 
 fn header<'a>(line: &'a [u8], name: &str) -> Option<&'a str> {

@@ -40,8 +40,12 @@ pub(crate) fn check_depth(bytes: &[u8], limits: &Limits) -> Result<(), Value> {
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Value, Value> {
-    serde_json::from_slice(bytes)
-        .map_err(|error| error_reply(&Value::Null, PARSE_ERROR, &format!("the message is not JSON: {error}")))
+    serde_json::from_slice(bytes).map_err(|error| {
+        // Half a surrogate pair, or `1e999`, is well-formed but has no value. Its sender waits for a reply by id.
+        let is_well_formed = str::from_utf8(bytes).is_ok_and(|text| serde_json::from_str::<IgnoredAny>(text).is_ok());
+        let id = if is_well_formed { find_id(bytes) } else { Value::Null };
+        error_reply(&id, PARSE_ERROR, &format!("the message cannot be read as JSON: {error}"))
+    })
 }
 
 /// Removes `"arguments": null`, which clients send and rmcp refuses. Returns whether it was there.
