@@ -11,6 +11,9 @@ const pipeName = process.env.CARGO_MCP_WORKER_PIPE;
 const input = pipeName ? net.connect(`${pipeName}-in`) : new net.Socket({ fd: 3, readable: true, writable: false });
 const output = pipeName ? fs.openSync(`${pipeName}-out`, "w") : 4;
 
+// Node queues what a pipe cannot take at once. That text would be lost in a crash, and other writers would get EAGAIN.
+for (const stream of [process.stdout, process.stderr]) /** @type {any} */ (stream)._handle?.setBlocking(true);
+
 /** @type {ToolFunction[]} */
 const functions = [];
 /** @type {Map<string, Context>} */
@@ -39,7 +42,7 @@ function flush() {
 function encode(value) {
   try {
     const json = JSON.stringify(value) ?? "null";
-    if (typeof value === "string" || !/null|\{\}|"Buffer"/.test(json)) return wellFormed(json);
+    if (typeof value === "string" || !/null|\{\}|\{"0":|"Buffer"/.test(json)) return wellFormed(json);
   } catch {
     // A BigInt, which the careful pass can write, or a cycle, which it reports.
   }
@@ -50,6 +53,7 @@ function encode(value) {
     if (typeof item === "number" && !Number.isFinite(item)) throw new Error(`it holds the non-finite number ${item}`);
     if (typeof item === "bigint") return `${(mark ??= require("node:crypto").randomUUID())}${item}`;
     if (original instanceof Uint8Array) return Buffer.from(original).toString("base64");
+    if (item instanceof Error) return { ...item, message: describe(item) };
     if (item instanceof Map) return Object.fromEntries(item);
     return item instanceof Set ? [...item] : item;
   });
@@ -111,7 +115,8 @@ class Context {
 
   /** @param {number} progress @param {number} [total] @param {string} [message] */
   progress(progress, total, message) {
-    this.#notify("progress", { progress, total, message });
+    if (!Number.isFinite(progress)) return;
+    this.#notify("progress", { progress, total: Number.isFinite(total) ? total : null, message });
   }
 
   /** @param {string} level @param {unknown} data */
