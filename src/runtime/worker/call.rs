@@ -6,7 +6,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed, Ordering::SeqCst};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -100,15 +100,18 @@ impl Call {
 
     /// Runs an async function on this thread, dropping it if the call is cancelled.
     pub fn block_on<T>(&mut self, future: impl Future<Output = T>) -> Result<T, Failure> {
-        thread_local!(static WAKER: Waker = Waker::from(Arc::new(Unpark(thread::current()))));
+        thread_local!(static WAKER: (Waker, Arc<Unpark>) = {
+            let unpark = Arc::new(Unpark { thread: thread::current(), woken: AtomicBool::new(false) });
+            (unpark.clone().into(), unpark)
+        });
         let mut future = std::pin::pin!(future);
-        WAKER.with(|waker| {
+        WAKER.with(|(waker, unpark)| {
             while !self.line.is_cancelled() {
                 if let Poll::Ready(value) = future.as_mut().poll(&mut Context::from_waker(waker)) {
                     return Ok(value);
                 }
                 self.waited = true;
-                if self.line.wake_on_cancel(waker) {
+                while self.line.wake_on_cancel(waker) && !unpark.woken.swap(false, SeqCst) {
                     thread::park();
                 }
             }
@@ -131,10 +134,15 @@ impl Call {
     }
 }
 
-struct Unpark(Thread);
+struct Unpark {
+    thread: Thread,
+    /// The thread's own token is not enough: a function that blocks on a channel uses that up.
+    woken: AtomicBool,
+}
 
 impl Wake for Unpark {
     fn wake(self: Arc<Self>) {
-        self.0.unpark();
+        self.woken.store(true, SeqCst);
+        self.thread.unpark();
     }
 }
