@@ -104,10 +104,8 @@ pub(crate) fn mask_value(value: Value) -> Value {
 }
 
 /// How many bytes at the end of `text` may be the start of a secret whose rest has yet to arrive.
-pub(crate) fn unfinished_secret(text: &[u8]) -> usize {
-    let secrets = secrets();
-    let whole = |secret: &String| text.ends_with(secret.as_bytes());
+pub(crate) fn unfinished_secret(text: &str) -> usize {
     let started =
-        |secret: &String| (1..secret.len()).rev().find(|&length| text.ends_with(&secret.as_bytes()[..length]));
-    if secrets.iter().any(whole) { 0 } else { secrets.iter().filter_map(started).max().unwrap_or(0) }
+        |secret: &String| secret.char_indices().rev().map(|(at, _)| at).find(|&at| text.ends_with(&secret[..at]));
+    secrets().iter().filter_map(started).max().unwrap_or(0)
 }

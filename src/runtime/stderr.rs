@@ -78,19 +78,19 @@ fn write_backlog() {
 
 /// Copies what functions print to standard error until it ends, and returns the last of it.
 pub(crate) fn forward(mut source: impl Read) -> String {
-    let (mut buffer, mut held, mut tail) = (vec![0; 1 << 16], Vec::new(), String::new());
+    let (mut buffer, mut undecoded, mut held, mut tail) = (vec![0; 1 << 16], Vec::new(), String::new(), String::new());
     loop {
         let count = source.read(&mut buffer).unwrap_or(0);
-        held.extend_from_slice(&buffer[..count]);
-        // Neither a secret nor a character may be cut in two by the end of a read.
-        let cut_character = held.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
-        let keep = if count == 0 { 0 } else { environment::unfinished_secret(&held).max(cut_character) };
-        let text = String::from_utf8_lossy(&held[..held.len() - keep]).into_owned();
-        held.drain(..held.len() - keep);
+        undecoded.extend_from_slice(&buffer[..count]);
+        // Neither a character nor a secret may be cut in two by the end of a read.
+        let cut = undecoded.utf8_chunks().last().filter(|_| count > 0).map_or(0, |chunk| chunk.invalid().len());
+        held += &String::from_utf8_lossy(undecoded.drain(..undecoded.len() - cut).as_slice());
+        let mut text = environment::mask(&held).into_owned();
+        held = text.split_off(text.len() - if count == 0 { 0 } else { environment::unfinished_secret(&text) });
         if !text.is_empty() {
             write(&text);
         }
-        tail += &environment::mask(&text);
+        tail += &text;
         tail.drain(..tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_BYTES)));
         if count == 0 {
             return tail;
