@@ -104,8 +104,10 @@ impl Server {
         crate::environment::protect_variables(&spec.common().environment);
         let entry = Entry::new(spec, Some(Target::InProcess(Arc::new(function))), None);
         entry.compiled().map_err(invalid)?;
-        T::shelf(&mut self.catalog_mut()).put(entry);
-        self.announce(Change::List(T::KIND));
+        if T::KIND != Kind::Tool || self.serves_tool(entry.name()) {
+            T::shelf(&mut self.catalog_mut()).put(entry);
+            self.announce(Change::List(T::KIND));
+        }
         Ok(())
     }
 }

@@ -279,8 +279,7 @@ impl Catalog {
         let supervisor = supervisor.filter(|_| !wanted.is_empty());
         let targets: HashMap<_, _> = wanted.into_iter().zip(targets).collect();
         let target = |function: &FunctionRef| targets.get(function).cloned();
-        let globs: Vec<_> = server.settings.tools.iter().map(globset::Glob::compile_matcher).collect();
-        let is_served = |tool: &Tool| globs.is_empty() || globs.iter().any(|glob| glob.is_match(&tool.common.name));
+        let is_served = |tool: &Tool| server.serves_tool(&tool.common.name);
         Self {
             info: json!({ "name": manifest.name, "version": version }),
             instructions: manifest.instructions,

@@ -20,6 +20,7 @@ pub struct Server(Arc<Shared>);
 #[doc(hidden)]
 pub struct Shared {
     pub(crate) settings: Settings,
+    served_tools: Vec<globset::GlobMatcher>,
     catalog: RwLock<Catalog>,
     pub(crate) changes: broadcast::Sender<Change>,
     pub(crate) call_permits: Arc<Semaphore>,
@@ -69,6 +70,7 @@ impl Server {
     pub(crate) fn empty(settings: Settings) -> Self {
         Self(Arc::new(Shared {
             call_permits: Arc::new(Semaphore::new(settings.limits.max_calls as usize)),
+            served_tools: settings.tools.iter().map(globset::Glob::compile_matcher).collect(),
             settings,
             catalog: RwLock::default(),
             changes: broadcast::Sender::new(256),
@@ -206,6 +208,10 @@ impl Server {
     pub(crate) fn start_worker(&self) {
         let server = self.clone();
         tokio::spawn(async move { server.ready().await.map_err(|why| stderr::line(format_args!("error: {why}"))) });
+    }
+
+    pub(crate) fn serves_tool(&self, name: &str) -> bool {
+        self.served_tools.is_empty() || self.served_tools.iter().any(|glob| glob.is_match(name))
     }
 
     pub(crate) fn catalog(&self) -> RwLockReadGuard<'_, Catalog> {
