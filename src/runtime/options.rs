@@ -113,7 +113,7 @@ pub struct HttpOptions {
     /// Open sessions and listening streams; more get 503
     #[arg(long, value_name = "N", default_value_t = 1000)]
     pub max_sessions: usize,
-    /// End a session that is idle this long
+    /// End a session or connection that is idle this long
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = humantime::parse_duration)]
     pub idle_timeout: Duration,
     /// Requests a second for each caller; more get 429 [default: no limit]

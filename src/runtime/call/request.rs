@@ -3,8 +3,9 @@
 use super::input::Inputs;
 use crate::manifest::Common;
 use crate::server::Server;
-use rmcp::model::{CustomNotification, ServerNotification};
+use rmcp::model::{CustomNotification, ProgressNotification, ProgressNotificationParam, ServerNotification};
 use rmcp::{Peer, RoleServer};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::{Arc, Mutex, OnceLock};
 use tokio::sync::Notify;
@@ -126,7 +127,11 @@ impl Request {
     /// Sends a notification on this request's stream. A client that has gone is not the function's problem.
     pub async fn notify(&self, method: &str, params: Value) {
         if let Some(peer) = &self.peer {
-            let notification = ServerNotification::CustomNotification(CustomNotification::new(method, Some(params)));
+            // Over HTTP, rmcp puts progress on its call's stream only if it has its own type.
+            let notification = match ProgressNotificationParam::deserialize(&params) {
+                Ok(progress) => ProgressNotification::new(progress).into(),
+                Err(_) => ServerNotification::CustomNotification(CustomNotification::new(method, Some(params))),
+            };
             let _ = Box::pin(peer.send_notification(notification)).await;
         }
     }
