@@ -1,0 +1,138 @@
+//! Small edits to a YAML document's text that keep its comments, layout and line ends.
+//!
+//! The result is parsed again, and is refused unless it holds exactly the value that was meant.
+
+use super::{Document, child_pointer, yaml};
+use serde_json::Value;
+use std::ops::Range;
+
+#[derive(Clone, Debug)]
+pub enum Edit {
+    /// Adds a key to the mapping at `pointer`.
+    Insert { pointer: String, key: String, value: Value },
+    /// Renames a key of the mapping at `pointer`.
+    Rename { pointer: String, key: String, to: String },
+    /// Adds an item to the list at `pointer`.
+    Append { pointer: String, value: Value },
+}
+
+impl Edit {
+    fn apply_to(&self, root: &mut Value) -> Option<()> {
+        match self {
+            Self::Insert { pointer, key, value } => {
+                root.pointer_mut(pointer)?.as_object_mut()?.insert(key.clone(), value.clone());
+            }
+            Self::Rename { pointer, key, to } => {
+                let map = root.pointer_mut(pointer)?.as_object_mut()?;
+                let value = map.shift_remove(key)?;
+                map.insert(to.clone(), value);
+            }
+            Self::Append { pointer, value } => root.pointer_mut(pointer)?.as_array_mut()?.push(value.clone()),
+        }
+        Some(())
+    }
+}
+
+impl Document {
+    /// The document with all of `edits` made, or `None` if that cannot be done safely.
+    pub fn edited(&self, edits: &[Edit]) -> Option<Self> {
+        let mut expected = self.value.clone();
+        edits.iter().try_for_each(|edit| edit.apply_to(&mut expected))?;
+        let mut replacements = edits.iter().map(|edit| self.replacement(edit)).collect::<Option<Vec<_>>>()?;
+        // Where mappings end on one line, the innermost, which is indented furthest, gets its key first.
+        let indent = |text: &str| text.len() - text.trim_start().len();
+        replacements.sort_by_key(|(range, text)| (range.start, std::cmp::Reverse(indent(text)), text.clone()));
+        // An anchor that several entries share is edited once.
+        replacements.dedup();
+        let (mut text, mut done) = (String::new(), 0);
+        for (range, replacement) in replacements {
+            text += self.text.get(done..range.start)?;
+            text += &if self.line(0).1.end < self.text.len() && self.text[self.line(0).1.end..].starts_with('\r') {
+                replacement.replace('\n', "\r\n")
+            } else {
+                replacement
+            };
+            done = range.end;
+        }
+        let edited = Self { has_bom: self.has_bom, ..Self::parse(&self.path, &(text + &self.text[done..])) };
+        (edited.value == expected).then_some(edited)
+    }
+
+    /// Where the edit goes. Edits with the same place and text are one edit of a shared anchor.
+    pub fn replacement(&self, edit: &Edit) -> Option<(Range<usize>, String)> {
+        match edit {
+            Edit::Rename { pointer, key, to } => {
+                Some((self.spans.get(&child_pointer(pointer, key))?.key.clone()?, yaml::scalar(to)))
+            }
+            Edit::Insert { pointer, key, value } => {
+                let entry = Value::from_iter([(key.clone(), value.clone())]);
+                let flow = format!("{}: {}", yaml::scalar(key), yaml::to_flow(value));
+                self.extension(
+                    pointer,
+                    self.value.pointer(pointer)?.as_object()?.is_empty(),
+                    &flow,
+                    &yaml::to_block(&entry),
+                )
+            }
+            Edit::Append { pointer, value } => {
+                let is_empty = self.value.pointer(pointer)?.as_array()?.is_empty();
+                let item = yaml::to_block(&Value::Array(vec![value.clone()]));
+                self.extension(
+                    pointer,
+                    is_empty,
+                    &yaml::to_flow(value),
+                    &format!("{}{item}", if value.is_object() { "\n" } else { "" }),
+                )
+            }
+        }
+    }
+
+    /// Adds to the end of the collection at `pointer`, in whichever style it is written.
+    fn extension(&self, pointer: &str, is_empty: bool, flow: &str, block: &str) -> Option<(Range<usize>, String)> {
+        let start = self.spans.get(pointer)?.value.start;
+        if self.text[start..].starts_with(['{', '[']) {
+            let end = self.end_of_flow(start)?;
+            let separator = if is_empty || self.text[..end].ends_with(',') { "" } else { "," };
+            return Some((end..end, format!("{separator} {flow}{}", if is_empty { " " } else { "" })));
+        }
+        let (_, first) = self.line(start);
+        let is_list = self.value.pointer(pointer)?.is_array();
+        let column = if is_list { self.text[first.clone()].find('-')? } else { start - first.start };
+        let (mut end, mut next) = (first.end, first.start);
+        for (index, line) in self.text[first.start..].split_inclusive('\n').enumerate() {
+            let content = line.trim_start();
+            let indent = line.len() - content.len();
+            let is_inside = indent > column || indent == column && (!is_list || content.starts_with('-'));
+            let is_marker = indent == 0 && (content.starts_with("...") || content.starts_with("---"));
+            if index > 0 && !content.is_empty() {
+                match (is_inside && !is_marker, content.starts_with('#')) {
+                    (true, _) => end = next + line.trim_end_matches(['\r', '\n']).len(),
+                    (false, true) => {}
+                    (false, false) => break,
+                }
+            }
+            next += line.len();
+        }
+        let indented =
+            block.split('\n').map(|line| if line.is_empty() { "\n".into() } else { format!("\n{:column$}{line}", "") });
+        Some((end..end, indented.collect()))
+    }
+
+    /// The end of the last thing written inside the flow collection that opens at `start`.
+    fn end_of_flow(&self, start: usize) -> Option<usize> {
+        let token = crate::regex!(
+            r#""(?:[^"\\]|\\(?s:.))*"|'(?:[^']|'')*'|#.*|[\[\]{},:]|[^\s\[\]{},:#'"](?:[^\s\[\]{},:]|:[^\s\[\]{},]|[ \t]+[^\s\[\]{},:#])*"#
+        );
+        let (mut depth, mut end) = (0, start);
+        for found in token.find_iter(&self.text[start..]).filter(|found| !found.as_str().starts_with('#')) {
+            match found.as_str() {
+                "{" | "[" => depth += 1,
+                "}" | "]" if depth == 1 => return Some(end),
+                "}" | "]" => depth -= 1,
+                _ => {}
+            }
+            end = start + found.end();
+        }
+        None
+    }
+}

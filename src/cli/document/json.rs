@@ -1,0 +1,41 @@
+//! JSON with spans.
+
+use super::{SpanMap, Spans, SyntaxError, child_pointer};
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use serde_json::Value;
+
+pub(super) fn parse(text: &str) -> Result<(Value, SpanMap), SyntaxError> {
+    // serde_json decides what is JSON, and bounds the depth; jsonc-parser only supplies the places.
+    let value = serde_json::from_str(text).map_err(|error| {
+        let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
+        SyntaxError { message: format!("the file is not valid JSON: {error}"), help: None, offset }
+    })?;
+    let mut spans = SpanMap::new();
+    if let Some(root) =
+        jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok().and_then(|parsed| parsed.value)
+    {
+        record(&root, String::new(), None, &mut spans);
+    }
+    Ok((value, spans))
+}
+
+fn record(node: &ast::Value, pointer: String, key: Option<std::ops::Range<usize>>, spans: &mut SpanMap) {
+    match node {
+        ast::Value::Object(object) => {
+            for ast::ObjectProp { name, value, .. } in &object.properties {
+                record(value, child_pointer(&pointer, name.as_str()), Some(name.start()..name.end()), spans);
+            }
+        }
+        ast::Value::Array(array) => {
+            array
+                .elements
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| record(item, format!("{pointer}/{index}"), None, spans));
+        }
+        _ => {}
+    }
+    spans.insert(pointer, Spans { key, value: node.start()..node.end() });
+}

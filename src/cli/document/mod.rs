@@ -1,0 +1,112 @@
+//! A YAML or JSON file as a value, with the place in the text of every node.
+
+pub mod edit;
+mod json;
+pub mod yaml;
+
+use crate::error::{Doing, Result};
+use serde_json::Value;
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+pub const LARGEST_FILE: u64 = 16 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Spans {
+    pub key: Option<Range<usize>>,
+    pub value: Range<usize>,
+}
+
+/// By JSON pointer.
+type SpanMap = HashMap<String, Spans>;
+
+#[derive(Clone, Debug)]
+pub struct SyntaxError {
+    pub message: String,
+    pub help: Option<&'static str>,
+    pub offset: usize,
+}
+
+#[derive(Clone)]
+pub struct Document {
+    pub path: PathBuf,
+    /// Without a byte order mark.
+    pub text: String,
+    has_bom: bool,
+    /// `null` if the text could not be parsed.
+    pub value: Value,
+    pub syntax_error: Option<SyntaxError>,
+    spans: SpanMap,
+    line_starts: OnceCell<Vec<usize>>,
+}
+
+impl Document {
+    /// A file that cannot be parsed is still a document, with a `syntax_error`.
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
+        read.doing(format_args!("read {}", path.display()))?;
+        let unreadable = |message: String, help| Self {
+            syntax_error: Some(SyntaxError { message, help: Some(help), offset: 0 }),
+            ..Self::parse(path, "")
+        };
+        if bytes.len() as u64 > LARGEST_FILE {
+            return Ok(unreadable(
+                format!("the file is over the limit of {} MiB", LARGEST_FILE >> 20),
+                "split the package",
+            ));
+        }
+        Ok(match std::str::from_utf8(&bytes) {
+            Ok(text) if !text.contains('\0') => Self::parse(path, text),
+            _ => unreadable("the file is not UTF-8".into(), "save it again with the encoding UTF-8"),
+        })
+    }
+
+    pub fn parse(path: &Path, whole_text: &str) -> Self {
+        let text = crate::files::without_bom(whole_text);
+        let is_yaml = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
+        let is_json =
+            path.extension().is_some_and(|extension| extension == "json") || text.trim_start().starts_with('{');
+        let ((value, spans), syntax_error) =
+            match if is_json && !is_yaml { json::parse(text) } else { yaml::parse(text) } {
+                Ok(parsed) => (parsed, None),
+                Err(error) => (Default::default(), Some(error)),
+            };
+        let has_bom = text.len() < whole_text.len();
+        Self { path: path.into(), text: text.into(), has_bom, value, syntax_error, spans, line_starts: OnceCell::new() }
+    }
+
+    /// The text as it is saved.
+    pub fn contents(&self) -> String {
+        format!("{}{}", if self.has_bom { "\u{feff}" } else { "" }, self.text)
+    }
+
+    /// The spans of the node at `pointer`, or of its nearest ancestor that exists.
+    pub fn spans(&self, pointer: &str) -> Spans {
+        let mut ancestors = std::iter::successors(Some(pointer), |pointer| Some(pointer.rsplit_once('/')?.0));
+        ancestors.find_map(|pointer| self.spans.get(pointer)).cloned().unwrap_or_default()
+    }
+
+    /// The number of the line that holds `offset`, from 1, and its range without the line end.
+    pub fn line(&self, offset: usize) -> (usize, Range<usize>) {
+        let starts = self
+            .line_starts
+            .get_or_init(|| [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect());
+        let number = starts.partition_point(|&start| start <= offset);
+        let (start, end) = (starts[number - 1], starts.get(number).copied().unwrap_or(self.text.len()));
+        (number, start..start + self.text[start..end].trim_end_matches(['\r', '\n']).len())
+    }
+
+    /// The line and column of `offset`, both from 1.
+    pub fn position(&self, offset: usize) -> (usize, usize) {
+        let (number, line) = self.line(offset);
+        (number, self.text.get(line.start..offset).map_or(0, |before| before.chars().count()) + 1)
+    }
+}
+
+pub fn child_pointer(parent: &str, key: &str) -> String {
+    format!("{parent}/{}", mcp_tools_runtime::schema::escape_pointer(key))
+}

@@ -1,0 +1,62 @@
+//! `--fix`: makes the safe edits until none is left.
+
+use super::{Fix, Levels, check_project};
+use crate::document::Document;
+use crate::document::edit::Edit;
+use crate::error::Result;
+use crate::files::Changes;
+use crate::project::Project;
+use std::collections::BTreeMap;
+
+/// One fix can bring another finding to light, though never for long.
+const MOST_ROUNDS: usize = 10;
+
+/// Returns the project as it now is on disk, and how many findings were fixed.
+pub fn fix(mut project: Project, levels: &Levels) -> Result<(Project, usize)> {
+    let mut fixed = 0;
+    for _ in 0..MOST_ROUNDS {
+        // Edits that reach one shared anchor stand or fall together, and a mapping takes one new key a round.
+        let mut by_place = BTreeMap::<usize, (String, Vec<Edit>)>::new();
+        for diagnostic in check_project(&project, levels) {
+            if let Some(Fix::Edit(edit)) = diagnostic.fix
+                && let Some((range, text)) = project.document.replacement(&edit)
+            {
+                let (first, edits) = by_place.entry(range.start).or_insert_with(|| (text.clone(), Vec::new()));
+                edits.extend((*first == text).then_some(edit));
+            }
+        }
+        let groups: Vec<_> = by_place.into_values().map(|(_, edits)| edits).collect();
+        let (document, made) = apply(project.document.clone(), &groups);
+        if made == 0 {
+            break;
+        }
+        fixed += made;
+        project = Project::new(project.root, document);
+    }
+    let mut changes = Changes::default();
+    changes.write(project.document.path.clone(), project.document.contents());
+    if check_project(&project, levels).iter().any(|diagnostic| matches!(diagnostic.fix, Some(Fix::RegenerateTypes)))
+        && let Some((path, source)) =
+            project.manifest().and_then(|manifest| crate::codegen::update(&project, &manifest))
+    {
+        changes.write(path, source);
+        fixed += 1;
+    }
+    changes.apply()?;
+    Ok((project, fixed))
+}
+
+/// Makes all the edits at once, or failing that halves them until only the unsafe ones are left out.
+fn apply(document: Document, groups: &[Vec<Edit>]) -> (Document, usize) {
+    let edits = groups.concat();
+    match document.edited(&edits) {
+        Some(edited) => (edited, edits.len()),
+        None if groups.len() <= 1 => (document, 0),
+        None => {
+            let (first, second) = groups.split_at(groups.len() / 2);
+            let (document, made_first) = apply(document, first);
+            let (document, made_second) = apply(document, second);
+            (document, made_first + made_second)
+        }
+    }
+}

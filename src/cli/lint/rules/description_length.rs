@@ -1,0 +1,25 @@
+use crate::lint::{Level, Report, Rule, Subject};
+
+pub const RULE: Rule = Rule { name: "description-length", level: Level::Deny, clients: &[], docs: DOCS, check };
+
+const DOCS: &str = "\
+A tool's description is missing or under 10 characters.
+
+The description is all that a model has to choose a tool by, and Bedrock refuses every request while one is empty.
+Characters are counted after trimming.";
+
+const SHORTEST: usize = 10;
+
+fn check(subject: &Subject, report: &mut Report) {
+    for tool in &subject.tools {
+        let length = tool.value["description"].as_str().map_or(0, |text| text.trim().chars().count());
+        if length < SHORTEST {
+            let message = format!(
+                "the description of `{}` has {}, and needs {SHORTEST}",
+                tool.name(),
+                crate::shell::count(length, "character")
+            );
+            report.at(tool.at("description"), message).help("say what the tool does, and when to use it");
+        }
+    }
+}

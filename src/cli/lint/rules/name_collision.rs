@@ -1,0 +1,33 @@
+use crate::codegen::names;
+use crate::document::child_pointer;
+use crate::lint::{Level, Report, Rule, Subject};
+use std::collections::HashMap;
+
+pub const RULE: Rule = Rule { name: "name-collision", level: Level::Warn, clients: &[], docs: DOCS, check };
+
+const DOCS: &str = "\
+Two names become the same in generated code.
+
+Tools such as `get-user` and `get_user`, or properties such as `userId` and `user_id`, are told apart in
+`src/mcp.rs` only by a number that follows their order. Models confuse them too.";
+
+fn check(subject: &Subject, report: &mut Report) {
+    let mut distinct = |convert: fn(&str) -> String, written: &mut dyn Iterator<Item = (String, &str)>| {
+        let mut first = HashMap::new();
+        for (pointer, name) in written {
+            let (earlier_pointer, earlier) = first.entry(convert(name)).or_insert((pointer.clone(), name));
+            if *earlier != name {
+                report.at(pointer, format!("`{name}` and `{earlier}` both become `{}`", convert(name))).related =
+                    Some((earlier_pointer.clone(), "the other"));
+            }
+        }
+    };
+    distinct(names::pascal_case, &mut subject.tools.iter().map(|tool| (tool.at("name"), tool.name())));
+    for (_, node) in subject.nodes() {
+        let properties = node.value["properties"].as_object().into_iter().flatten();
+        distinct(
+            names::snake_case,
+            &mut properties.map(|(name, _)| (child_pointer(&node.at("properties"), name), name.as_str())),
+        );
+    }
+}

@@ -1,0 +1,93 @@
+use crate::document::child_pointer;
+use crate::document::edit::Edit;
+use crate::lint::{Fix, tools_pointer};
+use crate::lint::{Level, Report, Rule, Subject};
+use crate::project::MANIFEST_SCHEMA;
+use jsonschema::error::ValidationErrorKind as Kind;
+use mcp_tools_runtime::manifest::Timeout;
+use mcp_tools_runtime::suggest;
+use serde_json::{Value, json};
+
+pub const RULE: Rule = Rule { name: "structure", level: Level::Error, clients: &[], docs: DOCS, check };
+
+const DOCS: &str = "\
+A key is missing or unknown, or its value is of the wrong kind.
+
+`cargo mcp schema` prints the manifest's structure. Keys that start with `x-` are free for your own use. Of a
+`tools/list` result, only a list of tools that each have a name and an input schema is demanded.";
+
+fn check(subject: &Subject, report: &mut Report) {
+    if subject.project.is_none() {
+        let tool = json!({ "type": "object", "required": ["name", "inputSchema"], "properties": { "name": { "type": "string" }, "inputSchema": { "type": "object" } } });
+        let schema = json!({ "type": "object", "required": ["tools"], "properties": { "tools": { "type": "array", "items": tool } } });
+        return against(&schema, tools_pointer(subject.value).trim_end_matches("/tools"), subject, report);
+    }
+    against(&serde_json::from_str(MANIFEST_SCHEMA).expect("our schema is JSON"), "", subject, report);
+    if report.found.is_empty() && subject.entries().next().is_none() {
+        report.at("/tools", "the package offers nothing").help("list at least one tool, resource or prompt");
+    }
+    for entry in subject.entries() {
+        let timeout = entry.value.get("timeout").filter(|timeout| timeout.is_string() || timeout.is_number());
+        if let Some(Err(why)) = timeout.cloned().map(Timeout::try_from) {
+            report.at(entry.at("timeout"), why).help("write it as `500ms`, `30s`, `2m` or `none`");
+        }
+    }
+}
+
+fn against(schema: &Value, base: &str, subject: &Subject, report: &mut Report) {
+    let validator = jsonschema::validator_for(schema).expect("our schema is valid");
+    let mut misspelt = std::collections::HashSet::new();
+    let mut errors: Vec<_> = validator.iter_errors(subject.value.pointer(base).unwrap_or(subject.value)).collect();
+    errors.sort_by_key(|error| !matches!(error.kind(), Kind::AdditionalProperties { .. }));
+    for error in errors {
+        let pointer = format!("{base}{}", error.instance_path());
+        let name = pointer.rsplit('/').find(|step| step.parse::<usize>().is_err()).filter(|name| !name.is_empty());
+        let is_item = pointer.ends_with(|last: char| last.is_ascii_digit());
+        let name =
+            name.map_or("the file".into(), |name| format!("{}`{name}`", if is_item { "an item of " } else { "" }));
+        match error.kind() {
+            Kind::AdditionalProperties { unexpected } => {
+                let owner = schema.pointer(error.schema_path().as_str().trim_end_matches("/additionalProperties"));
+                let known = || {
+                    owner
+                        .and_then(|owner| owner["properties"].as_object())
+                        .into_iter()
+                        .flatten()
+                        .map(|(key, _)| key.as_str())
+                };
+                for key in unexpected {
+                    let found = report.at(child_pointer(&pointer, key), format!("unknown key `{key}`")).at_key();
+                    found.help(suggest::hint(key, known()));
+                    if let Some(meant) =
+                        suggest::closest(key, known()).filter(|meant| error.instance().get(meant).is_none())
+                    {
+                        misspelt.insert(child_pointer(&pointer, meant));
+                        let is_same_word = key.replace(['_', '-'], "").eq_ignore_ascii_case(meant);
+                        found.fix = is_same_word.then(|| {
+                            Fix::Edit(Edit::Rename { pointer: pointer.clone(), key: key.clone(), to: meant.into() })
+                        });
+                    }
+                }
+            }
+            Kind::Required { property } => {
+                let key = property.as_str().unwrap_or_default();
+                if !misspelt.contains(&child_pointer(&pointer, key)) {
+                    report.at(pointer, format!("{name} lacks the key `{key}`"));
+                }
+            }
+            Kind::Enum { .. } if pointer == "/version" => {
+                report
+                    .at(pointer, format!("unknown format version {}", error.instance()))
+                    .help("this is the manifest format's version, \"1.0\", not the package's");
+            }
+            Kind::Enum { options } => {
+                report.at(pointer, format!("{name} must be one of {options}"));
+            }
+            // The value is not quoted: `API_KEY=...` under `environment` would put a secret in the log.
+            _ => {
+                report.at(pointer.clone(), error.masked_with(name).to_string()).is_sensitive =
+                    pointer.contains("/environment")
+            }
+        }
+    }
+}

@@ -1,0 +1,15 @@
+use crate::lint::{Level, Report, Rule, Subject};
+
+pub const RULE: Rule = Rule { name: "syntax", level: Level::Error, clients: &[], docs: DOCS, check };
+
+const DOCS: &str = "\
+The file cannot be read as YAML or JSON.
+
+It must be UTF-8, at most 16 MiB, indented with spaces and without a repeated key. With its aliases expanded it may
+have 2,000,000 nodes, nested 100 deep.";
+
+fn check(subject: &Subject, report: &mut Report) {
+    if let Some(error) = &subject.document.syntax_error {
+        report.at("", &error.message).help = error.help.map(Into::into);
+    }
+}

@@ -1,0 +1,75 @@
+//! The one voice: status on stderr as cargo words it, and data on stdout.
+
+use crate::error::{Doing, Error, Result};
+use mcp_tools_runtime::stderr;
+use std::fmt::Display;
+use std::io::{ErrorKind, IsTerminal, Write};
+
+const GREEN: &str = "\x1b[1;92m";
+const YELLOW: &str = "\x1b[1;33m";
+const RED: &str = "\x1b[1;91m";
+const CYAN: &str = "\x1b[1;96m";
+
+pub fn has_color() -> bool {
+    match std::env::var("CARGO_TERM_COLOR").as_deref() {
+        Ok("always") => true,
+        Ok("never") => false,
+        _ => anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never,
+    }
+}
+
+/// Whether there is a person to ask.
+pub fn is_interactive() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+fn paint(color: &str, text: impl Display) -> String {
+    if has_color() { format!("{color}{text}\x1b[0m") } else { text.to_string() }
+}
+
+pub fn status(verb: &str, message: impl Display) {
+    stderr::line(format_args!("{} {message}", paint(GREEN, format_args!("{verb:>12}"))));
+}
+
+pub fn failed(verb: &str, message: impl Display) {
+    stderr::line(format_args!("{} {message}", paint(RED, format_args!("{verb:>12}"))));
+}
+
+pub fn warn(message: impl Display) {
+    stderr::line(format_args!("{}: {message}", paint(YELLOW, "warning")));
+}
+
+pub fn note(message: impl Display) {
+    stderr::line(format_args!("{}: {message}", paint(CYAN, "note")));
+}
+
+pub fn error(error: &Error) {
+    stderr::line(format_args!("{}: {}", paint(RED, "error"), error.message));
+    if let Some(help) = &error.help {
+        stderr::line(format_args!("{}: {help}", paint(CYAN, "help")));
+    }
+}
+
+/// Prints a line of data. A reader that has had enough, such as `head`, is no failure.
+pub fn data(text: impl Display) -> Result {
+    stderr::flush();
+    match std::io::stdout().write_all(format!("{text}\n").as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.doing("write to stdout"),
+    }
+}
+
+pub fn json(value: &impl serde::Serialize) -> Result {
+    data(serde_json::to_string_pretty(value).doing("write JSON")?)
+}
+
+/// Runs a dialoguer prompt, once earlier status lines are out.
+pub fn ask<T>(prompt: impl FnOnce() -> dialoguer::Result<T>) -> Result<T> {
+    stderr::flush();
+    prompt().doing("read the answer")
+}
+
+/// "1 tool", "2 tools".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
