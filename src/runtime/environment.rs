@@ -89,7 +89,8 @@ fn secrets() -> RwLockReadGuard<'static, Vec<String>> {
     SECRETS.read().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(crate) fn mask(text: &str) -> Cow<'_, str> {
+/// `text` without the values of the declared secrets.
+pub fn mask(text: &str) -> Cow<'_, str> {
     let mask_one = |text: Cow<'_, str>, secret: &String| text.contains(secret).then(|| text.replace(secret, MASK));
     secrets().iter().fold(text.into(), |text, secret| mask_one(Cow::Borrowed(&text), secret).map_or(text, Cow::Owned))
 }

@@ -128,13 +128,11 @@ impl Server {
         self.announce(Change::Resource(uri.into()));
     }
 
-    /// Tells clients that the server is not what its sources say, or with `None` that it is again.
-    pub fn report_stale(&self, problem: Option<&str>) {
-        let problem = problem.map(|problem| environment::mask(problem).into_owned());
-        self.catalog_mut().stale = problem.clone();
-        if let Some(problem) = problem {
-            self.announce(Change::Problem(problem));
-        }
+    /// Tells clients why the server is not what its sources say. That holds until the next [`Server::replace`].
+    pub fn report_stale(&self, problem: &str) {
+        let problem = environment::mask(problem).into_owned();
+        self.catalog_mut().stale = Some(problem.clone());
+        self.announce(Change::Problem(problem));
     }
 
     /// Serves one client on standard input and output until input ends.

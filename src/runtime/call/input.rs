@@ -182,7 +182,9 @@ fn check_question(request: &Request, question: &Value) -> Result<(), Stop> {
         Some("sampling/createMessage") => "sampling",
         Some("roots/list") => "roots",
         _ => {
-            return Err(Stop::failed("a question's method is elicitation/create, sampling/createMessage or roots/list"));
+            return Err(Stop::failed(
+                "a question's method is elicitation/create, sampling/createMessage or roots/list",
+            ));
         }
     };
     if serde_json::from_value::<rmcp::model::InputRequest>(question.clone()).is_err() {

@@ -1,0 +1,187 @@
+use super::{Format, LaunchFlags, PackagePath, parse_assignment};
+use crate::error::{Error, Result};
+use crate::terminal::{self, Terminal};
+use crate::{files, launch, shell};
+use clap::Args;
+use mcp_tools_runtime::Settings;
+use mcp_tools_runtime::client::Client;
+use serde_json::{Map, Value, json};
+use std::path::PathBuf;
+
+/// Which server to talk to, and how to print what it says.
+#[derive(Args)]
+pub(super) struct Connection {
+    #[command(flatten)]
+    package: PackagePath,
+    /// Use any server in place of the package: a command line, or a URL (with the token in MCP_TOKEN)
+    #[arg(long, value_name = "CMD|URL", conflicts_with_all = ["path", "grant", "release", "node", "debug"])]
+    server: Option<String>,
+    #[command(flatten)]
+    launch: LaunchFlags,
+    /// Grant a permission
+    #[arg(long, value_name = "PERMISSION", value_delimiter = ',')]
+    pub grant: Vec<String>,
+    /// Log every message to stderr, and put stacks in errors
+    #[arg(long)]
+    debug: bool,
+    /// `json` prints the MCP result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+impl Connection {
+    pub fn open(&self) -> Result<Client> {
+        Ok(self.open_for(None)?.0)
+    }
+
+    /// Also gives the input schema of `tool`. An unknown tool is refused before anything is built.
+    fn open_for(&self, tool: Option<&str>) -> Result<(Client, Value)> {
+        let find = |tools: Vec<(&str, &Value)>| {
+            let Some(wanted) = tool else { return Ok(Value::Null) };
+            let hint = || mcp_tools_runtime::suggest::hint(wanted, tools.iter().map(|(name, _)| *name));
+            let found = tools.iter().find(|(name, _)| *name == wanted).map(|&(_, schema)| schema.clone());
+            found.ok_or_else(|| Error::package(format!("unknown tool `{wanted}`")).help(hint()))
+        };
+        if let Some(server) = &self.server {
+            let mut client = launch::connect_remote(server, shell::is_interactive())?;
+            let tools = if tool.is_some() { client.list("tools/list", "tools")? } else { Vec::new() };
+            return Ok((
+                client,
+                find(tools.iter().map(|it| (it["name"].as_str().unwrap_or_default(), &it["inputSchema"])).collect())?,
+            ));
+        }
+        let package = self.package.find()?.runnable()?;
+        let schema =
+            find(package.manifest.tools.iter().map(|tool| (tool.common.name.as_str(), &tool.input_schema)).collect())?;
+        package.load_dotenv()?;
+        let settings = Settings { grant: self.grant.clone(), debug: self.debug, ..Settings::default() };
+        Ok((
+            launch::connect(
+                launch::prepare_local(&package, &self.launch.options())?,
+                settings,
+                shell::is_interactive(),
+            )?,
+            schema,
+        ))
+    }
+}
+
+#[derive(Args)]
+struct Arguments {
+    /// Arguments, each read as its schema's type; repeat a name to make a list
+    #[arg(value_name = "NAME=VALUE", value_parser = parse_assignment)]
+    assignments: Vec<(String, String)>,
+    /// Arguments as a JSON object, or @FILE that holds one
+    #[arg(long, value_name = "ARGUMENTS")]
+    json: Option<String>,
+}
+
+impl Arguments {
+    fn read(&self, schema: &Value) -> Result<Map<String, Value>> {
+        let text = match self.json.as_deref().map(|json| (json, json.strip_prefix('@'))) {
+            Some((_, Some(file))) => files::read_text(file.as_ref())?,
+            Some((json, None)) => json.into(),
+            None => "{}".into(),
+        };
+        let parsed = serde_json::from_str(files::without_bom(&text));
+        let mut arguments: Map<_, _> =
+            parsed.map_err(|error| Error::usage(format!("--json must be a JSON object: {error}")))?;
+        arguments.extend(terminal::typed_arguments(schema, &self.assignments)?);
+        Ok(arguments)
+    }
+}
+
+#[derive(Args)]
+struct Saving {
+    /// The folder for images and other binary content
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    output_dir: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Call {
+    tool: String,
+    #[command(flatten)]
+    arguments: Arguments,
+    #[command(flatten)]
+    saving: Saving,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Call {
+    pub fn execute(self) -> Result {
+        let (mut client, schema) = self.connection.open_for(Some(&self.tool))?;
+        let mut arguments = self.arguments.read(&schema)?;
+        if shell::is_interactive() {
+            terminal::ask_for_properties(&schema, &mut arguments, false)?;
+        }
+        let result = client.request(
+            "tools/call",
+            json!({ "name": self.tool, "arguments": arguments }),
+            &mut Terminal::default(),
+        )?;
+        drop(client);
+        let blocks = result["content"].as_array().into_iter().flatten();
+        match (self.connection.format, result["isError"] == true) {
+            (Format::Json, false) => shell::json(&result),
+            (Format::Json, true) => shell::json(&result).and(Err(Error::package(format!("`{}` failed", self.tool)))),
+            (Format::Human, false) => {
+                blocks.into_iter().try_for_each(|block| terminal::show(block, &self.tool, &self.saving.output_dir))
+            }
+            (Format::Human, true) => {
+                Err(Error::package(blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")))
+            }
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Read {
+    uri: String,
+    #[command(flatten)]
+    saving: Saving,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Read {
+    pub fn execute(self) -> Result {
+        let result =
+            self.connection.open()?.request("resources/read", json!({ "uri": self.uri }), &mut Terminal::default())?;
+        if self.connection.format == Format::Json {
+            return shell::json(&result);
+        }
+        let name = self.uri.rsplit('/').find(|step| !step.is_empty()).unwrap_or_default();
+        terminal::show_contents(result["contents"].as_array().map_or(&[], Vec::as_slice), name, &self.saving.output_dir)
+    }
+}
+
+#[derive(Args)]
+pub struct Prompt {
+    name: String,
+    #[command(flatten)]
+    arguments: Arguments,
+    #[command(flatten)]
+    saving: Saving,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Prompt {
+    pub fn execute(self) -> Result {
+        let params = json!({ "name": self.name, "arguments": self.arguments.read(&Value::Null)? });
+        let result = self.connection.open()?.request("prompts/get", params, &mut Terminal::default())?;
+        if self.connection.format == Format::Json {
+            return shell::json(&result);
+        }
+        let messages = result["messages"].as_array().map_or(&[][..], Vec::as_slice);
+        for message in messages {
+            if messages.len() > 1 {
+                shell::data(format_args!("[{}]", message["role"].as_str().unwrap_or_default()))?;
+            }
+            terminal::show(&message["content"], &self.name, &self.saving.output_dir)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,127 @@
+//! The command line. Each command turns its flags into a call of the modules that do the work.
+
+mod build;
+mod call;
+mod dev;
+mod list;
+mod run;
+mod test;
+mod validate;
+
+use crate::error::Result;
+use crate::host::BuildOptions;
+use crate::launch::LaunchOptions;
+use crate::project::{MANIFEST_SCHEMA, Project};
+use crate::{lint, shell};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use std::path::PathBuf;
+
+/// Turn plain functions plus mcp-tools.yaml into a checked, tested, published MCP server
+#[derive(Parser)]
+#[command(name = "cargo-mcp", bin_name = "cargo mcp", version)]
+#[command(after_help = "Exit codes: 0 fine, 1 the package is at fault, 2 wrong usage, 3 could not do the job")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check a package, a tools/list result or a live server, without running package code
+    Validate(validate::Validate),
+    /// Describe a lint rule, or list them all
+    Explain {
+        rule: Option<String>,
+        /// Print the whole reference as Markdown
+        #[arg(long, conflicts_with = "rule")]
+        markdown: bool,
+    },
+    /// Print the manifest's JSON Schema, for editors
+    Schema,
+    /// Build a package and serve it
+    Run(run::Run),
+    /// Serve a package, reloading it on every change while clients stay connected
+    Dev(dev::Dev),
+    /// Show the tools, resources and prompts
+    List(list::List),
+    /// Call a tool
+    Call(call::Call),
+    /// Read a resource
+    Read(call::Read),
+    /// Get a prompt
+    Prompt(call::Prompt),
+    /// Run the manifest's examples through the bridge
+    Test(test::Test),
+    /// Make one self-contained executable, and print its path
+    Build(build::Build),
+    /// Print a shell's completions for `cargo-mcp`
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Cli {
+    pub fn execute(self) -> Result {
+        match self.command {
+            Command::Validate(command) => command.execute(),
+            Command::Explain { markdown: true, .. } => shell::data(lint::reference::page()),
+            Command::Explain { rule: Some(name), .. } => shell::data(lint::reference::explain(lint::rule(&name)?)),
+            Command::Explain { .. } => shell::data(lint::reference::table()),
+            Command::Schema => shell::data(MANIFEST_SCHEMA.trim_end()),
+            Command::Run(command) => command.execute(),
+            Command::Dev(command) => command.execute(),
+            Command::List(command) => command.execute(),
+            Command::Call(command) => command.execute(),
+            Command::Read(command) => command.execute(),
+            Command::Prompt(command) => command.execute(),
+            Command::Test(command) => command.execute(),
+            Command::Build(command) => command.execute(),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "cargo-mcp", &mut script);
+                shell::data(String::from_utf8_lossy(&script))
+            }
+        }
+    }
+}
+
+#[derive(Args)]
+struct PackagePath {
+    /// The package's folder [default: the one that holds the current folder]
+    #[arg(long, value_name = "DIR")]
+    path: Option<PathBuf>,
+}
+
+impl PackagePath {
+    fn find(&self) -> Result<Project> {
+        Project::find(self.path.as_deref())
+    }
+}
+
+#[derive(Args)]
+struct LaunchFlags {
+    /// Build the functions with optimizations
+    #[arg(long)]
+    release: bool,
+    /// The Node.js program for a JavaScript package [default: `node` on PATH]
+    #[arg(long, value_name = "PATH")]
+    node: Option<PathBuf>,
+}
+
+impl LaunchFlags {
+    fn options(&self) -> LaunchOptions {
+        LaunchOptions {
+            build: BuildOptions { release: self.release, ..BuildOptions::default() },
+            node: self.node.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+fn parse_assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
+    text.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("write it as NAME=VALUE")
+}

@@ -1,0 +1,64 @@
+use super::{LaunchFlags, PackagePath};
+use crate::error::{Doing, Error, Result};
+use crate::project::Project;
+use crate::{launch, shell};
+use clap::Args;
+use mcp_tools_runtime::manifest::Manifest;
+use mcp_tools_runtime::{ServeOptions, Server};
+use std::collections::BTreeSet;
+
+#[derive(Args)]
+pub struct Run {
+    /// A folder, an installed npm package, a git URL, or CRATE@VERSION; a bare name downloads nothing
+    #[arg(value_name = "PACKAGE", conflicts_with = "path")]
+    spec: Option<String>,
+    #[command(flatten)]
+    package: PackagePath,
+    #[command(flatten)]
+    launch: LaunchFlags,
+    #[command(flatten)]
+    serve: ServeOptions,
+}
+
+impl Run {
+    pub fn execute(self) -> Result {
+        let project = match &self.spec {
+            Some(spec) => Project::find(Some(spec.as_ref()))?,
+            None => self.package.find()?,
+        };
+        let package = project.runnable()?;
+        package.load_dotenv()?;
+        let prepared = launch::prepare_local(&package, &self.launch.options())?;
+        serve(prepared, &self.serve, |_, _| Ok(()))
+    }
+}
+
+/// Serves until the client or a signal ends it. `started` runs first, with the server and its runtime.
+pub(super) fn serve(
+    package: mcp_tools_runtime::Package,
+    options: &ServeOptions,
+    started: impl FnOnce(&Server, &tokio::runtime::Handle) -> Result,
+) -> Result {
+    note_hidden(&package.manifest, options);
+    let (server, runtime) =
+        (Server::for_package(package, options.settings.clone()), Server::runtime().doing("start the runtime")?);
+    started(&server, runtime.handle())?;
+    server.run(runtime, options).map_err(|error| match error.kind() {
+        std::io::ErrorKind::InvalidInput => Error::usage(error),
+        _ => Error::environment(error),
+    })
+}
+
+fn note_hidden(manifest: &Manifest, options: &ServeOptions) {
+    let needed: BTreeSet<_> = manifest.entries().flat_map(|entry| &entry.permissions).map(String::as_str).collect();
+    if !needed.is_empty()
+        && options.settings.grant.is_empty()
+        && options.http.tokens_file.is_none()
+        && options.http.oauth_issuer.is_none()
+    {
+        shell::note(format_args!(
+            "what needs a permission is hidden and refused without `--grant {}`",
+            Vec::from_iter(needed).join(",")
+        ));
+    }
+}

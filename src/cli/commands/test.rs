@@ -1,0 +1,38 @@
+use super::{LaunchFlags, PackagePath};
+use crate::error::Result;
+use crate::testing::{self, Plan};
+use crate::{files, launch};
+use clap::Args;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Test {
+    /// Test only the tools whose names contain this
+    filter: Option<String>,
+    #[command(flatten)]
+    package: PackagePath,
+    #[command(flatten)]
+    launch: LaunchFlags,
+    /// Also call each tool marked readOnlyHint this many times, with edge-case arguments
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    generate: usize,
+    /// The seed of the generated arguments
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+impl Test {
+    pub fn execute(self) -> Result {
+        let package = self.package.find()?.runnable()?;
+        package.load_dotenv()?;
+        let plan = Plan { filter: self.filter, generate: self.generate, seed: self.seed };
+        let cases = testing::run(launch::prepare_local(&package, &self.launch.options())?, &plan)?;
+        if let Some(path) = &self.junit {
+            files::write(path, testing::junit::report(&package.manifest.name, &cases))?;
+        }
+        testing::conclude(&cases)
+    }
+}

@@ -1,0 +1,57 @@
+//! The host crate's `Cargo.toml`.
+
+use super::{CargoPackage, Flavor, runtime_source};
+use crate::error::{Doing, Result};
+use crate::files;
+use serde_json::{Value, json};
+
+pub(super) fn write(name: &str, cargo: &CargoPackage, flavor: Flavor, with_reactor: bool) -> Result<String> {
+    let features = match flavor {
+        Flavor::Executable => &["bridge"][..],
+        Flavor::Worker if with_reactor => &["reactor"],
+        Flavor::Worker => &[],
+    };
+    let mut manifest = json!({
+        "package": { "name": name, "version": "0.0.0", "edition": "2024", "publish": false },
+        "dependencies": {
+            "tools": { "package": cargo.package.name, "path": cargo.package.manifest_path.parent() },
+            "runtime": { "package": env!("CARGO_PKG_NAME"), "path": runtime_source::unpack()?, "default-features": false, "features": features },
+        },
+        // Without this, cargo would take it for a stray member of the workspace around the target directory.
+        "workspace": {},
+        "profile": {},
+    });
+    // Cargo reads these only from the root of the workspace being built, which is now the host.
+    let root_file = cargo.workspace_root.join("Cargo.toml");
+    let mut root: Value = toml_edit::de::from_document(files::read_toml(&root_file)?)
+        .doing(format_args!("read {}", root_file.display()))?;
+    for key in ["patch", "replace", "profile"] {
+        if let Some(table) = root.get_mut(key) {
+            anchor_paths(table, cargo);
+            manifest[key] = table.take();
+        }
+    }
+    let defaults = [
+        // Enough for a stack trace through the package's own lines, and quick to build.
+        (&["dev", "debug"][..], json!("line-tables-only")),
+        (&["dev", "package", "*", "debug"], json!(false)),
+        (&["release", "lto"], json!(if flavor == Flavor::Executable { "fat" } else { "off" })),
+    ];
+    let chose_debug = !manifest["profile"]["dev"]["debug"].is_null();
+    for (path, default) in defaults.into_iter().filter(|(path, _)| !(chose_debug && path[0] == "dev")) {
+        let setting = path.iter().fold(&mut manifest["profile"], |table, key| &mut table[key]);
+        if setting.is_null() {
+            *setting = default;
+        }
+    }
+    toml_edit::ser::to_string_pretty(&manifest).doing("write the host crate's Cargo.toml")
+}
+
+fn anchor_paths(table: &mut Value, cargo: &CargoPackage) {
+    for (key, value) in table.as_object_mut().into_iter().flatten() {
+        match value.as_str() {
+            Some(path) if key == "path" => *value = json!(cargo.workspace_root.join(path)),
+            _ => anchor_paths(value, cargo),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Runs cargo on a host crate.
+
+use super::{BuildOptions, CargoPackage, Flavor};
+use crate::error::{Doing, Error, Kind, Result};
+use crate::{programs, shell};
+use cargo_metadata::Message;
+use indicatif::{ProgressBar, ProgressStyle};
+use mcp_tools_runtime::stderr;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+/// Returns the program that cargo built. A failure holds the compiler's errors, which `dev` passes to the client.
+pub(super) fn compile(
+    root: &Path,
+    host: &Path,
+    cargo: &CargoPackage,
+    flavor: Flavor,
+    options: &BuildOptions,
+) -> Result<PathBuf> {
+    let mut command = programs::cargo(root);
+    command.args([
+        "build",
+        "--message-format",
+        if shell::has_color() { "json-diagnostic-rendered-ansi" } else { "json" },
+        "--color",
+        "never",
+    ]);
+    command.arg("--manifest-path").arg(host.join("Cargo.toml")).arg("--target-dir").arg(&cargo.target_dir);
+    // One panicking function must not end the others, whatever a profile or the environment says.
+    command.args(["--config", "profile.dev.panic='unwind'", "--config", "profile.release.panic='unwind'"]);
+    command
+        .args(options.release.then_some("--release"))
+        .args(options.target.iter().flat_map(|target| ["--target", target]));
+    let spawned = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut child = spawned.map_err(|error| programs::not_started(&command, error))?;
+    let (messages, status_lines) =
+        (child.stdout.take().expect("it is piped"), child.stderr.take().expect("it is piped"));
+
+    let bar = ProgressBar::new_spinner().with_style(
+        ProgressStyle::with_template("{spinner:>12.cyan} {pos} crates, {elapsed}: {msg}").expect("it is valid"),
+    );
+    let name = format!("{} v{}", cargo.package.name, cargo.package.version);
+    let (mut program, mut diagnostics) = (None, String::new());
+    let cargo_said = std::thread::scope(|scope| {
+        let status = scope.spawn(|| follow(status_lines, &bar, &name));
+        for message in Message::parse_stream(BufReader::new(messages)).map_while(std::result::Result::ok) {
+            match message {
+                Message::CompilerArtifact(artifact) => program = artifact.executable.or(program.take()),
+                Message::CompilerMessage(found) => diagnostics += found.message.rendered.as_deref().unwrap_or_default(),
+                _ => {}
+            }
+        }
+        status.join().unwrap_or_default()
+    });
+    let succeeded = child.wait().doing("wait for cargo")?.success();
+    bar.finish_and_clear();
+    match program.filter(|_| succeeded) {
+        Some(program) => {
+            // Cargo replays old warnings on every run; they are news only when something was compiled.
+            if bar.position() > 0 {
+                stderr::write(&diagnostics);
+                let what = if flavor == Flavor::Worker { "worker" } else { "executable" };
+                shell::status("Finished", format_args!("the {what} in {:.2}s", bar.elapsed().as_secs_f32()));
+            }
+            Ok(program.into())
+        }
+        None if diagnostics.contains("error") && !diagnostics.contains("target may not be installed") => {
+            Err(Error::package(format!("could not compile {name}\n\n{}", diagnostics.trim_end())))
+        }
+        None => Err(programs::failure(&command, &(diagnostics + &cargo_said), Kind::Package)),
+    }
+}
+
+/// Turns cargo's status lines into one line and a spinner, and returns the lines that were something else.
+fn follow(status_lines: impl std::io::Read, bar: &ProgressBar, package: &str) -> String {
+    let mut others = String::new();
+    for line in BufReader::new(status_lines).lines().map_while(std::result::Result::ok) {
+        match line.trim_start().split_once(' ') {
+            Some(("Compiling", what)) => {
+                if bar.position() == 0 {
+                    shell::status("Compiling", package);
+                    stderr::flush();
+                    bar.enable_steady_tick(Duration::from_millis(100));
+                }
+                bar.inc(1);
+                bar.set_message(what.split(' ').next().unwrap_or_default().to_owned());
+            }
+            Some(("Blocking", what)) if what.contains("directory") => shell::status("Blocking", what),
+            Some(("Finished" | "Locking" | "Adding" | "Updating" | "Downloading" | "Downloaded" | "Blocking", _)) => {}
+            _ => others += &format!("{line}\n"),
+        }
+    }
+    others
+}

@@ -1,0 +1,137 @@
+//! The host crate: a small program, written under the target directory, that joins a package to the runtime.
+
+mod cargo_toml;
+mod compile;
+mod lock_file;
+pub mod runtime_source;
+mod source;
+
+use crate::error::{Doing, Error, Kind, Result};
+use crate::project::{Checked, Language};
+use crate::{codegen, files, programs, shell};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flavor {
+    /// Only the functions, to be run under the bridge inside this CLI.
+    Worker,
+    /// The functions and the bridge.
+    Executable,
+}
+
+#[derive(Clone, Default)]
+pub struct BuildOptions {
+    pub release: bool,
+    pub target: Option<String>,
+    /// For a package that is not where its target directory should be, such as an unpacked archive.
+    pub target_dir: Option<PathBuf>,
+}
+
+/// What cargo knows about a package.
+pub struct CargoPackage {
+    pub package: cargo_metadata::Package,
+    pub workspace_root: PathBuf,
+    pub target_dir: PathBuf,
+}
+
+impl CargoPackage {
+    pub fn of(root: &Path) -> Result<Self> {
+        let mut command = programs::cargo(root);
+        command
+            .args(["metadata", "--no-deps", "--format-version", "1", "--manifest-path"])
+            .arg(root.join("Cargo.toml"));
+        let metadata = cargo_metadata::MetadataCommand::parse(programs::output(&mut command, Kind::Package)?)
+            .doing("read cargo's metadata")?;
+        let is_ours =
+            |package: &cargo_metadata::Package| package.manifest_path.parent().is_some_and(|folder| folder == root);
+        let package = metadata.packages.into_iter().find(is_ours);
+        let package =
+            package.ok_or_else(|| Error::package(format!("{} has no [package]", root.join("Cargo.toml").display())))?;
+        Ok(Self {
+            package,
+            workspace_root: metadata.workspace_root.into(),
+            target_dir: metadata.target_directory.into(),
+        })
+    }
+
+    /// Where all that we make for this package goes.
+    ///
+    /// Named by the package's path, because packages of one name can share a target directory.
+    pub fn work_dir(&self) -> PathBuf {
+        self.target_dir.join("mcp").join(format!("{}-{}", self.package.name, self.path_hash()))
+    }
+
+    fn path_hash(&self) -> String {
+        files::short_hash(self.package.manifest_path.as_str())
+    }
+}
+
+pub struct Built {
+    pub program: PathBuf,
+    pub cargo: CargoPackage,
+}
+
+/// Brings the package's generated types up to date.
+pub fn refresh_types(package: &Checked) -> Result {
+    let Some((path, source)) = codegen::update(package, &package.manifest) else { return Ok(()) };
+    shell::status("Generating", files::shown(&path));
+    files::write(&path, source)
+}
+
+pub fn build(package: &Checked, flavor: Flavor, options: &BuildOptions) -> Result<Built> {
+    if package.language() != Language::Rust {
+        return Err(Error::usage("only a Rust package can be built into an executable")
+            .help("a JavaScript package ships through npm with `cargo mcp publish`, and starts with `cargo mcp run`"));
+    }
+    let mut cargo = CargoPackage::of(&package.root)?;
+    cargo.target_dir = options.target_dir.clone().unwrap_or(cargo.target_dir);
+    let role = if flavor == Flavor::Worker { "worker" } else { "server" };
+    let (folder, name) = (cargo.work_dir().join(role), format!("mcp-{role}-{}", cargo.path_hash()));
+    let _lock = files::lock(&folder)?;
+    files::write(&folder.join("src/main.rs"), source::main_rs(package, flavor, &cargo.package.version.to_string())?)?;
+    let locked = lock_file::seed(&cargo.workspace_root, &folder)?;
+    let compile = |with_reactor| {
+        files::write(&folder.join("Cargo.toml"), cargo_toml::write(&name, &cargo, flavor, with_reactor)?)?;
+        compile::compile(&package.root, &folder, &cargo, flavor, options)
+    };
+    // A worker compiles tokio only for a package that uses it, which is certain only once cargo has resolved it.
+    let names_tokio = cargo
+        .package
+        .dependencies
+        .iter()
+        .any(|dependency| dependency.name == "tokio" && dependency.kind == Default::default());
+    let with_reactor = names_tokio || lock_file::needs_reactor(&folder);
+    let mut artifact = compile(with_reactor)?;
+    if flavor == Flavor::Worker && !with_reactor && lock_file::needs_reactor(&folder) {
+        artifact = compile(true)?;
+    }
+    lock_file::report_moved(&locked, &folder);
+
+    // A private copy, so that a later build cannot change a program that is running, or about to be restarted.
+    let profile = options.target.iter().map(String::as_str).chain([if options.release { "release" } else { "debug" }]);
+    let copies = folder.join(profile.collect::<PathBuf>());
+    let program = private_copy(&artifact, &copies, &cargo.package.name, flavor)
+        .doing(format_args!("copy {}", artifact.display()))?;
+    Ok(Built { program, cargo })
+}
+
+fn private_copy(artifact: &Path, folder: &Path, name: &str, flavor: Flavor) -> std::io::Result<PathBuf> {
+    /// A server that was started from an older copy may need it again, to replace a crashed worker.
+    const KEPT_COPIES: usize = 8;
+    let built = artifact.metadata()?.modified()?;
+    let stamp = built.duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_nanos();
+    let stem = if flavor == Flavor::Worker { format!("{name}-{stamp}") } else { name.into() };
+    let copy = folder.join(stem).with_extension(artifact.extension().unwrap_or_default());
+    if copy.metadata().and_then(|copy| copy.modified()).is_ok_and(|copied| copied >= built) {
+        return Ok(copy);
+    }
+    std::fs::create_dir_all(folder)?;
+    let partial = folder.join(".partial");
+    std::fs::copy(artifact, &partial)?;
+    std::fs::rename(partial, &copy)?;
+    let mut copies: Vec<_> =
+        folder.read_dir()?.flatten().map(|entry| entry.path()).filter(|path| *path != copy).collect();
+    copies.sort();
+    copies.iter().rev().skip(KEPT_COPIES).for_each(|old| drop(std::fs::remove_file(old)));
+    Ok(copy)
+}
