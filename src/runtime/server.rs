@@ -208,6 +208,10 @@ impl Server {
         tokio::spawn(async move { server.ready().await.map_err(|why| stderr::line(format_args!("error: {why}"))) });
     }
 
+    pub(crate) fn is_loading(&self) -> bool {
+        self.catalog().supervisor.as_ref().is_some_and(|supervisor| supervisor.is_loading())
+    }
+
     pub(crate) fn serves_tool(&self, name: &str) -> bool {
         self.served_tools.is_empty() || self.served_tools.iter().any(|glob| glob.is_match(name))
     }

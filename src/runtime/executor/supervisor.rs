@@ -49,6 +49,10 @@ impl Supervisor {
         Ok(state.current.insert(Arc::new(process)).clone())
     }
 
+    pub fn is_loading(&self) -> bool {
+        lock(&self.state).current.as_ref().is_some_and(|process| process.ready_at().is_none())
+    }
+
     pub async fn ready(&self) -> Result<(), String> {
         self.process()?.ready().await
     }

@@ -27,6 +27,10 @@ use tokio_util::sync::CancellationToken;
 /// Requests are taken in waves of this many, so that the size of their results is felt before more are started.
 const WAVE: usize = 64;
 const WAVE_PAUSE: Duration = Duration::from_millis(10);
+/// While open requests are likely to bring more than this in replies, the next one waits for one of them.
+const MOST_EXPECTED_BYTES: usize = 8 << 20;
+/// Bounds that wait, and the wait for a loading worker, because the next message may be a cancellation.
+const LONG_PAUSE: Duration = Duration::from_millis(250);
 /// How long a request waits for an earlier one of the same id.
 const REUSED_ID_WAIT: Duration = Duration::from_secs(5);
 
@@ -48,6 +52,8 @@ pub(crate) struct Replies {
 struct State {
     open: HashMap<RequestId, Open>,
     open_bytes: usize,
+    /// The size of the largest recent reply.
+    reply_bytes: usize,
     /// For messages that answer no request.
     last_framing: Framing,
 }
@@ -99,7 +105,12 @@ impl Replies {
     fn reply(&self, id: &RequestId, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) {
         // Locked until the reply is queued, or another thread could see nothing open and close the outbox first.
         let mut state = lock(&self.state);
-        match self.close(&mut state, id) {
+        let open = self.close(&mut state, id);
+        let write = |out: &mut Vec<u8>| {
+            let start = out.len();
+            write(out).map(|()| state.reply_bytes = (out.len() - start).max(state.reply_bytes / 8 * 7))
+        };
+        match open {
             Some(Open { batch: Some(batch), .. }) => {
                 let mut json = Vec::new();
                 lock(&batch.replies).extend(write(&mut json).ok().and_then(|()| serde_json::from_slice(&json).ok()));
@@ -107,6 +118,12 @@ impl Replies {
             Some(open) => self.send(open.framing, write),
             None => {}
         }
+    }
+
+    /// How many requests are open, and how large their replies are likely to be in all.
+    fn load(&self) -> (usize, usize) {
+        let state = lock(&self.state);
+        (state.open.len(), state.open.len().saturating_mul(state.reply_bytes))
     }
 
     async fn until(&self, holds: impl Fn(&State) -> bool) {
@@ -122,7 +139,7 @@ impl Replies {
 
 impl Connection {
     pub fn new(server: &Server, caller: Arc<Identity>, framing: Framing, ending: CancellationToken) -> Self {
-        let state = Mutex::new(State { open: HashMap::new(), open_bytes: 0, last_framing: framing });
+        let state = Mutex::new(State { open: HashMap::new(), open_bytes: 0, reply_bytes: 0, last_framing: framing });
         let replies =
             Arc::new(Replies { outbox: Outbox::default(), server: server.clone(), state, settled: Notify::new() });
         let session = Session::new(Some(caller.clone()), ending);
@@ -143,9 +160,18 @@ impl Connection {
     pub async fn has_room(&self) {
         let (replies, limits) = (&self.replies, &self.replies.server.settings.limits);
         replies.outbox.has_room().await;
-        let open = lock(&replies.state).open.len();
-        if open > 0 && open % WAVE == 0 {
-            let _ = timeout(WAVE_PAUSE, replies.until(|state| state.open.len() < open)).await;
+        let (open, expected_bytes) = replies.load();
+        let one_ends = || replies.until(|state| state.open.len() < open);
+        if open > 1 && expected_bytes > MOST_EXPECTED_BYTES {
+            if timeout(LONG_PAUSE, one_ends()).await.is_err() {
+                lock(&replies.state).reply_bytes /= 2;
+            }
+        } else if open > 0
+            && open % WAVE == 0
+            && timeout(WAVE_PAUSE, one_ends()).await.is_err()
+            && replies.server.is_loading()
+        {
+            let _ = timeout(LONG_PAUSE, one_ends()).await;
         }
         // Reading goes on past the limit on calls, so that cancellations and answers still arrive.
         let most_open = limits.max_calls as usize + 1024;
@@ -224,7 +250,9 @@ impl Connection {
             {
                 task.abort();
             }
-            let _ = parsed.map(|parsed| self.to_rmcp.send(parsed));
+            if let Some(parsed) = parsed {
+                let _ = self.to_rmcp.send(parsed);
+            }
             return Ok(());
         }
         let (Some(request @ JsonRpcMessage::Request(_)), Some(id)) = (parsed, &id) else {
