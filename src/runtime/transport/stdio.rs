@@ -65,6 +65,7 @@ extern "C" fn pass_on_last_words() {
 pub(crate) async fn serve(server: &Server, input: File, output: File) -> io::Result<()> {
     let connection =
         Connection::new(server, Identity::new(server, "stdio", "local", []), Framing::Line, Default::default());
+    let watched_output = output.try_clone()?;
     let (input, output) = (platform::open(input)?, platform::open(output)?);
     let replies = connection.replies.clone();
     // A task of its own runs after the calls that are ready, and so writes their replies together.
@@ -81,11 +82,21 @@ pub(crate) async fn serve(server: &Server, input: File, output: File) -> io::Res
             }
             connection.has_room().await;
         }
-        connection.finish().await;
+        tokio::select! {
+            () = connection.finish() => {}
+            // The client itself has gone, so a call without a time limit would keep the server for nobody.
+            () = until_abandoned(&watched_output) => connection.replies.outbox.close(),
+        }
     };
     tokio::select! {
         () = reading => Ok(writing.await?),
         written = &mut writing => Ok(written?),
+    }
+}
+
+async fn until_abandoned(output: &File) {
+    while !platform::is_abandoned(output) {
+        tokio::time::sleep(Duration::from_millis(250)).await;
     }
 }
 
@@ -111,6 +122,13 @@ mod platform {
         } else {
             Ok(())
         }
+    }
+
+    pub fn is_abandoned(output: &File) -> bool {
+        let mut watched = libc::pollfd { fd: output.as_raw_fd(), events: libc::POLLOUT, revents: 0 };
+        // SAFETY: the pointer is to one `pollfd`.
+        unsafe { libc::poll(&mut watched, 1, 0) };
+        watched.revents & (libc::POLLERR | libc::POLLHUP) != 0
     }
 
     /// Pipes and sockets are polled. Terminals and files go through a thread, and stay blocking for the shell's sake.
@@ -160,6 +178,11 @@ mod platform {
             }
         }
         Ok(())
+    }
+
+    /// Only a failed write tells.
+    pub fn is_abandoned(_: &File) -> bool {
+        false
     }
 
     pub fn open(file: File) -> io::Result<Box<dyn Duplex>> {
