@@ -72,7 +72,9 @@ function wellFormed(json) {
 function describe(error, depth = 0) {
   if (!(error instanceof Error)) return typeof error === "string" ? error : require("node:util").inspect(error);
   const message = error.message || error.name;
-  return error.cause === undefined || depth > 8 ? message : `${message}: ${describe(error.cause, depth + 1)}`;
+  const causes = error instanceof AggregateError ? error.errors : error.cause === undefined ? [] : [error.cause];
+  if (causes.length === 0 || depth > 8) return message;
+  return `${message}: ${causes.map((cause) => describe(cause, depth + 1)).join("; ")}`;
 }
 
 /** @param {string} message @param {unknown} error @param {boolean} crashed */
@@ -326,7 +328,7 @@ input.on("data", (/** @type {string} */ text) => {
 input.on("close", () => process.exit(0));
 
 process.on("uncaughtException", (error) => {
-  send("fatal", "0", 0, failure(`uncaught exception: ${describe(error)}`, error, true));
+  send("fatal", "0", 0, failure(`the worker ended on an uncaught exception: ${describe(error)}`, error, true));
   flush();
   process.exit(1);
 });

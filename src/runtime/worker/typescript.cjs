@@ -1,8 +1,10 @@
 // Loads a TypeScript file for the Node worker.
 "use strict";
 
+const fs = require("node:fs");
 const { createRequire, Module } = require("node:module");
 const path = require("node:path");
+const { pathToFileURL } = require("node:url");
 
 /**
  * Uses the package's own tsx, esbuild or ts-node, in that order, or else Node's type stripping.
@@ -19,46 +21,30 @@ exports.load = async (file, importFile) => {
     }
   };
   if (has("tsx")) {
-    once("tsx", () => {
-      requireFromPackage("tsx/cjs/api").register();
-      requireFromPackage("tsx/esm/api").register();
-    });
+    // As `node --import tsx` does.
+    await import(pathToFileURL(requireFromPackage.resolve("tsx")).href);
     return importFile();
   }
   if (has("esbuild")) {
-    once("esbuild", () => registerEsbuild(requireFromPackage("esbuild")));
+    once(() => registerEsbuild(requireFromPackage("esbuild")));
     return requireFromPackage(file);
   }
   if (has("ts-node")) {
-    const options = { cwd: path.dirname(file), transpileOnly: true, moduleTypes: { "**": "cjs" } };
-    once("ts-node", () => requireFromPackage("ts-node").register({ ...options, compilerOptions: { module: "commonjs" } }));
+    once(() => registerTsNode(requireFromPackage("ts-node"), path.dirname(file)));
     return requireFromPackage(file);
   }
   if (process.features.typescript) return importFile();
   throw new Error(`Node ${process.versions.node} cannot run TypeScript: run \`npm install tsx\` in the package, or use Node 22.18 or later`);
 };
 
-/** @type {Set<string>} */
-const registered = new Set();
+const internals = /** @type {any} */ (Module);
+let isRegistered = false;
 
-/** @param {string} loader @param {() => void} register */
-function once(loader, register) {
-  if (!registered.has(loader)) register();
-  registered.add(loader);
-}
-
-/**
- * Compiles each file as it is required. Bundling would give every entry file its own copy of shared state.
- * @param {any} esbuild
- */
-function registerEsbuild(esbuild) {
-  const fs = require("node:fs");
-  const internals = /** @type {any} */ (Module);
-  internals._extensions[".ts"] = (/** @type {any} */ module, /** @type {string} */ file) => {
-    const define = { "import.meta.url": JSON.stringify(require("node:url").pathToFileURL(file).href) };
-    const options = { loader: "ts", format: "cjs", sourcefile: file, define };
-    module._compile(esbuild.transformSync(fs.readFileSync(file, "utf8"), options).code, file);
-  };
+/** Sets up a loader that works through `require`. @param {() => void} register */
+function once(register) {
+  if (isRegistered) return;
+  register();
+  isRegistered = true;
   // TypeScript's convention: `./util.js` names `./util.ts`.
   const resolve = internals._resolveFilename;
   internals._resolveFilename = (/** @type {string} */ request, /** @type {any} */ parent, /** @type {any[]} */ ...rest) => {
@@ -66,4 +52,25 @@ function registerEsbuild(esbuild) {
     const isSource = request.startsWith(".") && parent?.path && fs.existsSync(path.resolve(parent.path, source));
     return resolve.call(Module, isSource ? source : request, parent, ...rest);
   };
+}
+
+/**
+ * Compiles each file as it is required. Bundling would give every entry file its own copy of shared state.
+ * @param {any} esbuild
+ */
+function registerEsbuild(esbuild) {
+  internals._extensions[".ts"] = (/** @type {any} */ module, /** @type {string} */ file) => {
+    const define = { "import.meta.url": JSON.stringify(pathToFileURL(file).href) };
+    const options = { loader: "ts", format: "cjs", sourcefile: file, define };
+    module._compile(esbuild.transformSync(fs.readFileSync(file, "utf8"), options).code, file);
+  };
+}
+
+/**
+ * Compiles to CommonJS, whatever the package's tsconfig.json says about modules.
+ * @param {any} tsNode @param {string} cwd
+ */
+function registerTsNode(tsNode, cwd) {
+  const compilerOptions = { module: "commonjs", moduleResolution: "node" };
+  tsNode.register({ cwd, compilerOptions, transpileOnly: true, moduleTypes: { "**": "cjs" } });
 }
