@@ -1,0 +1,167 @@
+//! What is particular to JavaScript and TypeScript packages.
+
+use crate::runner::{Calls, assert_has};
+use crate::starting::manifest;
+use crate::support::session::Session;
+use crate::support::{Scratch, cargo_mcp, repository, run};
+use serde_json::json;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+
+fn installed(path: &str) -> PathBuf {
+    repository().join("tests/tools/node_modules").join(path).canonicalize().expect("run `npm ci` in tests/tools")
+}
+
+/// A package with a tool for each `(name, file, source)`.
+fn package(package_json: &str, tools: &[(&str, &str, &str)]) -> Scratch {
+    let scratch = Scratch::with(&[("package.json", package_json)]);
+    tools.iter().for_each(|(_, file, source)| scratch.write(file, source));
+    scratch.write("mcp-tools.yaml", manifest(&tools.iter().map(|&(name, file, _)| (name, file)).collect::<Vec<_>>()));
+    scratch
+}
+
+fn serve(package: &Scratch) -> Session {
+    Session::start(&mut cargo_mcp(package.path(), &["run"]))
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn every_kind_of_module_loads_without_cargo() {
+    let (common, module) = ("exports.plain = () => require('dependency');", "export const plain = () => 'plain';");
+    for (package_json, plain) in [("{}", common), (r#"{ "type": "module" }"#, module)] {
+        let tools = [
+            ("plain", "./plain.js", plain),
+            ("common", "./common.cjs", "module.exports = { word: 'common', common() { return this.word; } };"),
+            ("sole", "./sole.cjs", "module.exports = async function sole() { return 'sole'; };"),
+            ("awaited", "./awaited.mjs", "const word = await 'awaited'; export function awaited() { return word; }"),
+            ("preferred", "./preferred.mjs", "export default function preferred() { return 'preferred'; }"),
+        ];
+        let package = package(package_json, &tools);
+        package.write("node_modules/dependency/index.js", "module.exports = 'plain';");
+        std::fs::create_dir(package.join("bin")).unwrap();
+        symlink(which::which("node").unwrap(), package.join("bin/node")).unwrap();
+        let mut server =
+            Session::start(cargo_mcp(package.path(), &["run"]).env("PATH", package.join("bin")).env_remove("CARGO"));
+        for (name, ..) in tools {
+            assert_eq!(server.text(name, json!({})), name);
+        }
+    }
+}
+
+fn typescript_package(package_json: &str) -> Scratch {
+    let source = |name: &str| {
+        format!(
+            "import {{ next }} from './state.ts';\nexport async function {name}(_: object): Promise<number> {{ return next(); }}"
+        )
+    };
+    let package = package(
+        package_json,
+        &[("first", "./first.ts", &source("first")), ("second", "./second.ts", &source("second"))],
+    );
+    package.write("state.ts", "let count: number = 0;\nexport const next = (): number => ++count;");
+    // Hides any loader that is installed in a folder above the package.
+    for loader in ["tsx", "esbuild", "ts-node"] {
+        package.write(&format!("node_modules/{loader}/package.json"), r#"{ "exports": {} }"#);
+    }
+    package
+}
+
+#[track_caller]
+fn assert_state_is_shared(mut server: Session) {
+    assert_eq!([server.text("first", json!({})), server.text("second", json!({}))], ["1", "2"]);
+}
+
+#[test]
+#[ignore = "needs Node, tsx and esbuild"]
+fn typescript_loads_through_the_packages_own_loader() {
+    for loader in ["tsx", "esbuild"] {
+        for package_json in ["{}", r#"{ "type": "module" }"#] {
+            let package = typescript_package(package_json);
+            // An enum is more than type stripping can do.
+            package.write(
+                "state.ts",
+                "enum Step { One = 1 }\nlet count = 0;\nexport const next = () => (count += Step.One);",
+            );
+            package.replace("second.ts", "state.ts", "state.js");
+            std::fs::remove_dir_all(package.join("node_modules").join(loader)).unwrap();
+            symlink(installed(loader), package.join("node_modules").join(loader)).unwrap();
+            assert_state_is_shared(serve(&package));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Node 22 from tests/tools"]
+fn typescript_falls_back_to_type_stripping() {
+    let package = typescript_package(r#"{ "type": "module" }"#);
+    let with_node_22 = |arguments| {
+        let mut command = cargo_mcp(package.path(), arguments);
+        command.env("PATH", installed(".bin/node").parent().unwrap());
+        command
+    };
+    assert_state_is_shared(Session::start(&mut with_node_22(&["run"])));
+    run(with_node_22(&["call", "first"]).env("NODE_OPTIONS", "--no-experimental-strip-types"))
+        .exits(1)
+        .says("npm install tsx");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn values_that_json_lacks_are_converted_or_refused() {
+    let converted = [
+        ("big", "[2n ** 64n - 1n]", "[18446744073709551615]"),
+        ("collections", "new Map([['a', new Set([1])]])", r#"{"a":[1]}"#),
+        ("buffer", "[Buffer.from([0, 255])]", r#"["AP8="]"#),
+        ("bytes", "[Uint8Array.of(0, 255)]", r#"["AP8="]"#),
+        ("error", "[new Error('kept')]", r#"[{"message":"kept"}]"#),
+        ("half", "'a😀'.slice(0, 2)", "a\u{fffd}"),
+        ("escaped", r"'\\ud83d'", r"\ud83d"),
+        ("nothing", "undefined", "null"),
+    ];
+    let cycle = ("cycle", "{ const a = []; a.push(a); return a; }", "");
+    let all = || converted.iter().chain([&cycle]);
+    let source: String = all().map(|(name, body, _)| format!("exports.{name} = () => {body};\n")).collect();
+    let package = package("{}", &all().map(|&(name, ..)| (name, "./values.js", source.as_str())).collect::<Vec<_>>());
+    let mut server = serve(&package);
+    for (name, _, expected) in converted {
+        assert_eq!(server.text(name, json!({})), expected);
+    }
+    assert_has(&server.error("cycle", json!({})), "cannot be sent as JSON");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn whatever_is_thrown_is_described() {
+    let tools = [
+        ("several", "./several.js", "exports.several = () => Promise.any([Promise.reject('a'), Promise.reject('b')]);"),
+        ("object", "./object.js", "exports.object = () => { throw { code: 5 }; };"),
+        ("stray", "./stray.js", "exports.stray = () => new Promise(() => Promise.reject(new Error('lost')));"),
+    ];
+    let package = package("{}", &tools);
+    let mut server = serve(&package);
+    assert_eq!(server.error("stray", json!({})), "the worker ended on an uncaught exception: lost");
+    assert_eq!(server.error("several", json!({})), "All promises were rejected: a; b");
+    assert_eq!(server.error("object", json!({})), "{ code: 5 }");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn what_is_printed_before_a_crash_arrives() {
+    let source = "exports.tool = () => { console.log('.'.repeat(1 << 20) + 'last words'); process.exit(3); };";
+    let package = package("{}", &[("tool", "./tool.js", source)]);
+    let mut server = serve(&package);
+    assert_has(&server.error("tool", json!({})), "status 3");
+    server.wait_for_stderr("last words");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn loading_does_not_count_against_the_time_limit() {
+    let source = "await new Promise((done) => setTimeout(done, 1500));\nexport const tool = () => process.exit(3);";
+    let package = package("{}", &[("tool", "./tool.mjs", source)]);
+    package.replace("mcp-tools.yaml", "\"function\"", "\"timeout\": \"1s\", \"function\"");
+    let mut server = serve(&package);
+    for _worker in 0..2 {
+        assert_has(&server.error("tool", json!({})), "status 3");
+    }
+}

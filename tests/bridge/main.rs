@@ -1,0 +1,24 @@
+//! The bridge over stdio, tried against every way of running functions.
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+#[macro_use]
+mod runner;
+
+mod arguments;
+mod coercion_properties;
+mod context;
+mod embedding;
+mod environment;
+mod framing;
+mod javascript;
+mod library;
+mod lifetime;
+mod load;
+mod questions;
+mod results;
+mod revisions;
+mod starting;
+mod survival;
