@@ -1,0 +1,7 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { greet } from "../src/greet.js";
+
+test("greets by name", async () => {
+  assert.equal(await greet({ name: "Ada" }), "Hello, Ada!");
+});

@@ -1,0 +1,24 @@
+name: CI
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    strategy:
+      matrix:
+        os: [ubuntu-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # `diff` needs the last release's tag
+      - run: cargo install --locked cargo-mcp-tools
+      - run: cargo mcp validate --deny-warnings --format github
+      - run: cargo test
+      - run: cargo mcp test
+      - name: Compare with the last release, if there is one
+        shell: bash
+        run: if git describe --tags --match '*[0-9].*' > /dev/null 2>&1; then cargo mcp diff --check-version; fi
