@@ -52,13 +52,18 @@ impl Session {
         std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
         let stderr = Arc::new(Mutex::new(String::new()));
         let (log, errors) = (stderr.clone(), BufReader::new(child.stderr.take().unwrap()));
-        std::thread::spawn(move || errors.lines().map_while(Result::ok).for_each(|line| *log.lock().unwrap() += &(line + "\n")));
+        std::thread::spawn(move || {
+            errors.lines().map_while(Result::ok).for_each(|line| *log.lock().unwrap() += &(line + "\n"))
+        });
         Self { input: child.stdin.take(), child, lines, stderr, last_id: 0, others: Vec::new() }
     }
 
     pub fn initialize(&mut self, version: &str, capabilities: Value) -> Value {
         let client = json!({ "name": "test", "version": "0" });
-        let reply = self.request("initialize", json!({ "protocolVersion": version, "capabilities": capabilities, "clientInfo": client }));
+        let reply = self.request(
+            "initialize",
+            json!({ "protocolVersion": version, "capabilities": capabilities, "clientInfo": client }),
+        );
         self.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
         reply["result"].clone()
     }
@@ -85,7 +90,8 @@ impl Session {
             return self.others.remove(place);
         }
         loop {
-            let line = self.lines.recv_timeout(PATIENCE).unwrap_or_else(|error| panic!("{error}; stderr:\n{}", self.stderr()));
+            let line =
+                self.lines.recv_timeout(PATIENCE).unwrap_or_else(|error| panic!("{error}; stderr:\n{}", self.stderr()));
             let message = serde_json::from_str(&line).unwrap_or_else(|_| panic!("not JSON on stdout: {line:.300}"));
             if wanted(&message) {
                 return message;

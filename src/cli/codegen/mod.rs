@@ -3,6 +3,8 @@
 pub mod names;
 mod types;
 
+pub use types::doc_comment;
+
 use crate::files;
 use crate::project::{Language, Project};
 use mcp_tools_runtime::manifest::{Argument, Manifest};

@@ -4,7 +4,9 @@ mod build;
 mod call;
 mod dev;
 mod list;
+mod new;
 mod run;
+mod template;
 mod test;
 mod validate;
 
@@ -27,6 +29,15 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start a package from a template
+    New(new::New),
+    /// Add a manifest to an existing library
+    Init(new::Init),
+    /// Add a tool, resource or prompt, with its function
+    Add(new::Add),
+    /// Name, check and update team templates
+    #[command(subcommand)]
+    Template(template::Template),
     /// Check a package, a tools/list result or a live server, without running package code
     Validate(validate::Validate),
     /// Describe a lint rule, or list them all
@@ -61,6 +72,10 @@ enum Command {
 impl Cli {
     pub fn execute(self) -> Result {
         match self.command {
+            Command::New(command) => command.execute(),
+            Command::Init(command) => command.execute(),
+            Command::Add(command) => command.execute(),
+            Command::Template(command) => command.execute(),
             Command::Validate(command) => command.execute(),
             Command::Explain { markdown: true, .. } => shell::data(lint::reference::page()),
             Command::Explain { rule: Some(name), .. } => shell::data(lint::reference::explain(lint::rule(&name)?)),

@@ -7,7 +7,7 @@ mod rules;
 mod subject;
 
 pub use rules::RULES;
-pub use subject::{Subject, tools_pointer};
+pub use subject::{Subject, tools_pointer, without_nulls};
 
 use crate::document::Document;
 use crate::document::edit::Edit;

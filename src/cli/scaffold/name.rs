@@ -1,0 +1,50 @@
+//! Which package names work, in each ecosystem that they must live in.
+
+use crate::error::{Error, Result};
+use crate::project::Language;
+use crate::rust_source::is_keyword;
+use heck::ToKebabCase;
+
+/// Cargo's own folders and crates, and the files that Windows cannot have.
+const RESERVED: [&str; 14] = [
+    "alloc",
+    "aux",
+    "build",
+    "con",
+    "core",
+    "deps",
+    "examples",
+    "incremental",
+    "node_modules",
+    "nul",
+    "prn",
+    "proc_macro",
+    "std",
+    "test",
+];
+
+pub fn check(name: &str, language: Language) -> Result {
+    let unscoped = crate::regex!("^@[a-z0-9][a-z0-9._-]*/").replace(name, "");
+    let own = if language == Language::JavaScript { &unscoped } else { name };
+    let crate_name = own.replace('-', "_");
+    let why = if !own.starts_with(|first: char| first.is_ascii_lowercase()) {
+        "it must start with a lower-case letter"
+    } else if !own.chars().all(|character| matches!(character, 'a'..='z' | '0'..='9' | '-' | '_')) {
+        "it may hold only lower-case letters, digits, `-` and `_`"
+    } else if crate_name.contains("__") {
+        "it has two separators in a row"
+    } else if own.len() > 64 {
+        "it is over 64 characters"
+    } else if RESERVED.contains(&crate_name.as_str()) || crate::regex!("^(com|lpt)[1-9]$").is_match(own) {
+        "it is reserved by cargo, npm or Windows"
+    } else if language == Language::Rust && is_keyword(&crate_name) {
+        "it is a Rust keyword"
+    } else {
+        return Ok(());
+    };
+    let kebab =
+        format!("{:.58}", name.replace(|character: char| !character.is_ascii_alphanumeric(), " ").to_kebab_case());
+    let better = if kebab.starts_with(char::is_alphabetic) && kebab != name { kebab } else { format!("mcp-{kebab}") };
+    Err(Error::usage(format!("`{name}` cannot be a package's name: {why}"))
+        .help(format!("try `{}`", better.trim_end_matches('-'))))
+}

@@ -1,0 +1,189 @@
+//! A template in memory: its files and its `template.toml`, laid over those of the template that it extends.
+
+use super::sources::Source;
+use super::{File, Files};
+use crate::error::{Error, Result};
+use crate::host::runtime_source::all_files;
+use crate::project::Language;
+use crate::{files, git};
+use include_dir::{Dir, include_dir};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use std::path::Path;
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
+const CONFIG: &str = "template.toml";
+const DEEPEST_EXTENSION: usize = 8;
+pub const RENDERED_SUFFIX: &str = ".hbs";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Config {
+    description: Option<String>,
+    extends: Option<Source>,
+    /// Globs of files that never reach a package.
+    exclude: Vec<String>,
+    /// A map keeps the order in which they are asked for.
+    variables: Map<String, Value>,
+    conditional: Vec<Conditional>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Conditional {
+    /// `name`, `!name`, `name == value` or `name != value`.
+    pub when: String,
+    pub files: Vec<String>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Variable {
+    #[serde(skip)]
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: VariableKind,
+    pub prompt: Option<String>,
+    pub default: Option<Value>,
+    #[serde(alias = "regex")]
+    pub pattern: Option<String>,
+    pub choices: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum VariableKind {
+    #[default]
+    String,
+    Bool,
+    Choice,
+}
+
+#[derive(Default)]
+pub struct Template {
+    /// By their paths in the template, suffix and all.
+    pub files: Files,
+    pub variables: Vec<Variable>,
+    pub conditionals: Vec<Conditional>,
+    /// The commit, if it came from git.
+    pub revision: Option<String>,
+}
+
+pub fn is_built_in(name: &str) -> bool {
+    BUILT_IN.dirs().any(|folder| folder.path().as_os_str() == name)
+}
+
+/// Names and descriptions. Those without a description are only there to be extended.
+pub fn built_in() -> Vec<(String, String)> {
+    let described = |folder: &Dir| {
+        let config: Config = toml_edit::de::from_slice(folder.get_file(folder.path().join(CONFIG))?.contents()).ok()?;
+        Some((folder.path().display().to_string(), config.description?))
+    };
+    let mut all: Vec<_> = BUILT_IN.dirs().filter_map(described).collect();
+    all.sort();
+    all
+}
+
+/// A path as it will be in the package, before its variables are filled in.
+pub fn target_path(path: &str) -> &str {
+    path.strip_suffix(RENDERED_SUFFIX).unwrap_or(path)
+}
+
+/// A glob matches a file by either of its names, or by a folder above it.
+pub fn matcher(globs: &[String]) -> Result<impl Fn(&str) -> bool + use<>> {
+    let compile = |glob: &String| {
+        globset::Glob::new(glob.trim_start_matches("./").trim_end_matches('/')).map(|glob| glob.compile_matcher())
+    };
+    let globs = globs
+        .iter()
+        .map(compile)
+        .collect::<std::result::Result<Vec<_>, _>>()
+        .map_err(|error| Error::package(format!("{CONFIG}: {error}")))?;
+    Ok(move |path: &str| {
+        globs.iter().any(|glob| {
+            glob.is_match(path) || Path::new(target_path(path)).ancestors().any(|above| glob.is_match(above))
+        })
+    })
+}
+
+impl Template {
+    pub fn load(source: &Source) -> Result<Self> {
+        Self::load_within(source, None, 0)
+    }
+
+    pub fn language(&self) -> Language {
+        if self.files.keys().any(|path| target_path(path) == "Cargo.toml") {
+            Language::Rust
+        } else {
+            Language::JavaScript
+        }
+    }
+
+    /// A template from a repository reaches no folder outside its `checkout`.
+    fn load_within(source: &Source, checkout: Option<&Path>, depth: usize) -> Result<Self> {
+        if depth > DEEPEST_EXTENSION {
+            return Err(Error::package(format!(
+                "the template {source} extends itself, or a chain of over {DEEPEST_EXTENSION} others"
+            )));
+        }
+        if source.is_built_in() {
+            let files = BUILT_IN.get_dir(&source.source).into_iter().flat_map(all_files).filter_map(|file| {
+                let path = files::normalized(file.path().strip_prefix(&source.source).ok()?)?;
+                Some((path, File { bytes: file.contents().into(), is_executable: false }))
+            });
+            return Self::layered(files.collect(), |base| Self::load_within(&base, None, depth + 1));
+        }
+        let is_remote = git::is_url(&source.source);
+        if !is_remote && checkout.is_some_and(|checkout| !Path::new(&source.source).starts_with(checkout)) {
+            return Err(Error::package(format!(
+                "a template from git cannot extend {source}, which is outside its repository"
+            )));
+        }
+        let clone = (is_remote || source.selection.names_commit()).then(files::temporary_dir).transpose()?;
+        let revision =
+            clone.as_ref().map(|clone| git::clone(&source.source, &source.selection, clone.path())).transpose()?;
+        let top = files::canonical(clone.as_ref().map_or(source.source.as_ref(), |clone| clone.path()))?;
+        let (folder, checkout) =
+            (source.selection.folder_in(&top)?, if clone.is_some() { Some(top.as_path()) } else { checkout });
+        let template = Self::layered(read_folder(&folder)?, |base| {
+            Self::load_within(&base.anchored(&folder), checkout, depth + 1)
+        })?;
+        Ok(Self { revision, ..template })
+    }
+
+    fn layered(mut own: Files, load_base: impl FnOnce(Source) -> Result<Self>) -> Result<Self> {
+        let invalid = |error: &dyn std::fmt::Display| Error::package(format!("{CONFIG} is not valid: {error}"));
+        let config = own.remove(CONFIG).map(|file| toml_edit::de::from_slice::<Config>(&file.bytes));
+        let config = config.transpose().map_err(|error| invalid(&error))?.unwrap_or_default();
+        let mut template = config.extends.map(load_base).transpose()?.unwrap_or_default();
+        template.files.retain(|path, _| {
+            !own.contains_key(target_path(path)) && !own.contains_key(&format!("{path}{RENDERED_SUFFIX}"))
+        });
+        template.files.extend(own);
+        let is_excluded = matcher(&config.exclude)?;
+        template.files.retain(|path, _| !is_excluded(path));
+        for (name, variable) in config.variables {
+            let variable =
+                Variable::deserialize(variable).map_err(|error| invalid(&format!("variable `{name}`: {error}")))?;
+            if variable.kind == VariableKind::Choice && variable.choices.is_empty() {
+                return Err(invalid(&format!("the choice `{name}` has no `choices`")));
+            }
+            template.variables.retain(|inherited| inherited.name != name);
+            template.variables.push(Variable { name, ..variable });
+        }
+        template.conditionals.extend(config.conditional);
+        Ok(template)
+    }
+}
+
+fn read_folder(folder: &Path) -> Result<Files> {
+    let paths = files::below(folder, &[".git", "target", "node_modules", super::record::FILE])?;
+    let read = |path: String| {
+        let real = files::canonical(&folder.join(&path)).ok().filter(|real| real.starts_with(folder) && real.is_file());
+        let real = real.ok_or_else(|| {
+            Error::package(format!("the template's `{path}` is a link that leads outside it, or to no file"))
+        })?;
+        Ok((path, File { bytes: files::read(&real)?, is_executable: files::is_executable(&real) }))
+    };
+    paths.into_iter().map(read).collect()
+}
