@@ -5,6 +5,7 @@ use crate::options::LogFormat;
 use crate::server::Server;
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram};
 use prometheus_client::registry::Registry;
+use std::borrow::Cow;
 use std::time::Instant;
 use tracing_subscriber::{Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
@@ -23,7 +24,7 @@ pub(crate) fn log_calls(format: LogFormat) {
         .try_init();
 }
 
-type Labels<const N: usize> = [(&'static str, String); N];
+type Labels<const N: usize> = [(&'static str, Cow<'static, str>); N];
 
 pub(crate) struct Metrics {
     registry: Registry,
@@ -91,11 +92,11 @@ impl Drop for CallRecord<'_> {
             "call"
         );
         if let Some(metrics) = self.server.metrics.get() {
-            let labels = [("kind", kind.to_owned()), ("name", name.to_owned())];
+            let labels = [("kind", kind.into()), ("name", name.to_owned().into())];
             metrics.in_flight.dec();
             metrics.seconds.get_or_create(&labels).observe(elapsed.as_secs_f64());
             let [kind, name] = labels;
-            metrics.calls.get_or_create(&[kind, name, ("outcome", outcome.to_owned())]).inc();
+            metrics.calls.get_or_create(&[kind, name, ("outcome", outcome.into())]).inc();
         }
     }
 }

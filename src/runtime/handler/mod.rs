@@ -39,6 +39,10 @@ async fn cancellable<T>(context: &Context, call: impl Future<Output = Answer<T>>
     context.ct.run_until_cancelled(call).await.unwrap_or_else(|| Err(ErrorData::internal_error("cancelled", None)))
 }
 
+pub(crate) fn unknown_method(method: &str) -> ErrorData {
+    ErrorData::new(ErrorCode::METHOD_NOT_FOUND, format!("unknown method `{method:.200}`"), None)
+}
+
 fn revision(context: &Context) -> Revision {
     context.protocol_version().map_or(Revision::V2025_11_25, |version| Revision::of(version.as_str()))
 }
@@ -115,6 +119,9 @@ impl ServerHandler for Handler {
     }
 
     async fn initialize(&self, mut params: InitializeRequestParams, context: Context) -> Answer<InitializeResult> {
+        if context.meta.protocol_version().is_some_and(|version| Revision::of(version.as_str()).is_modern()) {
+            return Err(unknown_method("initialize"));
+        }
         let mut result = self.negotiate_initialize(&params)?;
         // Tasks exist only in the era that has no handshake.
         result.capabilities.extensions = None;
@@ -253,14 +260,19 @@ impl ServerHandler for Handler {
     }
 
     /// rmcp also sends here a method that it knows whose parameters it could not read.
-    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Answer<CustomResult> {
-        const WITH_PARAMETERS: [&str; 6] =
-            ["initialize", "resources/read", "prompts/get", "completion/complete", "tasks/get", "tasks/cancel"];
-        let method = request.method;
-        Err(if WITH_PARAMETERS.contains(&method.as_str()) {
-            ErrorData::invalid_params(format!("invalid parameters for {method}"), None)
+    async fn on_custom_request(&self, request: CustomRequest, context: Context) -> Answer<CustomResult> {
+        let is_known = match request.method.as_str() {
+            "resources/read" | "prompts/get" | "completion/complete" => true,
+            "initialize" | "logging/setLevel" | "resources/subscribe" | "resources/unsubscribe" => {
+                !revision(&context).is_modern()
+            }
+            "subscriptions/listen" | "tasks/get" | "tasks/update" | "tasks/cancel" => revision(&context).is_modern(),
+            _ => false,
+        };
+        Err(if is_known {
+            ErrorData::invalid_params(format!("invalid parameters for {}", request.method), None)
         } else {
-            ErrorData::new(ErrorCode::METHOD_NOT_FOUND, format!("unknown method `{method:.200}`"), None)
+            unknown_method(&request.method)
         })
     }
 }

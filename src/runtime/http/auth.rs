@@ -1,6 +1,6 @@
 //! Who is calling: a single token, a tokens file, or OAuth.
 
-use super::oauth::OAuth;
+use super::oauth::{OAuth, Rejection};
 use super::{Refusal, single_header};
 use crate::call::Identity;
 use crate::environment;
@@ -56,6 +56,9 @@ fn read_tokens(path: &Path) -> io::Result<Vec<Token>> {
 impl Auth {
     pub fn new(server: &Server, options: &HttpOptions) -> io::Result<Self> {
         let single = ["MCP_TOKEN", "MCP_SSE_TOKEN"].into_iter().filter_map(environment::credential);
+        if single.clone().any(|token| token.trim().is_empty()) {
+            return Err(invalid("MCP_TOKEN or MCP_SSE_TOKEN holds only white space"));
+        }
         let single = single.map(|token| (token, Identity::new(server, "variable", "token", [])));
         let listed = options.tokens_file.as_deref().map(read_tokens).transpose()?.into_iter().flatten();
         let listed = listed.map(|entry| (entry.token, Identity::new(server, "file", &entry.name, entry.permissions)));
@@ -95,7 +98,10 @@ impl Auth {
             (None, Some(oauth)) => oauth.verify(server, token.trim()).await,
             (None, None) => Err("the token is not known".into()),
         };
-        verified.map_err(|why| self.challenge(StatusCode::UNAUTHORIZED, &why, &[("error", "invalid_token")]))
+        verified.map_err(|rejection| match rejection {
+            Rejection::Invalid(why) => self.challenge(StatusCode::UNAUTHORIZED, &why, &[("error", "invalid_token")]),
+            Rejection::NoKeys => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the issuer's keys are not available"),
+        })
     }
 
     /// OAuth clients can go and get more scopes, so they are told which in the way that they expect.

@@ -3,11 +3,13 @@
 use super::{Refusal, single_header};
 use crate::call::Identity;
 use crate::options::HttpOptions;
+use crate::server::invalid;
 use crate::worker::lock;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use std::collections::HashMap;
+use std::io;
 use std::net::IpAddr;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -34,7 +36,15 @@ pub(super) fn is_loopback(host: &str) -> bool {
 }
 
 impl Gate {
-    pub fn new(options: &HttpOptions, needs_token: bool) -> Self {
+    pub fn new(options: &HttpOptions, needs_token: bool) -> io::Result<Self> {
+        // A value that no header can equal would only show as refused requests.
+        if let Some(host) = options.allowed_host.iter().find(|host| host.parse::<Authority>().is_err()) {
+            return Err(invalid(format!("--allowed-host `{host}` must be a host's name, such as mcp.example.com")));
+        }
+        let is_origin = |uri: Uri| uri.scheme().is_some() && uri.path_and_query().is_some_and(|rest| rest == "/");
+        if let Some(origin) = options.allowed_origin.iter().find(|origin| !origin.parse().is_ok_and(is_origin)) {
+            return Err(invalid(format!("--allowed-origin `{origin}` must have the form https://app.example.com")));
+        }
         let is_public = !options.host.is_loopback();
         let mut hosts = options.allowed_host.clone();
         // The check stops DNS rebinding, which gains a page nothing where it would still lack the token.
@@ -42,7 +52,7 @@ impl Gate {
         hosts.extend(options.oauth_audience.iter().filter_map(|url| Some(url.parse::<Uri>().ok()?.host()?.to_owned())));
         let origins = options.allowed_origin.iter().map(|origin| origin.trim_end_matches('/').into()).collect();
         let request_cost = options.rate_limit.map(|rate| BURST / rate.max(1));
-        Self { hosts, origins, any_host, is_public, request_cost, debts: Mutex::default() }
+        Ok(Self { hosts, origins, any_host, is_public, request_cost, debts: Mutex::default() })
     }
 
     /// Whether `--allowed-origin` names this origin, whose pages may then read our replies.
@@ -113,4 +123,32 @@ pub(super) fn preflight(headers: &HeaderMap) -> Response {
     let wanted = headers.get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
     response.headers_mut().extend(wanted.map(|wanted| (header::ACCESS_CONTROL_ALLOW_HEADERS, wanted)));
     response
+}
+
+/// The rules for an address other than loopback, which tests do not listen on.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn public_gate_passes(allowed: &[&str], needs_token: bool, headers: &[(&'static str, &'static str)]) -> bool {
+        let allowed_host = allowed.iter().map(|&host| host.into()).collect();
+        let options = HttpOptions { host: [0, 0, 0, 0].into(), allowed_host, ..HttpOptions::default() };
+        let headers = headers.iter().map(|&(name, value)| (name.parse().unwrap(), HeaderValue::from_static(value)));
+        Gate::new(&options, needs_token).unwrap().check_host_and_origin(&headers.collect()).is_ok()
+    }
+
+    #[test]
+    fn any_name_passes_only_with_authentication_and_no_list() {
+        let named = [("host", "mcp.example")];
+        assert!(public_gate_passes(&[], true, &named));
+        assert!(!public_gate_passes(&[], false, &named));
+        assert!(!public_gate_passes(&["other.example"], true, &named));
+        assert!(public_gate_passes(&["*"], false, &named));
+        assert!(public_gate_passes(&[], false, &[("host", "192.0.2.1:3000")]));
+    }
+
+    #[test]
+    fn a_local_origin_is_foreign_to_a_public_server() {
+        assert!(!public_gate_passes(&[], true, &[("host", "mcp.example"), ("origin", "http://localhost")]));
+    }
 }

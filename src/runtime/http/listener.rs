@@ -1,71 +1,61 @@
 //! The listening socket, and closing it without losing a request.
 
+use super::App;
+use axum::body::Body;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
 use std::io;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
-use tokio::time::{Instant, sleep_until};
-use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 const BACKLOG: u32 = 4096;
 /// How long connections that are already on their way get to arrive, and then to send their request.
 const LINGER: Duration = Duration::from_millis(200);
 
-pub(super) struct Listener {
-    socket: Option<TcpListener>,
-    address: SocketAddr,
-    draining: CancellationToken,
-    closing_at: Option<Instant>,
-    /// Fires when every request that will arrive has.
-    pub closed: CancellationToken,
+pub(super) fn bind(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this option would let another program take the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    let listener = socket.bind(address).and_then(|()| socket.listen(BACKLOG));
+    listener.map_err(|error| io::Error::other(format!("cannot listen on {address}: {error}; try another --port")))
 }
 
-impl Listener {
-    pub fn bind(host: IpAddr, port: u16, draining: CancellationToken) -> io::Result<(Self, SocketAddr)> {
-        let socket = if host.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        // On Windows this option would let another program take the port.
-        socket.set_reuseaddr(cfg!(unix))?;
-        let wanted = SocketAddr::new(host, port);
-        let socket = socket.bind(wanted).and_then(|()| socket.listen(BACKLOG));
-        let socket = socket
-            .map_err(|error| io::Error::other(format!("cannot listen on {wanted}: {error}; try another --port")))?;
-        let address = socket.local_addr()?;
-        Ok((
-            Self { socket: Some(socket), address, draining, closing_at: None, closed: CancellationToken::new() },
-            address,
-        ))
+/// Takes connections until draining begins, and returns them once every request that will arrive has.
+pub(super) async fn accept_until_draining(mut socket: TcpListener, app: &Arc<App>) -> TaskTracker {
+    let connections = TaskTracker::new();
+    app.draining.run_until_cancelled(accept(&mut socket, app, &connections)).await;
+    ignore_new_connections(&socket);
+    let _ = tokio::time::timeout(LINGER, accept(&mut socket, app, &connections)).await;
+    drop(socket);
+    tokio::time::sleep(LINGER).await;
+    connections.close();
+    connections
+}
+
+async fn accept(socket: &mut TcpListener, app: &Arc<App>, connections: &TaskTracker) {
+    loop {
+        // axum's version waits out errors, such as having no descriptor left.
+        let (stream, _) = axum::serve::Listener::accept(socket).await;
+        connections.spawn(serve_connection(stream, app.clone()));
     }
 }
 
-impl axum::serve::Listener for Listener {
-    type Io = TcpStream;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (TcpStream, SocketAddr) {
-        while let Some(socket) = &mut self.socket {
-            let closing_at = self.closing_at;
-            tokio::select! {
-                biased;
-                () = self.draining.cancelled(), if closing_at.is_none() => {
-                    if let Some(socket) = &self.socket {
-                        ignore_new_connections(socket);
-                    }
-                    self.closing_at = Some(Instant::now() + LINGER);
-                }
-                () = async { sleep_until(closing_at.unwrap_or_else(Instant::now)).await }, if closing_at.is_some() => self.socket = None,
-                (stream, address) = axum::serve::Listener::accept(socket) => {
-                    let _ = stream.set_nodelay(true);
-                    return (stream, address);
-                }
-            }
-        }
-        tokio::time::sleep(LINGER).await;
-        self.closed.cancel();
-        std::future::pending().await
-    }
-
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        Ok(self.address)
+/// `axum::serve` would keep a silent connection for ever.
+async fn serve_connection(stream: TcpStream, app: Arc<App>) {
+    let _ = stream.set_nodelay(true);
+    let service = hyper::service::service_fn(|request: hyper::Request<_>| async {
+        io::Result::Ok(super::handle(&app, request.map(Body::new)).await)
+    });
+    let mut builder = http1::Builder::new();
+    builder.timer(TokioTimer::new()).header_read_timeout(app.sessions.idle_timeout);
+    let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
+    if app.ending.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
     }
 }
 

@@ -16,7 +16,6 @@ use crate::transport::message;
 use crate::{environment, stderr};
 use axum::body::{Body, Bytes};
 use axum::extract::Request;
-use axum::handler::HandlerWithoutStateExt;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
@@ -25,6 +24,7 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::Value;
 use std::io;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
@@ -62,6 +62,11 @@ impl Refusal {
         let is_passing = matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
         Box::new(Self { status, body, header: is_passing.then(|| (header::RETRY_AFTER, "1".into())) })
     }
+
+    fn answering(mut self: Box<Self>, id: Value) -> Box<Self> {
+        self.body["id"] = id;
+        self
+    }
 }
 
 type Handled = Result<Response, Box<Refusal>>;
@@ -89,23 +94,22 @@ pub(crate) async fn serve(server: &Server, options: &HttpOptions) -> io::Result<
     server.metrics.get_or_init(Metrics::new);
 
     let (draining, ending) = (CancellationToken::new(), CancellationToken::new());
-    let mut manager = LocalSessionManager::default();
-    manager.session_config.keep_alive = Some(options.idle_timeout);
-    let manager = Arc::new(manager);
+    let sessions = sessions::Sessions::new(options);
+    let manager = sessions.manager.clone();
     // The gate checks Host and Origin for every route.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .with_legacy_session_mode(!options.stateless)
         .with_json_response(true)
         .with_max_request_body_bytes(usize::MAX);
-    let rmcp_ending = config.cancellation_token.clone();
+    let _ends_sessions = config.cancellation_token.clone().drop_guard();
     let (own_server, own_ending) = (server.clone(), ending.clone());
     let handler = move || Ok(Handler { server: own_server.clone(), session: Session::new(None, own_ending.clone()) });
     let app = Arc::new(App {
         server: server.clone(),
-        gate: gate::Gate::new(options, auth.is_required()),
+        gate: gate::Gate::new(options, auth.is_required())?,
         auth,
-        sessions: sessions::Sessions::new(manager.clone(), options),
+        sessions,
         sse: sse::Streams::default(),
         rmcp: StreamableHttpService::new(handler, manager, config),
         draining: draining.clone(),
@@ -113,41 +117,35 @@ pub(crate) async fn serve(server: &Server, options: &HttpOptions) -> io::Result<
     });
 
     let stop_signal = listener::stop_signal()?;
-    let (listener, address) = listener::Listener::bind(options.host, port.unwrap_or(DEFAULT_PORT), draining.clone())?;
-    let closed = listener.closed.clone();
+    let socket = listener::bind(SocketAddr::new(options.host, port.unwrap_or(DEFAULT_PORT)))?;
     server.start_worker();
-    stderr::line(format_args!("   Listening on http://{address}/mcp"));
-    let drained = {
-        let (server, draining) = (server.clone(), draining.clone());
-        async move {
-            stop_signal.await;
-            stderr::line("    Draining running calls");
-            draining.cancel();
-            closed.cancelled().await;
-            while server.call_permits.available_permits() < server.settings.limits.max_calls as usize {
-                tokio::time::sleep(Duration::from_millis(20)).await;
-            }
-            ending.cancel();
-            // The last replies are still on their way through rmcp's streams.
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            rmcp_ending.cancel();
+    stderr::line(format_args!("   Listening on http://{}/mcp", socket.local_addr()?));
+    let drained = async {
+        let connections = listener::accept_until_draining(socket, &app).await;
+        while server.call_permits.available_permits() < server.settings.limits.max_calls as usize {
+            tokio::time::sleep(Duration::from_millis(20)).await;
         }
+        ending.cancel();
+        connections.wait().await;
     };
     let out_of_time = async {
-        draining.cancelled().await;
+        stop_signal.await;
+        stderr::line("    Draining running calls");
+        draining.cancel();
         tokio::time::sleep(options.drain_timeout).await;
     };
     tokio::select! {
-        served = axum::serve(listener, (move |request| handle(app, request)).into_make_service()).with_graceful_shutdown(drained) => served,
-        () = out_of_time => Ok(stderr::line("warning: calls were still running at the end of --drain-timeout")),
+        () = drained => {}
+        () = out_of_time => stderr::line("warning: calls were still running at the end of --drain-timeout"),
     }
+    Ok(())
 }
 
-async fn handle(app: Arc<App>, request: Request) -> Response {
+async fn handle(app: &Arc<App>, request: Request) -> Response {
     let origin = request.headers().get(header::ORIGIN).filter(|origin| app.gate.lists_origin(origin)).cloned();
-    let mut response = route(&app, request).await.unwrap_or_else(|refusal| {
+    let mut response = route(app, request).await.unwrap_or_else(|refusal| {
         if let Some(metrics) = app.server.metrics.get() {
-            metrics.refusals.get_or_create(&[("status", refusal.status.as_str().into())]).inc();
+            metrics.refusals.get_or_create(&[("status", refusal.status.as_str().to_owned().into())]).inc();
         }
         let mut response = json_response(refusal.status, refusal.body.to_string());
         response.headers_mut().extend(refusal.header.and_then(|(name, value)| Some((name, value.try_into().ok()?))));
@@ -162,9 +160,10 @@ async fn handle(app: Arc<App>, request: Request) -> Response {
     if !app.server.settings.debug {
         return response;
     }
+    let server = app.server.clone();
     response.map(|body| {
         let traced =
-            body.into_data_stream().inspect(move |chunk| chunk.iter().for_each(|chunk| app.server.trace("->", chunk)));
+            body.into_data_stream().inspect(move |chunk| chunk.iter().for_each(|chunk| server.trace("->", chunk)));
         Body::from_stream(traced)
     })
 }
@@ -217,6 +216,9 @@ async fn read_body(app: &App, headers: &HeaderMap, body: Body) -> Result<Bytes, 
         return Err(too_large());
     }
     let read = tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, limits.max_message_bytes)).await;
-    read.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"))?
-        .map_err(|_| too_large())
+    let read = read.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"))?;
+    read.map_err(|error| match error.into_inner().downcast::<axum::Error>() {
+        Ok(error) => Refusal::new(StatusCode::BAD_REQUEST, &error.to_string()),
+        Err(_) => too_large(),
+    })
 }

@@ -28,8 +28,22 @@ pub(super) struct OAuth {
     audience: String,
     jwks_url: Option<String>,
     pub metadata_url: String,
-    keys: Mutex<Option<(Instant, Keys)>>,
-    fetching: tokio::sync::Mutex<()>,
+    /// The last keys that arrived, and when they were last asked for.
+    keys: Arc<Mutex<Option<(Instant, Keys)>>>,
+    fetching: Arc<tokio::sync::Mutex<()>>,
+}
+
+/// Why a token was not accepted.
+pub(super) enum Rejection {
+    Invalid(String),
+    /// The token may be good, so the client should keep it.
+    NoKeys,
+}
+
+impl<T: Into<String>> From<T> for Rejection {
+    fn from(why: T) -> Self {
+        Self::Invalid(why.into())
+    }
 }
 
 /// Keys that travel in the clear could be anyone's.
@@ -81,9 +95,12 @@ impl OAuth {
         }))
     }
 
-    pub async fn verify(&self, server: &Server, token: &str) -> Result<Arc<Identity>, String> {
+    pub async fn verify(&self, server: &Server, token: &str) -> Result<Arc<Identity>, Rejection> {
         let header = jsonwebtoken::decode_header(token).map_err(|_| "the token is not a signed JWT")?;
         let keys = self.keys(header.kid.as_deref()).await;
+        if keys.is_empty() {
+            return Err(Rejection::NoKeys);
+        }
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&self.issuer]);
         validation.set_audience(&[&self.audience]);
@@ -113,7 +130,7 @@ impl OAuth {
             return keys;
         }
         let arrived = Instant::now();
-        let _fetching = self.fetching.lock().await;
+        let fetching = self.fetching.clone().lock_owned().await;
         let last = lock(&self.keys).clone();
         if let Some((fetched, keys)) = &last {
             if *fetched > arrived {
@@ -122,14 +139,18 @@ impl OAuth {
             // Waiting, where refusing would do, lets the first token of a new key through.
             tokio::time::sleep(FETCH_PAUSE.saturating_sub(fetched.elapsed())).await;
         }
-        let (issuer, jwks_url) = (self.issuer.clone(), self.jwks_url.clone());
-        let fetched = tokio::task::spawn_blocking(move || fetch_keys(&issuer, jwks_url)).await;
-        let keys = fetched.map_err(|error| error.to_string()).flatten().unwrap_or_else(|why| {
-            crate::stderr::line(format_args!("warning: cannot fetch the issuer's keys: {why}"));
-            last.map(|(_, keys)| keys).unwrap_or_default()
+        let (issuer, jwks_url, cache) = (self.issuer.clone(), self.jwks_url.clone(), self.keys.clone());
+        // The thread holds the lock and keeps the result, so that a client who hangs up causes no second fetch.
+        let fetch = tokio::task::spawn_blocking(move || {
+            let keys = fetch_keys(&issuer, jwks_url).unwrap_or_else(|why| {
+                crate::stderr::line(format_args!("warning: cannot fetch the issuer's keys: {why}"));
+                last.map(|(_, keys)| keys).unwrap_or_default()
+            });
+            *lock(&cache) = Some((Instant::now(), keys.clone()));
+            drop(fetching);
+            keys
         });
-        *lock(&self.keys) = Some((Instant::now(), keys.clone()));
-        keys
+        fetch.await.unwrap_or_default()
     }
 }
 
@@ -153,7 +174,7 @@ fn fetch_keys(issuer: &str, jwks_url: Option<String>) -> Result<Keys, String> {
             .ok_or_else(|| "its metadata has no jwks_uri; pass --oauth-jwks".to_owned())
     };
     let set = fetch_json(&jwks_url.map_or_else(discover, Ok)?)?;
-    let keys = set["keys"].as_array().into_iter().flatten().filter(|key| key["use"] != "enc");
+    let keys = set["keys"].as_array().ok_or("the document has no `keys`")?.iter().filter(|key| key["use"] != "enc");
     let keys = keys
         .filter_map(|key| Jwk::deserialize(key).ok())
         .filter(|key| !matches!(key.algorithm, AlgorithmParameters::OctetKey(_)));

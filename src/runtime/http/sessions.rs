@@ -14,8 +14,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+/// What a client whose stream broke is told to wait before it resumes.
+const RECONNECT_AFTER: Duration = Duration::from_secs(1);
+/// How long a reply is kept for such a client. rmcp walks a session's kept replies on each of its messages.
+const REPLY_LIFE: Duration = Duration::from_secs(5);
+
 pub(super) struct Sessions {
-    manager: Arc<LocalSessionManager>,
+    pub manager: Arc<LocalSessionManager>,
     owners: Mutex<HashMap<Arc<str>, (String, OwnedSemaphorePermit)>>,
     places: Arc<Semaphore>,
     most: usize,
@@ -37,10 +42,14 @@ pub(super) fn holding(response: Response, held: impl Send + 'static) -> Response
 }
 
 impl Sessions {
-    pub fn new(manager: Arc<LocalSessionManager>, options: &HttpOptions) -> Self {
+    pub fn new(options: &HttpOptions) -> Self {
+        let mut manager = LocalSessionManager::default();
+        manager.session_config.keep_alive = Some(options.idle_timeout);
+        manager.session_config.sse_retry = Some(RECONNECT_AFTER);
+        manager.session_config.completed_cache_ttl = REPLY_LIFE;
         let most = options.max_sessions.min(Semaphore::MAX_PERMITS);
         Self {
-            manager,
+            manager: Arc::new(manager),
             owners: Mutex::default(),
             places: Arc::new(Semaphore::new(most)),
             most,

@@ -2,6 +2,7 @@
 
 use super::{App, Handled, Refusal, json_response, sessions, single_header};
 use crate::call::{Identity, Revision, resources};
+use crate::handler::unknown_method;
 use crate::manifest::Common;
 use crate::transport::plain_call::{MODERN_VERSION, PlainCall};
 use crate::transport::{Framing, message};
@@ -9,33 +10,42 @@ use axum::body::{Body, Bytes};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, Request, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt};
 use rmcp::model::ErrorCode;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::io::Write;
 use std::sync::Arc;
+use std::time::Duration;
 
 const SESSION_HEADER: &str = "mcp-session-id";
 const LARGEST_BATCH: usize = 100;
+/// How long the last replies get to pass through rmcp to a stream that a client has resumed.
+const LAST_REPLIES: Duration = Duration::from_millis(100);
 
 pub(super) async fn handle(app: &App, caller: Arc<Identity>, parts: Parts, body: Bytes) -> Handled {
     for id in parts.headers.get_all(SESSION_HEADER) {
         app.sessions.check_owner(id.as_bytes(), &caller)?;
     }
     if parts.method != Method::POST {
-        return Ok(rmcp(app, parts, body).await);
+        return Ok(until_ending(app, rmcp(app, parts, body).await));
     }
     app.server.trace("<-", &body);
     let malformed = |reply| Refusal::with_body(StatusCode::BAD_REQUEST, reply);
     message::check_depth(&body, &app.server.settings.limits).map_err(malformed)?;
     if let Some(call) = plain_call(app, &parts.headers, &body) {
-        admit(app, &caller, "tools/call", &call.params.name)?;
+        admit(app, &caller, "tools/call", &call.params.name).map_err(|refusal| refusal.answering(json!(call.id)))?;
         return Ok(answer(app, caller, &parts.headers, call).await);
     }
     match message::parse(&body).map_err(malformed)? {
         Value::Array(messages) => batch(app, &caller, parts, messages).await,
         message => forward(app, &caller, parts, message, Some(body)).await,
     }
+}
+
+/// A `GET` stream has no end of its own.
+fn until_ending(app: &App, response: Response) -> Response {
+    let ended = app.ending.clone().cancelled_owned().then(|()| tokio::time::sleep(LAST_REPLIES));
+    response.map(|body| Body::from_stream(body.into_data_stream().take_until(ended)))
 }
 
 /// A modern call whose headers are plainly right and whose reply is a single message.
@@ -67,7 +77,7 @@ async fn answer(app: &App, caller: Arc<Identity>, headers: &HeaderMap, mut call:
 }
 
 /// Refuses a call that lacks OAuth scopes, or for which there is no room. Other methods pass.
-pub(super) fn admit(app: &App, caller: &Identity, method: &str, target: &str) -> Result<(), Box<Refusal>> {
+fn admit(app: &App, caller: &Identity, method: &str, target: &str) -> Result<(), Box<Refusal>> {
     let check = |entry: &Common| app.auth.check_scopes(caller, entry);
     match method {
         "tools/call" => app.server.catalog().tools.get(target).map_or(Ok(()), |tool| check(&tool.spec.common))?,
@@ -77,6 +87,7 @@ pub(super) fn admit(app: &App, caller: &Identity, method: &str, target: &str) ->
         "resources/read" => {
             resources::find(&app.server, target).map_or(Ok(()), |(found, _)| check(&found.spec.common))?
         }
+        "completion/complete" => {}
         _ => return Ok(()),
     }
     if app.server.call_permits.available_permits() == 0 {
@@ -89,13 +100,21 @@ pub(super) fn admit_message(app: &App, caller: &Identity, message: &Value) -> Re
     let method = message["method"].as_str().unwrap_or_default();
     let target = &message["params"][if method == "resources/read" { "uri" } else { "name" }];
     admit(app, caller, method, target.as_str().unwrap_or_default())
+        .map_err(|refusal| refusal.answering(message["id"].clone()))
 }
 
 async fn forward(app: &App, caller: &Identity, parts: Parts, mut message: Value, as_sent: Option<Bytes>) -> Handled {
     admit_message(app, caller, &message)?;
+    let version = &message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"];
+    if message["method"] == "initialize" && version == MODERN_VERSION {
+        // rmcp would open a session before the handler could refuse.
+        let reply = json!({ "jsonrpc": "2.0", "id": message["id"], "error": unknown_method("initialize") });
+        return Err(Refusal::with_body(StatusCode::NOT_FOUND, reply));
+    }
     let is_listening = message["method"] == "subscriptions/listen";
-    let place =
-        if is_listening || message["method"] == "initialize" { Some(app.sessions.reserve().await?) } else { None };
+    let stays_open = is_listening || (message["method"] == "initialize" && app.rmcp.config.legacy_session_mode);
+    let place = if stays_open { Some(app.sessions.reserve().await) } else { None };
+    let place = place.transpose().map_err(|refusal| refusal.answering(message["id"].clone()))?;
     let changed = message::drop_null_arguments(&mut message);
     let response = rmcp(app, parts, as_sent.filter(|_| !changed).unwrap_or_else(|| message.to_string().into())).await;
     match (place, single_header(response.headers(), SESSION_HEADER)) {
