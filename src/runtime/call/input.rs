@@ -96,9 +96,9 @@ pub(super) fn resume(
 
 pub(super) fn required(server: &Server, request: &Request) -> Result<InputRequiredResult, ErrorData> {
     let mut inputs = lock(&request.inputs);
-    let Inputs { answers, times_asked, unanswered, .. } = &mut *inputs;
-    // Only answers that were asked for and accepted are carried on.
-    answers.retain(|key, _| times_asked.contains_key(key) && !unanswered.contains_key(key));
+    let Inputs { answers, unanswered, .. } = &mut *inputs;
+    // An answer that this run did not get to is kept: questions put side by side come in any order.
+    answers.retain(|key, _| !unanswered.contains_key(key));
     let (answers, questions) = (std::mem::take(answers), std::mem::take(unanswered));
     let options = SealOptions::new().associated_data(inputs.binding()).ttl(STATE_LIFE);
     let state = codec(server).seal_with(Value::Object(answers).to_string().as_bytes(), &options);

@@ -44,12 +44,14 @@ impl Tasks {
                 tokio::select! {
                     biased;
                     () = context.cancelled() => Err(TaskExit::Cancelled),
+                    // rmcp looks at a task's age only when asked, and an abandoned one would keep its place among the calls.
+                    () = tokio::time::sleep(TASK_LIFE) => Err(ErrorData::internal_error("the task expired", None).into()),
                     result = call => result.map_err(TaskExit::Error),
                 }
             })
         });
         let mut tasks = lock(&self.0);
-        tasks.retain(|_, task| task.created.elapsed() < TASK_LIFE || task.manager.running_task_count() > 0);
+        tasks.retain(|_, task| task.created.elapsed() < TASK_LIFE);
         if tasks.len() >= MOST_KEPT {
             let finished = tasks.iter().filter(|(_, task)| task.manager.running_task_count() == 0);
             let oldest = finished.min_by_key(|(_, task)| task.created).map(|(id, _)| id.clone());
