@@ -12,6 +12,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 pub const MANIFEST: &str = "mcp-tools.yaml";
+const MISSPELT_MANIFEST: &str = "mcp-tools.yml";
 pub const MANIFEST_SCHEMA: &str = include_str!("manifest.schema.json");
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -70,18 +71,27 @@ impl Project {
         if let Some(path) = path.filter(|path| !path.exists()) {
             return Err(Error::usage(format!("{} does not exist", path.display())));
         }
-        let start = files::canonical(path.unwrap_or(Path::new(".")))?;
-        if start.is_file() {
+        let start = match path.filter(|path| !path.is_dir()) {
+            // A pipe, such as /dev/stdin, has no canonical path.
+            Some(file) => files::canonical(file).unwrap_or_else(|_| file.into()),
+            None => files::canonical(path.unwrap_or(Path::new(".")))?,
+        };
+        let misspelt = |file: &Path| {
+            Error::package(format!("found {}, but the manifest is spelt {MANIFEST}", files::shown(file)))
+                .help("rename the file")
+        };
+        if start.ends_with(MISSPELT_MANIFEST) {
+            return Err(misspelt(&start));
+        }
+        if !start.is_dir() {
             return Ok(Self::new(start.parent().unwrap_or(&start).into(), Document::read(&start)?));
         }
         for folder in start.ancestors().take(if path.is_some() { 1 } else { usize::MAX }) {
             if folder.join(MANIFEST).exists() {
                 return Self::at(folder);
             }
-            if folder.join("mcp-tools.yml").exists() {
-                let found = files::shown(&folder.join("mcp-tools.yml"));
-                return Err(Error::package(format!("found {found}, but the manifest is spelt {MANIFEST}"))
-                    .help("rename the file"));
+            if folder.join(MISSPELT_MANIFEST).exists() {
+                return Err(misspelt(&folder.join(MISSPELT_MANIFEST)));
             }
         }
         let above = if path.is_some() { "" } else { " or any folder above it" };

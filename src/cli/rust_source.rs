@@ -2,7 +2,7 @@
 
 use mcp_tools_runtime::suggest;
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use syn::ext::IdentExt;
@@ -85,10 +85,20 @@ impl Library {
             let syntax =
                 syn::parse_file(&text).map_err(|error| format!("{error}, at line {}", error.span().start().line))?;
             let (mut functions, mut modules) = (BTreeMap::new(), Vec::new());
+            let own_types = syntax.items.iter().filter_map(|item| match item {
+                Item::Struct(item) => Some(item.ident.to_string()),
+                Item::Enum(item) => Some(item.ident.to_string()),
+                _ => None,
+            });
+            let own_types: HashSet<_> = own_types.collect();
             for item in syntax.items {
                 match item {
                     Item::Fn(function) => {
-                        drop(functions.insert(function.sig.ident.unraw().to_string(), shape(&function)))
+                        // `#[cfg]` can give a name several functions, and rustc judges the one that is built.
+                        let name = function.sig.ident.unraw().to_string();
+                        if !functions.get(&name).is_some_and(Result::is_ok) {
+                            functions.insert(name, shape(&function, &own_types));
+                        }
                     }
                     Item::Mod(module) => modules.push(module),
                     _ => {}
@@ -179,7 +189,8 @@ impl Library {
         let file = dunce::canonicalize(file).unwrap_or_else(|_| file.into());
         let (source, shown) = (self.source(&file), || crate::files::shown(&file));
         let (Some(module), Ok(source)) = (modules.get(&file), &*source) else {
-            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            let named = file.parent().filter(|_| file.ends_with("mod.rs")).unwrap_or(&file);
+            let stem = named.file_stem().unwrap_or_default().to_string_lossy();
             return Err(match self.unparsed() {
                 _ if !self.root_file.exists() => problem(
                     Fault::Module,
@@ -190,7 +201,10 @@ impl Library {
                 None => problem(
                     Fault::Module,
                     format!("{} is not a module of the library", shown()),
-                    format!("declare it with `pub mod {stem};`"),
+                    match &*stem {
+                        "main" => "move the function from the program into the library".into(),
+                        _ => format!("declare it with `pub mod {stem};`"),
+                    },
                 ),
             });
         };
@@ -226,9 +240,12 @@ fn type_name(written: &Type) -> Option<String> {
     if let Type::Path(path) = written { Some(path.path.segments.last()?.ident.to_string()) } else { None }
 }
 
-fn shape(function: &syn::ItemFn) -> Result<Shape, Problem> {
-    const PLAINLY_NO_RESULT: [&str; 12] =
-        ["String", "Vec", "Option", "Value", "bool", "f32", "f64", "i32", "i64", "u32", "u64", "usize"];
+fn shape(function: &syn::ItemFn, own_types: &HashSet<String>) -> Result<Shape, Problem> {
+    let is_plainly_no_result = |name: String| {
+        let standard =
+            "String Vec Option HashMap BTreeMap Value bool f32 f64 i8 i16 i32 i64 isize u8 u16 u32 u64 usize";
+        own_types.contains(&name) || standard.split(' ').any(|other| other == name)
+    };
     let (signature, name) = (&function.sig, &function.sig.ident);
     let line = name.span().start().line;
     let wrong = |why: &str| Err(problem(Fault::Signature, format!("`{name}` (line {line}) {why}"), EXPECTED));
@@ -239,20 +256,24 @@ fn shape(function: &syn::ItemFn) -> Result<Shape, Problem> {
         .collect();
     let returned = if let ReturnType::Type(_, returned) = &signature.output { Some(&**returned) } else { None };
     let returns_future = match returned {
-        Some(Type::ImplTrait(_)) => true,
+        Some(Type::ImplTrait(opaque)) => opaque.bounds.iter().any(|bound| {
+            let syn::TypeParamBound::Trait(bound) = bound else { return false };
+            bound.path.segments.last().is_some_and(|last| last.ident.to_string().ends_with("Future"))
+        }),
         other => other.and_then(type_name).is_some_and(|name| name == "Pin" || name.ends_with("BoxFuture")),
     };
     if !matches!(function.vis, Visibility::Public(_)) {
         return Err(problem(
             Fault::Signature,
             format!("`{name}` (line {line}) is not public"),
-            format!("write `pub` before `fn {name}`"),
+            "declare it with plain `pub`",
         ));
     }
     if matches!(signature.safety, syn::Safety::Unsafe(_)) {
         return wrong("is unsafe");
     }
     if signature.generics.type_params().next().is_some()
+        || signature.generics.const_params().next().is_some()
         || types.iter().any(|input| matches!(input, Type::ImplTrait(_)))
     {
         return wrong("is generic");
@@ -271,7 +292,7 @@ fn shape(function: &syn::ItemFn) -> Result<Shape, Problem> {
         }
         _ => {}
     }
-    if !returns_future && returned.and_then(type_name).is_none_or(|name| PLAINLY_NO_RESULT.contains(&name.as_str())) {
+    if !returns_future && returned.and_then(type_name).is_none_or(is_plainly_no_result) {
         return wrong("does not return a `Result`");
     }
     Ok(Shape { is_async: signature.asyncness.is_some() || returns_future, parameters: types.len() })

@@ -10,7 +10,14 @@ pub(super) fn parse(text: &str) -> Result<(Value, SpanMap), SyntaxError> {
     let value = serde_json::from_str(text).map_err(|error| {
         let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
         let offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
-        SyntaxError { message: format!("the file is not valid JSON: {error}"), help: None, offset }
+        let help = match text[offset..].chars().next() {
+            _ if text.trim().is_empty() => Some("the file is empty"),
+            Some('/' | '#') => Some("JSON has no comments"),
+            Some('`') => Some("remove the Markdown code fence"),
+            _ if error.to_string().starts_with("trailing characters") => Some("keep only the reply to `tools/list`"),
+            _ => None,
+        };
+        SyntaxError { message: format!("the file is not valid JSON: {error}"), help, offset }
     })?;
     let mut spans = SpanMap::new();
     if let Some(root) =

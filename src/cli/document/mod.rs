@@ -13,6 +13,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 pub const LARGEST_FILE: u64 = 16 << 20;
+/// Characters are counted ahead in blocks of this many bytes, so that a column is quick to find in minified JSON.
+const BLOCK: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub struct Spans {
@@ -41,6 +43,7 @@ pub struct Document {
     pub syntax_error: Option<SyntaxError>,
     spans: SpanMap,
     line_starts: OnceCell<Vec<usize>>,
+    characters_before_block: OnceCell<Vec<usize>>,
 }
 
 impl Document {
@@ -76,7 +79,8 @@ impl Document {
                 Err(error) => (Default::default(), Some(error)),
             };
         let has_bom = text.len() < whole_text.len();
-        Self { path: path.into(), text: text.into(), has_bom, value, syntax_error, spans, line_starts: OnceCell::new() }
+        let (path, text, (line_starts, characters_before_block)) = (path.into(), text.into(), Default::default());
+        Self { path, text, has_bom, value, syntax_error, spans, line_starts, characters_before_block }
     }
 
     /// The text as it is saved.
@@ -103,7 +107,19 @@ impl Document {
     /// The line and column of `offset`, both from 1.
     pub fn position(&self, offset: usize) -> (usize, usize) {
         let (number, line) = self.line(offset);
-        (number, self.text.get(line.start..offset).map_or(0, |before| before.chars().count()) + 1)
+        (number, self.characters_before(offset.min(self.text.len())) - self.characters_before(line.start) + 1)
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let count = |range: Range<usize>| range.filter(|&at| self.text.is_char_boundary(at)).count();
+        let totals = self.characters_before_block.get_or_init(|| {
+            let mut totals = vec![0];
+            for block in 0..self.text.len() / BLOCK {
+                totals.push(totals[block] + count(block * BLOCK..(block + 1) * BLOCK));
+            }
+            totals
+        });
+        totals[offset / BLOCK] + count(offset - offset % BLOCK..offset)
     }
 }
 

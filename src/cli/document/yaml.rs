@@ -8,6 +8,20 @@ use std::ops::Range;
 
 /// With aliases expanded.
 const MOST_NODES: usize = 2_000_000;
+/// About one for each node that aliases add. Low enough for an alias bomb to be refused at once.
+const MOST_REPLAYED_EVENTS: usize = 250_000;
+
+/// The way out of common slips, by a part of the parser's message.
+const HELPS: [(&str, &str); 8] = [
+    ("mapping values are not allowed", "check the indentation here, and quote any text that holds `: `"),
+    ("unexpected character", "quote text that starts with this character"),
+    ("unknown escape character", "in single quotes a backslash is an ordinary character"),
+    ("expected string scalar", "quote text that starts with `{`"),
+    ("duplicate mapping key", "remove one of the two, or start a new list item with `- `"),
+    ("not a finite number", "JSON has no such number; leave the key out, or quote the text"),
+    ("tag", "tags are not expanded; quote text that starts with `!`"),
+    ("unknown value", "an alias needs an `&anchor` above it; quote text that starts with `*`"),
+];
 
 enum Node {
     Scalar(Value),
@@ -19,7 +33,11 @@ pub(super) fn parse(text: &str) -> Result<(Value, SpanMap), SyntaxError> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
         leading_zero_numbers_as_strings: true,
+        allow_numeric_underscores: false,
+        null_as_string: true,
+        reject_unsupported_tags: true,
         with_snippet: false,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MOST_REPLAYED_EVENTS },
         budget: serde_saphyr::budget! {
             max_nodes: MOST_NODES,
             max_events: 2 * MOST_NODES,
@@ -39,21 +57,30 @@ fn range(location: &Location) -> Range<usize> {
 }
 
 fn explain(text: &str, error: &serde_saphyr::Error) -> SyntaxError {
-    let offset = text.floor_char_boundary(error.location().map_or(0, |location| range(&location).start));
+    // The scanner's errors have a line and a column, but no offset in bytes.
+    let (line, column) = error.location().map_or((1, 1), |at| (at.line() as usize, at.column() as usize));
+    let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+    let line = text[start..].lines().next().unwrap_or_default();
+    let offset = start + line.char_indices().nth(column.saturating_sub(1)).map_or(line.len(), |(at, _)| at);
     let cause = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
     let cause = cause.lines().next().unwrap_or_default();
     let cause = cause.rsplit_once(" at line ").map_or(cause, |(cause, _)| cause);
-    let line = text[text[..offset].rfind('\n').map_or(0, |end| end + 1)..].trim_start_matches(' ');
-    let lowercase = format!("{error:?}").to_lowercase();
-    let (message, help) = if line.starts_with('\t') {
-        ("a tab is used for indentation".into(), Some("YAML is indented with spaces"))
-    } else if ["budget", "aliasreplay", "aliasexpansion"].iter().any(|word| lowercase.contains(word)) {
-        (
-            "the file is too large or too deeply nested once its aliases are expanded".into(),
-            Some("use fewer nested aliases"),
-        )
+    let invalid = format!("the file is not valid YAML: {cause}");
+    // The parser may stumble some lines after these.
+    let first = |pattern: &regex::Regex| pattern.captures(text).and_then(|found| found.get(1)).map(|at| at.start());
+    let (message, help, offset) = if cause.contains("too large or too complex") {
+        let message = "the file is too large or too deeply nested once its aliases are expanded";
+        (message.into(), Some("use fewer nested aliases"), offset)
+    } else if let Some(tab) = first(crate::regex!(r"(?m)^ *(\t)[ \t]*[^\s#]")).filter(|_| cause.contains("tab")) {
+        ("a tab is used for indentation".into(), Some("YAML is indented with spaces"), tab)
+    } else if let Some(marker) = first(crate::regex!(r"(?m)^(<{7}) ")) {
+        ("the file has a merge conflict".into(), Some("resolve it, and remove the markers"), marker)
+    } else if let Some(fence) = first(crate::regex!(r"(?m)^(```)")) {
+        ("the file holds a Markdown code fence".into(), Some("remove the lines of backticks"), fence)
+    } else if let Some(space) = first(crate::regex!(r"(?m)^[ -]*(?:[A-Za-z_$]+:)?([\xa0\u{3000}])")) {
+        (invalid, Some("this is not an ordinary space, as happens in pasted text; type it again"), space)
     } else {
-        (format!("the file is not valid YAML: {cause}"), None)
+        (invalid, HELPS.iter().find(|(part, _)| cause.contains(part)).map(|(_, help)| *help), offset)
     };
     SyntaxError { message, help, offset }
 }
@@ -100,6 +127,15 @@ impl<'de> Visitor<'de> for NodeVisitor {
     }
 
     scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    // Past 64 bits, as serde_json reads them.
+    fn visit_i128<E>(self, value: i128) -> Result<Node, E> {
+        Ok(Node::Scalar((value as f64).into()))
+    }
+
+    fn visit_u128<E>(self, value: u128) -> Result<Node, E> {
+        Ok(Node::Scalar((value as f64).into()))
+    }
 
     fn visit_unit<E>(self) -> Result<Node, E> {
         Ok(Node::Scalar(Value::Null))

@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 
 /// One fix can bring another finding to light, though never for long.
 const MOST_ROUNDS: usize = 10;
+/// Each try parses the whole file again.
+const MOST_TRIES_A_ROUND: usize = 64;
 
 /// Returns the project as it now is on disk, and how many findings were fixed.
 pub fn fix(mut project: Project, levels: &Levels) -> Result<(Project, usize)> {
@@ -26,7 +28,7 @@ pub fn fix(mut project: Project, levels: &Levels) -> Result<(Project, usize)> {
             }
         }
         let groups: Vec<_> = by_place.into_values().map(|(_, edits)| edits).collect();
-        let (document, made) = apply(project.document.clone(), &groups);
+        let (document, made) = apply(project.document.clone(), &groups, &mut { MOST_TRIES_A_ROUND });
         if made == 0 {
             break;
         }
@@ -34,7 +36,10 @@ pub fn fix(mut project: Project, levels: &Levels) -> Result<(Project, usize)> {
         project = Project::new(project.root, document);
     }
     let mut changes = Changes::default();
-    changes.write(project.document.path.clone(), project.document.contents());
+    // A file that could not be read has no text here, and must stay as it is.
+    if fixed > 0 {
+        changes.write(project.document.path.clone(), project.document.contents());
+    }
     if check_project(&project, levels).iter().any(|diagnostic| matches!(diagnostic.fix, Some(Fix::RegenerateTypes)))
         && let Some((path, source)) =
             project.manifest().and_then(|manifest| crate::codegen::update(&project, &manifest))
@@ -47,15 +52,19 @@ pub fn fix(mut project: Project, levels: &Levels) -> Result<(Project, usize)> {
 }
 
 /// Makes all the edits at once, or failing that halves them until only the unsafe ones are left out.
-fn apply(document: Document, groups: &[Vec<Edit>]) -> (Document, usize) {
+fn apply(document: Document, groups: &[Vec<Edit>], tries: &mut usize) -> (Document, usize) {
+    if groups.is_empty() || *tries == 0 {
+        return (document, 0);
+    }
+    *tries -= 1;
     let edits = groups.concat();
     match document.edited(&edits) {
         Some(edited) => (edited, edits.len()),
-        None if groups.len() <= 1 => (document, 0),
+        None if groups.len() == 1 => (document, 0),
         None => {
             let (first, second) = groups.split_at(groups.len() / 2);
-            let (document, made_first) = apply(document, first);
-            let (document, made_second) = apply(document, second);
+            let (document, made_first) = apply(document, first, tries);
+            let (document, made_second) = apply(document, second, tries);
             (document, made_first + made_second)
         }
     }

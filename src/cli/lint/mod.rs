@@ -197,7 +197,11 @@ fn check(subject: &Subject, levels: &Levels) -> Vec<Diagnostic> {
             let entry_end =
                 diagnostic.pointer.match_indices('/').nth(2).map_or(diagnostic.pointer.len(), |(end, _)| end);
             let level = level_at(subject.value.pointer(&diagnostic.pointer[..entry_end]));
-            diagnostics.extend((level != Level::Allow).then_some(Diagnostic { level, ..diagnostic }));
+            if level != Level::Allow {
+                // A message may quote a value.
+                let message = crate::credentials::masked(&diagnostic.message);
+                diagnostics.push(Diagnostic { level, message, ..diagnostic });
+            }
         }
     }
     diagnostics.sort_by_cached_key(|diagnostic| output::span(subject.document, diagnostic).start);

@@ -6,10 +6,11 @@ use crate::{credentials, files, shell};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
 use serde_json::{Value, json};
+use std::collections::HashSet;
 use std::ops::Range;
 
-/// How much of a long line, such as minified JSON, is quoted on each side of a finding.
-const CONTEXT_BYTES: usize = 200;
+/// How many bytes of a long line, such as minified JSON, are quoted.
+const LONGEST_QUOTE: usize = 400;
 
 pub(super) fn span(document: &Document, diagnostic: &Diagnostic) -> Range<usize> {
     match &document.syntax_error {
@@ -28,44 +29,54 @@ fn place(document: &Document, pointer: &str, at_key: bool) -> Range<usize> {
     spans.key.filter(|_| at_key || !is_scalar).unwrap_or(spans.value)
 }
 
-/// The line that holds `span`, unless it has a credential in it.
+/// The line that holds `span`, unless it has a credential in it, or `span` lies far into it.
 fn snippet<'a>(
     document: &'a Document,
     path: &'a str,
     span: Range<usize>,
     label: Option<&'a str>,
 ) -> Option<Snippet<'a, annotate_snippets::Annotation<'a>>> {
-    let (text, (number, line)) = (&document.text, document.line(span.start));
-    let start = span.start.min(line.end);
-    let end = text.floor_char_boundary(span.end.clamp(start, line.end).min(start + CONTEXT_BYTES));
-    let from = text.floor_char_boundary(start.saturating_sub(CONTEXT_BYTES)).max(line.start);
-    let quoted = &text[from..text.floor_char_boundary(end + CONTEXT_BYTES).min(line.end)];
+    let (number, line) = document.line(span.start);
+    let (start, end, line) = (span.start - line.start, span.end - line.start, &document.text[line]);
+    let quoted = &line[..line.floor_char_boundary(LONGEST_QUOTE)];
+    if quoted.is_empty() || start > quoted.len() {
+        return None;
+    }
     let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
-    let annotation = kind.span(start - from..end - from).label(label);
-    let is_whole_start = from == line.start;
-    let snippet =
-        Snippet::source(quoted).line_start(number).path(is_whole_start.then_some(path)).annotation(annotation);
-    (!quoted.is_empty() && credentials::find(quoted.as_bytes()).is_none()).then_some(snippet)
+    let annotation = kind.span(start..end.min(quoted.len())).label(label);
+    // A credential that the quote cuts short is recognised by its rest.
+    let has_credential = credentials::suspect(&line[..line.floor_char_boundary(2 * LONGEST_QUOTE)]).is_some();
+    (!has_credential).then(|| Snippet::source(quoted).line_start(number).path(path).annotation(annotation))
+}
+
+/// The name of the tool that `pointer` leads into.
+fn tool_name<'a>(document: &'a Document, pointer: &str) -> Option<&'a str> {
+    let tools = super::tools_pointer(&document.value);
+    let index: usize = pointer.strip_prefix(tools)?.split('/').nth(1)?.parse().ok()?;
+    document.value.pointer(tools)?[index]["name"].as_str()
 }
 
 pub fn human(document: &Document, diagnostics: &[Diagnostic]) -> String {
     let renderer = if shell::has_color() { Renderer::styled() } else { Renderer::plain() };
     let path = files::shown(&document.path);
+    let line_of = |diagnostic: &Diagnostic| document.line(span(document, diagnostic).start).0;
+    let sensitive_lines: HashSet<_> = diagnostics.iter().filter(|found| found.is_sensitive).map(line_of).collect();
     let render = |diagnostic: &Diagnostic| {
         let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
         let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.rule.name));
         let span = span(document, diagnostic);
         let (line, column) = document.position(span.start);
-        let is_cut = span.start - document.line(span.start).1.start > CONTEXT_BYTES;
-        let quoted = snippet(document, &path, span, None).filter(|_| !diagnostic.is_sensitive);
-        if quoted.is_none() || is_cut {
-            group = group.element(Origin::path(&path).line(line).char_column(column));
-        }
-        let related = diagnostic
-            .related
-            .iter()
-            .filter_map(|(pointer, label)| snippet(document, &path, place(document, pointer, false), Some(label)));
-        group = group.elements(quoted.into_iter().chain(related));
+        group = match snippet(document, &path, span, None).filter(|_| !sensitive_lines.contains(&line)) {
+            Some(quoted) => {
+                group.element(quoted).elements(diagnostic.related.iter().filter_map(|(pointer, label)| {
+                    snippet(document, &path, place(document, pointer, false), Some(label))
+                }))
+            }
+            None => group.element(Origin::path(&path).line(line).char_column(column)),
+        };
+        let tool = tool_name(document, &diagnostic.pointer).map(|name| format!("`{name}`"));
+        let untold = tool.filter(|name| !diagnostic.message.contains(name));
+        group = group.elements(untold.map(|name| Level::NOTE.message(format!("in the tool {}", name.escape_debug()))));
         group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
         format!("{}\n\n", renderer.render(&[group]))
     };

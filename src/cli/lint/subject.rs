@@ -110,7 +110,14 @@ impl Root<'_> {
 
     /// Those of `values` that `node` refuses, by index, each with the reason.
     pub fn refusals<'v>(&self, node: &Node, values: impl IntoIterator<Item = &'v Value>) -> Vec<(usize, String)> {
-        let validator = self.compiled().ok().and_then(|schema| schema.part(&node.pointer[self.pointer.len()..]));
+        let validator = self.compiled().ok().and_then(|schema| {
+            // Compiling a part in place takes time in proportion to the whole schema, and only references need it.
+            if has_reference(node.value) {
+                return schema.part(&node.pointer[self.pointer.len()..]);
+            }
+            let draft = jsonschema::Draft::default().detect(self.value);
+            jsonschema::options().with_draft(draft).should_validate_formats(false).build(node.value).ok()
+        });
         let refusal = |(index, value)| Some((index, validator.as_ref()?.validate(value).err()?.to_string()));
         values.into_iter().enumerate().filter_map(refusal).collect()
     }
@@ -235,21 +242,33 @@ fn collect<'a>(node: Node<'a>, nodes: &mut Vec<Node<'a>>) {
     }
 }
 
+fn has_reference(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_reference),
+        Value::Object(map) => map.iter().any(|(key, child)| {
+            matches!(key.as_str(), "$ref" | "$dynamicRef" | "$recursiveRef") || has_reference(child)
+        }),
+        _ => false,
+    }
+}
+
 /// Many servers write `null` for what they leave out. Only where a value is data does it mean something.
 pub fn without_nulls(value: &Value) -> Value {
-    match value {
-        Value::Array(items) => items.iter().map(without_nulls).collect(),
-        Value::Object(map) => {
-            let kept = map.iter().filter_map(|(key, child)| match key.as_str() {
-                "const" | "enum" | "examples" | "default"
-                    if !child.is_object() && (key == "const" || !child.is_null()) =>
-                {
-                    Some((key, child.clone()))
-                }
-                _ => (!child.is_null()).then(|| (key, without_nulls(child))),
-            });
-            kept.map(|(key, child)| (key.clone(), child)).collect()
+    fn strip(value: &Value, keys_are_names: bool) -> Value {
+        let kept = |(key, child): (&String, &Value)| {
+            let child = match if keys_are_names { "" } else { key.as_str() } {
+                "const" => child.clone(),
+                _ if child.is_null() => return None,
+                "default" | "enum" | "examples" => child.clone(),
+                keyword => strip(child, SCHEMA_MAPS.contains(&keyword)),
+            };
+            Some((key.clone(), child))
+        };
+        match value {
+            Value::Array(items) => items.iter().map(|item| strip(item, false)).collect(),
+            Value::Object(map) => map.iter().filter_map(kept).collect(),
+            other => other.clone(),
         }
-        other => other.clone(),
     }
+    strip(value, false)
 }

@@ -15,7 +15,7 @@ fn check(subject: &Subject, report: &mut Report) {
             node.at("additionalProperties"),
             format!("`{}` accepts arguments that it does not describe", root.tool.name()),
         );
-        found.help("add `additionalProperties: false` to its input schema");
+        found.help("say `additionalProperties: false` at the root of its input schema");
         if super::open_nested_object::can_be_closed(node) {
             found.insert(&root.pointer, "additionalProperties", false.into());
         }

@@ -9,13 +9,16 @@ pub const RULE: Rule = Rule { name: "bad-pattern", level: Level::Error, clients:
 const DOCS: &str = "\
 A `pattern` is not a regular expression.
 
-No value could be checked against it. In YAML, single quotes keep backslashes as they are.";
+No value could be checked against it. JSON Schema reads a pattern as JavaScript does with the `u` flag, which refuses
+a bare `{` and a class such as `[\\w-.]`. In YAML, single quotes keep backslashes as they are.";
 
 fn check(subject: &Subject, report: &mut Report) {
     for (pointer, pattern) in
         subject.nodes().filter(|(root, _)| root.compiled().is_err()).flat_map(|(_, node)| problems(node))
     {
-        report.at(pointer, format!("`{pattern}` is not a valid regular expression"));
+        report
+            .at(pointer, format!("`{pattern}` is not a valid regular expression"))
+            .help("patterns are JavaScript's with the `u` flag: escape a literal bracket, and a `-` inside a class");
     }
 }
 

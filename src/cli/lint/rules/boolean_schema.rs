@@ -12,6 +12,9 @@ fn check(subject: &Subject, report: &mut Report) {
     for (_, node) in subject.nodes().filter(|(_, node)| node.value.is_boolean() && node.property.is_some()) {
         report
             .at(&node.pointer, "a boolean schema makes Claude Code and SDK clients drop every tool of the server")
-            .help("give the property a `type`");
+            .help(match node.property {
+                Some("additionalProperties") => "indent it less, to stand beside `properties`",
+                _ => "give the property a `type`",
+            });
     }
 }

@@ -1,5 +1,6 @@
 use crate::lint::{Level, Report, Rule, Subject};
 use jsonschema::error::ValidationErrorKind as Kind;
+use serde_json::Value;
 use std::collections::BTreeMap;
 
 pub const RULE: Rule = Rule { name: "invalid-schema", level: Level::Error, clients: &[], docs: DOCS, check };
@@ -32,11 +33,30 @@ fn check(subject: &Subject, report: &mut Report) {
         }
         for (path, why) in problems {
             let found = report.at(format!("{}{path}", root.pointer), format!("invalid JSON Schema: {why}"));
-            if path.ends_with("/required") {
-                found.help("`required` is a list of names, beside `properties`");
-            }
+            found.help = root.value.pointer(&path).and_then(|value| help(&path, value)).map(Into::into);
         }
     }
+}
+
+fn help(path: &str, value: &Value) -> Option<&'static str> {
+    let (holder, keyword) = path.rsplit_once('/')?;
+    Some(match (keyword, value) {
+        ("required", Value::Array(_)) if holder.ends_with("/properties") => {
+            "indent it less, to stand beside `properties`"
+        }
+        ("required", _) => "`required` is a list of distinct names, beside `properties`",
+        ("type", Value::Array(names)) if names.contains(&Value::Null) => "write the type \"null\" in quotes",
+        ("type", Value::Null) => "name a type; \"null\" needs its quotes",
+        ("$ref", Value::Null) => "quote the reference, because `#` starts a comment",
+        ("items", Value::Array(_)) => "a tuple is written with `prefixItems`",
+        ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) => "give the bound itself, as a number",
+        (_, Value::Null) => "the key has no value; write `{}` for an empty mapping",
+        (_, Value::String(_)) if holder.ends_with("/properties") => {
+            "a property is a schema, such as `{ type: string }`"
+        }
+        ("additionalProperties" | "uniqueItems", Value::String(_)) => "write `true` or `false`, without quotes",
+        _ => return None,
+    })
 }
 
 fn describe(error: &jsonschema::ValidationError) -> String {

@@ -9,12 +9,8 @@ Every client and model sees the manifest's text. Revoke the credential, and list
 `publish` refuses to ship it at any level.";
 
 fn check(subject: &Subject, report: &mut Report) {
-    let with_password = crate::regex!(r"(?-u)://[\w.-]+:([\w.~%+=!-]{8,})@");
-    let is_real =
-        |password: &str| password.contains(|c: char| c.is_ascii_digit()) && !password.to_lowercase().contains("pass");
     subject.each_text(|pointer, text| {
-        let in_url = || with_password.captures(text).filter(|found| is_real(&found[1])).map(|_| "a password in a URL");
-        if let Some(kind) = crate::credentials::find(text.as_bytes()).or_else(in_url) {
+        if let Some(kind) = crate::credentials::suspect(text) {
             report
                 .at(pointer(), format!("this text holds {kind}"))
                 .help("revoke it, and list a variable under `environment`")

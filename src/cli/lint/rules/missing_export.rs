@@ -1,15 +1,19 @@
 use crate::lint::{Level, Report, Rule, Subject};
 use crate::project::Language;
 use mcp_tools_runtime::suggest;
-use std::collections::{BTreeSet, HashMap};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub const RULE: Rule = Rule { name: "missing-export", level: Level::Error, clients: &[], docs: DOCS, check };
 
 const DOCS: &str = "\
 A JavaScript file plainly does not export the function.
 
-The file is only read, not run, so this finds a name that appears nowhere in a file whose exports are all spelt out.
-Any other missing export is reported when the worker starts.";
+The file is only read, not run. Where its exports are all spelt out, this finds a name that appears nowhere in it, or
+only in a declaration without `export`. Any other missing export is reported when the worker starts.";
+
+/// Looking for a near miss reads every word of the file.
+const MOST_SUGGESTIONS: usize = 20;
 
 fn check(subject: &Subject, report: &mut Report) {
     let Some(project) = subject.project else { return };
@@ -22,25 +26,53 @@ fn check(subject: &Subject, report: &mut Report) {
                 .is_none()
                 .then(|| std::fs::read_to_string(project.root.join(file)).ok())?
         };
-        let words = files.entry(file).or_insert_with(|| read().map(|text| (words(&text), text)));
-        if let Some((words, _)) =
-            words.as_ref().filter(|(words, text)| !words.contains(function) && spells_out_exports(text))
-        {
-            let close = suggest::closest(function, words.iter().map(String::as_str));
-            report.at(place.at("function"), format!("`{file}` does not export a function named `{function}`")).help =
-                close.map(|close| format!("did you mean `{close}`?"));
+        let Some(words) = files.entry(file).or_insert_with(|| read().map(Words::new)) else { continue };
+        let mentions = words.mentions.get(function).copied().unwrap_or(0);
+        if mentions > 1 || (mentions == 1 && !words.unexported.contains(function)) || !words.spells_out_exports() {
+            continue;
         }
+        let help = if mentions == 1 {
+            Some("write `export` before it, or add it to `module.exports`".into())
+        } else {
+            let candidates = words.mentions.keys().map(String::as_str);
+            let close = (report.found.len() < MOST_SUGGESTIONS).then(|| suggest::closest(function, candidates));
+            close.flatten().map(|close| format!("did you mean `{close}`?"))
+        };
+        report.at(place.at("function"), format!("`{file}` does not export a function named `{function}`")).help = help;
     }
 }
 
-fn words(text: &str) -> BTreeSet<String> {
-    text.split(|character: char| !character.is_alphanumeric() && !"_$".contains(character)).map(Into::into).collect()
+struct Words {
+    text: String,
+    mentions: BTreeMap<String, usize>,
+    /// Names declared at the start of a line, with no `export` before them.
+    unexported: HashSet<String>,
+    spells_out_exports: OnceCell<bool>,
 }
 
-/// False wherever names could come from another file, or be computed.
-fn spells_out_exports(text: &str) -> bool {
-    let indirect = crate::regex!(
-        r"(?-u)export\s*\*|exports\s*(?:\[|[,)])|(?:exports\s*=|export\s+default|export\s*=)\s*(?:[^\s{]|\{[^;]*(?:\.\.\.|\]\s*[:(]))"
-    );
-    !indirect.is_match(text)
+impl Words {
+    fn new(text: String) -> Self {
+        let is_separator = |character: char| !character.is_alphanumeric() && !"_$".contains(character);
+        let mut mentions = BTreeMap::new();
+        text.split(is_separator).for_each(|word| *mentions.entry(word.into()).or_default() += 1);
+        let (mut unexported, mut before) = (HashSet::new(), "");
+        for line in text.lines().filter(|line| !line.trim().is_empty()) {
+            let mut openings = ["function ", "async function ", "const ", "let "].iter();
+            let rest = openings.find_map(|opening| line.strip_prefix(opening));
+            let name = rest
+                .filter(|_| !before.trim_end().ends_with("export"))
+                .and_then(|rest| rest.split(is_separator).next());
+            unexported.extend(name.map(String::from));
+            before = line;
+        }
+        Self { text, mentions, unexported, spells_out_exports: OnceCell::new() }
+    }
+
+    /// False wherever names could come from another file, or be computed.
+    fn spells_out_exports(&self) -> bool {
+        let indirect = crate::regex!(
+            r"export\s*\*|exports\s*[\[,)]|(?:exports\s*=|export\s+default|export\s*=)\s*(?:[^\s{]|\{(?s:.)*(?:\.\.\.|\]\s*[:(]))"
+        );
+        *self.spells_out_exports.get_or_init(|| !indirect.is_match(&self.text))
+    }
 }

@@ -44,6 +44,12 @@ fn check(subject: &Subject, report: &mut Report) {
 
 /// The message and the help, if `file` is not a file inside the package.
 pub(super) fn problem(project: &Project, file: &str) -> Option<(String, Option<String>)> {
+    if file.contains('\\') {
+        return Some((
+            format!("`{file}` has a backslash"),
+            Some("write paths with `/`, which works everywhere".into()),
+        ));
+    }
     let path = project.root.join(file);
     let real = files::canonical(&path).ok();
     if files::normalized(file).is_none() || real.as_ref().is_some_and(|real| !real.starts_with(&project.root)) {

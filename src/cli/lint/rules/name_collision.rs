@@ -1,6 +1,7 @@
 use crate::codegen::names;
 use crate::document::child_pointer;
 use crate::lint::{Level, Report, Rule, Subject};
+use crate::project::Language;
 use std::collections::HashMap;
 
 pub const RULE: Rule = Rule { name: "name-collision", level: Level::Warn, clients: &[], docs: DOCS, check };
@@ -23,7 +24,8 @@ fn check(subject: &Subject, report: &mut Report) {
         }
     };
     distinct(names::pascal_case, &mut subject.tools.iter().map(|tool| (tool.at("name"), tool.name())));
-    for (_, node) in subject.nodes() {
+    let is_rust = subject.project.is_some_and(|project| project.language() == Language::Rust);
+    for (_, node) in subject.nodes().filter(|(root, _)| root.is_input || is_rust) {
         let properties = node.value["properties"].as_object().into_iter().flatten();
         distinct(
             names::snake_case,

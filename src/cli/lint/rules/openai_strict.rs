@@ -1,4 +1,6 @@
 use crate::lint::{Client, Level, Report, Rule, Subject};
+use serde_json::Value;
+use std::collections::HashSet;
 
 pub const RULE: Rule =
     Rule { name: "openai-strict", level: Level::Allow, clients: &[Client::OpenaiStrict], docs: DOCS, check };
@@ -41,9 +43,8 @@ fn check(subject: &Subject, report: &mut Report) {
     }
 }
 
-pub(super) fn optional_properties(schema: &serde_json::Value) -> impl Iterator<Item = &str> {
+pub(super) fn optional_properties(schema: &Value) -> impl Iterator<Item = &str> {
     let names = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
-    names.filter(|name| {
-        !schema["required"].as_array().is_some_and(|required| required.iter().any(|other| other == name))
-    })
+    let required: HashSet<_> = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    names.filter(move |name| !required.contains(name))
 }

@@ -8,21 +8,22 @@ A description is a placeholder, or only repeats the tool's name.
 It is long enough to pass `description-length`, and tells a model nothing.";
 
 fn check(subject: &Subject, report: &mut Report) {
+    // A server of to-do lists has true descriptions that start with "TODO".
     let placeholder = crate::regex!(
-        r"^(?:TODO|FIXME|TBD|XXX)\b|(?i)^(?:(?:todo|fixme|tbd)\s*(?:[:.]|$)|lorem ipsum|placeholder\W*$|no description|(?:(?:your|add a|insert|tool) )?description(?: goes)?(?: here)?\W*$|\W+$)"
+        r"(?-u)^(?:TODO|FIXME|TBD|XXX)(?:$|\s*[:.!(]|\s+-|\s+(?i:add|describe|document|fill|replace|write)\b)|(?i)^(?:(?:todo|fixme|tbd)\s*:|lorem ipsum|(?:tbd|[.?_-]+|no description(?: provided| available| yet)?|(?:your|add a|insert) (?:tool )?description(?: here)?|(?:tool )?description (?:goes )?here)\.?$)"
     );
-    let entries = subject.entries().map(|entry| (entry.at("description"), entry.value, entry.name()));
-    let nodes = subject
-        .nodes()
-        .filter(|(_, node)| node.property != Some("description"))
-        .map(|(_, node)| (node.at("description"), node.value, ""));
-    for (pointer, owner, name) in entries.chain(nodes) {
-        if owner["description"]
-            .as_str()
-            .map(str::trim)
-            .is_some_and(|text| placeholder.is_match(text) || (text == name && !name.is_empty()))
-        {
-            report.at(pointer, "this description is a placeholder").help("write what a model needs to know");
+    // These can be the truth about a property, but never about a tool.
+    let is_empty_word = |text: &str| {
+        ["todo", "placeholder", "description", "tool description"]
+            .contains(&&*text.trim_end_matches('.').to_lowercase())
+    };
+    let entries = subject.entries().map(|entry| (&entry.pointer, entry.value, Some(entry.name())));
+    for (pointer, owner, name) in entries.chain(subject.nodes().map(|(_, node)| (&node.pointer, node.value, None))) {
+        let Some(text) = owner["description"].as_str().map(str::trim).filter(|text| !text.is_empty()) else { continue };
+        if placeholder.is_match(text) || name.is_some_and(|name| text == name || is_empty_word(text)) {
+            report
+                .at(format!("{pointer}/description"), "this description is a placeholder")
+                .help("write what a model needs to know");
         }
     }
 }

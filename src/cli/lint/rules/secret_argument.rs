@@ -1,5 +1,6 @@
 use crate::codegen::names::snake_case;
 use crate::lint::{Level, Report, Rule, Subject};
+use mcp_tools_runtime::schema::Types;
 
 pub const RULE: Rule = Rule { name: "secret-argument", level: Level::Warn, clients: &[], docs: DOCS, check };
 
@@ -11,10 +12,12 @@ Whatever a model sends stays in the conversation and in its logs. Read the secre
 
 fn check(subject: &Subject, report: &mut Report) {
     let secret = crate::regex!(
-        r"(?:^|_)(?:password|passwd|passphrase|api_?key|api_secret|client_secret|secret_key|secret_access_key|private_key|(?:access|auth|bearer|refresh|api)_token)$|^secret$"
+        r"(?:^|_)(?:password|passwd|passphrase|api_?key|api_secret|client_secret|secret_key|secret_access_key|private_key|(?:access|auth|bearer|refresh|api|bot|github|gitlab|slack)_token)$|^secret$"
     );
-    for node in subject.input_nodes().filter(|node| node.has_type("string") && !node.has("enum")) {
-        if let Some(name) = node.property.filter(|name| secret.is_match(&snake_case(name))) {
+    for (root, node) in subject.nodes().filter(|(root, node)| root.is_input && !node.has("enum")) {
+        if let Some(name) = node.property.filter(|name| secret.is_match(&snake_case(name)))
+            && Types::allowed(root.value, node.value).has(Types::STRING)
+        {
             report
                 .at(&node.pointer, format!("the argument `{name}` looks like a secret"))
                 .help("list a variable under `environment` in its place");

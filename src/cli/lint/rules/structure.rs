@@ -20,6 +20,10 @@ fn check(subject: &Subject, report: &mut Report) {
     if subject.project.is_none() {
         let tool = json!({ "type": "object", "required": ["name", "inputSchema"], "properties": { "name": { "type": "string" }, "inputSchema": { "type": "object" } } });
         let schema = json!({ "type": "object", "required": ["tools"], "properties": { "tools": { "type": "array", "items": tool } } });
+        if let Some(message) = subject.value["error"]["message"].as_str() {
+            report.at("/error", format!("the reply is an error, and lists no tools: {message}"));
+            return;
+        }
         return against(&schema, tools_pointer(subject.value).trim_end_matches("/tools"), subject, report);
     }
     against(&serde_json::from_str(MANIFEST_SCHEMA).expect("our schema is JSON"), "", subject, report);
@@ -57,7 +61,15 @@ fn against(schema: &Value, base: &str, subject: &Subject, report: &mut Report) {
                 };
                 for key in unexpected {
                     let found = report.at(child_pointer(&pointer, key), format!("unknown key `{key}`")).at_key();
-                    found.help(suggest::hint(key, known()));
+                    let is_schema_keyword =
+                        ["type", "properties", "required", "additionalProperties"].contains(&key.as_str());
+                    found.help(if is_schema_keyword && known().any(|key| key == "inputSchema") {
+                        "indent it further, to stand inside `inputSchema`".into()
+                    } else if error.instance()[key].is_null() && key.contains(' ') {
+                        super::unknown_keyword::COMMA_HELP.into()
+                    } else {
+                        suggest::hint(key, known())
+                    });
                     if let Some(meant) =
                         suggest::closest(key, known()).filter(|meant| error.instance().get(meant).is_none())
                     {
@@ -83,11 +95,46 @@ fn against(schema: &Value, base: &str, subject: &Subject, report: &mut Report) {
             Kind::Enum { options } => {
                 report.at(pointer, format!("{name} must be one of {options}"));
             }
-            // The value is not quoted: `API_KEY=...` under `environment` would put a secret in the log.
+            Kind::Type { .. } if pointer.is_empty() && error.instance().is_null() => {
+                report.at(pointer, "the file is empty");
+            }
+            Kind::Type { .. } => {
+                let expected = schema.pointer(error.schema_path().as_str()).unwrap_or(&Value::Null);
+                let help = match (&**error.instance(), expected.as_str()) {
+                    (Value::Null, _) => Some("it has no value; give it one, or remove it"),
+                    (Value::Bool(_) | Value::Number(_), Some("string")) => Some("put it in quotes"),
+                    (Value::Array(_), _) if pointer.is_empty() => Some("a list of tools stands under the key `tools`"),
+                    _ => None,
+                };
+                report.at(pointer, format!("{name} must be {}", in_words(expected))).help = help.map(Into::into);
+            }
+            Kind::Pattern { .. } if pointer.contains("/permissions/") => {
+                report.at(pointer, "a permission is ASCII without spaces, quotes or backslashes, as an OAuth scope is");
+            }
+            Kind::Pattern { .. } => {
+                report.at(pointer, "a variable's name is made of letters, digits and `_`");
+            }
             _ => {
-                report.at(pointer.clone(), error.masked_with(name).to_string()).is_sensitive =
-                    pointer.contains("/environment")
+                report.at(pointer.clone(), error.masked_with(name).to_string());
             }
         }
+    }
+    // `API_KEY=...` or `API_KEY: ...` here would put a secret in the log.
+    for found in report.found.iter_mut().filter(|found| found.pointer.split('/').nth(3) == Some("environment")) {
+        found.is_sensitive = true;
+        if !found.help.as_ref().is_some_and(|help| help.starts_with("did you mean")) {
+            found.help("list names, as `- API_KEY` or `- { name: API_URL, required: false }`; values belong in `.env`");
+        }
+    }
+}
+
+/// The value of a `type` keyword in the terms of YAML.
+fn in_words(expected: &Value) -> String {
+    match expected {
+        Value::Array(names) => names.iter().map(in_words).collect::<Vec<_>>().join(" or "),
+        name if name == "object" => "a mapping".into(),
+        name if name == "array" => "a list".into(),
+        name if name == "boolean" => "`true` or `false`".into(),
+        name => format!("a {}", name.as_str().unwrap_or("value")),
     }
 }

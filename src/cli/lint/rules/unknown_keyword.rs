@@ -1,14 +1,18 @@
 use crate::document::edit::Edit;
 use crate::lint::Fix;
 use crate::lint::{Level, Report, Rule, Subject};
+use std::collections::BTreeSet;
 
 pub const RULE: Rule = Rule { name: "unknown-keyword", level: Level::Warn, clients: &[], docs: DOCS, check };
 
 const DOCS: &str = "\
 A schema keyword is misspelt.
 
-Validators ignore what they do not know, so the constraint does nothing. Only near misses of real keywords are
-reported. `--fix` mends those that differ only in case, `_` or `-`.";
+Validators ignore what they do not know, so the constraint does nothing. Reported are near misses of real keywords, a
+property that stands outside `properties`, and the rest of a text that a comma cut short inside `{ }`. `--fix` mends
+keywords that differ only in case, `_` or `-`.";
+
+pub(super) const COMMA_HELP: &str = "inside `{ }` a comma ends the text before it; put that text in quotes";
 
 const KEYWORDS: &str = "$anchor $comment $defs $dynamicAnchor $dynamicRef $id $ref $schema $vocabulary additionalItems \
     additionalProperties allOf anyOf const contains contentEncoding contentMediaType contentSchema default definitions \
@@ -17,26 +21,53 @@ const KEYWORDS: &str = "$anchor $comment $defs $dynamicAnchor $dynamicRef $id $r
     minProperties minimum multipleOf not oneOf pattern patternProperties prefixItems properties propertyNames readOnly \
     required then title type unevaluatedItems unevaluatedProperties uniqueItems writeOnly";
 /// From OpenAPI, older drafts and MCP's forms.
-const FOREIGN: [&str; 6] = ["example", "id", "name", "enumNames", "nullable", "note"];
-const SHORT_FORMS: [(&str, &str); 3] = [("min", "minimum"), ("max", "maximum"), ("desc", "description")];
+const FOREIGN: [&str; 5] = ["comment", "example", "enumNames", "note", "schema"];
+const OTHER_WORDS: [(&str, &str); 6] = [
+    ("min", "minimum"),
+    ("max", "maximum"),
+    ("minValue", "minimum"),
+    ("maxValue", "maximum"),
+    ("defaultValue", "default"),
+    ("desc", "description"),
+];
 
 fn check(subject: &Subject, report: &mut Report) {
-    let keywords: std::collections::BTreeSet<_> = KEYWORDS.split_whitespace().collect();
+    let keywords: BTreeSet<_> = KEYWORDS.split_whitespace().collect();
     for (_, node) in subject.nodes() {
-        let keys = node.value.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
-        for key in keys.filter(|key| !keywords.contains(key) && !FOREIGN.contains(key) && !key.starts_with("x-")) {
-            let short_for = SHORT_FORMS.iter().find(|(short, _)| *short == key).map(|(_, long)| *long);
-            let Some(meant) = short_for.or_else(|| mcp_tools_runtime::suggest::closest(key, keywords.iter().copied()))
-            else {
-                continue;
+        let entries = node.value.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value));
+        for (key, value) in entries.filter(|(key, _)| !keywords.contains(key) && !key.starts_with("x-")) {
+            let meant = meant(key, &keywords);
+            let help = match meant {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None if value.is_null() => COMMA_HELP.into(),
+                None if node.has_type("object") && !node.has("properties") && value["type"].is_string() => {
+                    "put it under `properties`".into()
+                }
+                None => continue,
             };
             let found =
                 report.at(node.at(key), format!("`{key}` is not a JSON Schema keyword, and is ignored")).at_key();
-            found.help(format!("did you mean `{meant}`?"));
-            if key.replace(['_', '-'], "").eq_ignore_ascii_case(meant) && !node.has(meant) {
+            found.help(help);
+            let is_same_word = |meant: &&str| key.replace(['_', '-'], "").eq_ignore_ascii_case(meant);
+            if let Some(meant) = meant.filter(is_same_word).filter(|meant| !node.has(meant) && !value.is_null()) {
                 found.fix =
                     Some(Fix::Edit(Edit::Rename { pointer: node.pointer.clone(), key: key.into(), to: meant.into() }));
             }
         }
     }
+}
+
+/// Stricter than other suggestions, because schemas carry many keywords of other tools, such as `propertyOrder`.
+fn meant(key: &str, keywords: &BTreeSet<&'static str>) -> Option<&'static str> {
+    if let Some((_, keyword)) = OTHER_WORDS.iter().find(|(word, _)| *word == key) {
+        return Some(keyword);
+    }
+    let closest = mcp_tools_runtime::suggest::closest(key, keywords.iter().copied())?;
+    let distance = strsim::osa_distance(&key.replace(['_', '-'], "").to_lowercase(), &closest.to_lowercase());
+    let allowed = match key.len() {
+        ..3 => 0,
+        3..8 => 1,
+        _ => 2,
+    };
+    (distance <= allowed && !FOREIGN.contains(&key)).then_some(closest)
 }
