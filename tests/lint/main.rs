@@ -1,0 +1,13 @@
+//! `validate`, `explain`, `schema` and `diff`. Nothing here builds a package.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod fix;
+mod formats;
+mod functions;
+mod levels;
+mod package;
+mod rules;
+mod saved_files;
+mod tools_list;
