@@ -18,11 +18,13 @@ pub fn multiply_numbers(args: MultiplyNumbersArgs) -> Result<MultiplyNumbersOutp
 
 /// Rounds half away from zero. The decimal point is moved in text, since `1.005 * 100.0` is below 100.5.
 pub(crate) fn round(number: f64, places: u64) -> f64 {
-    let parse = |text: String| text.parse().ok().filter(|parsed: &f64| parsed.is_finite());
-    let shifted = parse(format!("{number}e{places}"));
-    shifted
-        .and_then(|shifted| parse(format!("{}e-{places}", shifted.round())))
-        .unwrap_or(number)
+    let text = number.to_string();
+    let decimals = text.split_once('.').map_or(0, |(_, digits)| digits.len());
+    if decimals as u64 <= places {
+        return number;
+    }
+    let shift = |number: f64, by: i64| format!("{number}e{by}").parse().unwrap_or(number);
+    shift(shift(number, places as i64).round(), -(places as i64))
 }
 
 #[cfg(test)]

@@ -21,10 +21,15 @@ fn format(amount: f64, currency: Currency, locale: Locale, use_code: bool) -> St
         Locale::FrFr => ('\u{202f}', ','),
         _ => (',', '.'),
     };
-    let mut digits = format!("{:.places$}", rounded.abs()).replace('.', &point.to_string());
-    let whole_digits = digits.find(point).unwrap_or(digits.len());
-    for from_point in (3..whole_digits).step_by(3) {
-        digits.insert(whole_digits - from_point, thousands);
+    // The shortest digits that mean this number: `{:.2}` would write 1e23 as 99999999999999991611392.
+    let plain = rounded.abs().to_string();
+    let (whole, fraction) = plain.split_once('.').unwrap_or((&plain, ""));
+    let mut digits = whole.to_owned();
+    for from_end in (3..whole.len()).step_by(3) {
+        digits.insert(whole.len() - from_end, thousands);
+    }
+    if places > 0 {
+        digits += &format!("{point}{fraction:0<places$}");
     }
     let sign = if rounded < 0.0 { "-" } else { "" };
     let code = format!("{currency:?}").to_uppercase();

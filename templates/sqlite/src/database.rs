@@ -1,6 +1,6 @@
 //! The connection, and the one way for a name to reach SQL: by being found in the database's schema.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use rusqlite::types::{Value as Sql, ValueRef};
 use rusqlite::{Connection, OpenFlags, Row};
 use serde::Serialize;
@@ -33,7 +33,8 @@ fn demo(connection: Connection) -> Result<Connection> {
 }
 
 pub fn object_names(connection: &Connection) -> Result<Vec<String>> {
-    let sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name";
+    let sql = "SELECT name FROM pragma_table_list
+        WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name";
     Ok(connection
         .prepare(sql)?
         .query_map([], |row| row.get(0))?
@@ -52,6 +53,8 @@ pub struct Field {
 pub struct Object {
     pub name: String,
     pub fields: Vec<Field>,
+    /// For a table without a primary key: a name of SQLite's row number that no field has taken.
+    row_number: Option<&'static str>,
 }
 
 fn quoted(name: &str) -> String {
@@ -67,7 +70,8 @@ impl Object {
                 names.join(", ")
             );
         }
-        let sql = "SELECT name, type, \"notnull\" AND dflt_value IS NULL, pk > 0 FROM pragma_table_info(?)";
+        let sql = "SELECT name, type, \"notnull\" AND dflt_value IS NULL AND NOT hidden, pk > 0
+            FROM pragma_table_xinfo(?)";
         let field = |row: &Row| {
             Ok(Field {
                 name: row.get(0)?,
@@ -76,13 +80,21 @@ impl Object {
                 key: row.get(3)?,
             })
         };
-        let fields = connection
+        let fields: Vec<Field> = connection
             .prepare(sql)?
             .query_map([name], field)?
             .collect::<Result<_, _>>()?;
+        let is_free = |name: &&str| !fields.iter().any(|it| it.name.eq_ignore_ascii_case(name));
+        let has_key = fields.iter().any(|field| field.key);
+        let row_number = ["rowid", "_rowid_", "oid"]
+            .into_iter()
+            .find(is_free)
+            .filter(|_| !has_key);
+        ensure!(has_key || row_number.is_some(), "`{name}` has no key");
         Ok(Self {
             name: name.into(),
             fields,
+            row_number,
         })
     }
 
@@ -101,30 +113,49 @@ impl Object {
         Ok(quoted(&field.name))
     }
 
-    /// The primary key, or SQLite's own row number where that is not one field.
-    pub fn key(&self) -> &str {
-        match self
-            .fields
-            .iter()
-            .filter(|field| field.key)
-            .collect::<Vec<_>>()[..]
-        {
-            [only] => &only.name,
-            _ => "rowid",
-        }
+    /// The fields of the primary key, or else the row number.
+    pub fn key(&self) -> Vec<&str> {
+        let fields = self.fields.iter().filter(|field| field.key);
+        fields
+            .map(|field| field.name.as_str())
+            .chain(self.row_number)
+            .collect()
     }
 
-    pub fn key_column(&self) -> String {
-        self.column(self.key()).unwrap_or_else(|_| "rowid".into())
+    pub fn key_columns(&self) -> String {
+        Vec::from_iter(self.key().into_iter().map(quoted)).join(", ")
     }
 
     /// What to select for a record: all of its fields, and its key if that is not among them.
-    pub fn columns(&self) -> &'static str {
-        if self.column(self.key()).is_ok() {
-            "*"
-        } else {
-            "rowid AS rowid, *"
-        }
+    pub fn columns(&self) -> String {
+        self.row_number
+            .map_or("*".into(), |name| format!("{name} AS {name}, *"))
+    }
+
+    /// The condition that picks the record with this id, and its values.
+    pub fn having_id(&self, id: &str) -> Result<(String, Vec<Sql>)> {
+        let key = self.key();
+        let parts: Vec<Value> = match key.len() {
+            1 => vec![id.into()],
+            _ => serde_json::from_str(id).unwrap_or_default(),
+        };
+        ensure!(
+            parts.len() == key.len(),
+            "the id is a JSON list of {}",
+            key.join(", ")
+        );
+        let condition = |name: &&str| {
+            let (column, field) = (quoted(name), self.fields.iter().find(|it| it.name == *name));
+            match field.map(|field| field.kind.as_str()) {
+                // SQLite converts nothing for these, so compare what `to_json` shows.
+                Some("" | "ANY" | "BLOB") => format!(
+                    "iif(typeof({column}) = 'blob', lower(hex({column})), {column} || '') = ? || ''"
+                ),
+                _ => format!("{column} = ?"),
+            }
+        };
+        let conditions = Vec::from_iter(key.iter().map(condition)).join(" AND ");
+        Ok((conditions, parts.iter().map(to_sql).collect::<Result<_>>()?))
     }
 }
 
@@ -161,11 +192,7 @@ pub fn to_json(value: ValueRef) -> Value {
 /// Runs `sql` with `values` bound, and returns each row as an object.
 pub fn query(connection: &Connection, sql: &str, values: Vec<Sql>) -> Result<Vec<Value>> {
     let mut statement = connection.prepare(sql)?;
-    let names: Vec<String> = statement
-        .column_names()
-        .into_iter()
-        .map(Into::into)
-        .collect();
+    let names: Vec<String> = statement.column_names().map(Into::into).collect();
     let record = |row: &Row| {
         names
             .iter()

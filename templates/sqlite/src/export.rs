@@ -11,7 +11,7 @@ pub fn export(variables: ExportVariables, context: Context) -> Result<()> {
     let object = Object::find(&connection, &variables.object)?;
     let mut statement = connection.prepare(&format!("SELECT * FROM {}", object.table()))?;
     let width = statement.column_count();
-    let mut chunk = line(statement.column_names().into_iter().map(Value::from));
+    let mut chunk = line(statement.column_names().map(Value::from));
     let mut rows = statement.query([])?;
     while let Some(row) = rows.next()? {
         if chunk.len() >= CHUNK_BYTES {
@@ -34,7 +34,9 @@ fn cell(value: Value) -> String {
         Value::Null => String::new(),
         Value::String(text) => {
             let is_formula = text.starts_with(['\t', '\r'])
-                || text.trim_start().starts_with(['=', '+', '-', '@']);
+                || text
+                    .trim_start()
+                    .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
             let guard = if is_formula { "'" } else { "" };
             format!("\"{guard}{}\"", text.replace('"', "\"\""))
         }

@@ -2,7 +2,7 @@
 
 use crate::database::{self, Object, to_sql};
 use crate::mcp::{self, FindRecordsFiltersItemOperator as Operator};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rusqlite::types::Value as Sql;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -26,7 +26,7 @@ pub fn find_records(args: mcp::FindRecordsArgs) -> Result<Value> {
     }
     // One more than the page holds tells whether there is a next one.
     values.extend([args.limit + 1, args.offset].map(|count| Sql::Integer(count as i64)));
-    let (columns, table, key) = (object.columns(), object.table(), object.key_column());
+    let (columns, table, key) = (object.columns(), object.table(), object.key_columns());
     let conditions = conditions.join(" AND ");
     let sql =
         format!("SELECT {columns} FROM {table} WHERE {conditions} ORDER BY {key} LIMIT ? OFFSET ?");
@@ -38,11 +38,10 @@ pub fn find_records(args: mcp::FindRecordsArgs) -> Result<Value> {
 
 pub fn get_record(args: mcp::GetRecordArgs) -> Result<Value> {
     one_record(&args.object, |object| {
-        let (columns, table, key) = (object.columns(), object.table(), object.key_column());
-        Ok((
-            format!("SELECT {columns} FROM {table} WHERE {key} = ?"),
-            vec![Sql::Text(args.id)],
-        ))
+        let (has_id, values) = object.having_id(&args.id)?;
+        let (columns, table) = (object.columns(), object.table());
+        let sql = format!("SELECT {columns} FROM {table} WHERE {has_id}");
+        Ok((sql, values))
     })
 }
 
@@ -60,24 +59,20 @@ pub fn create_record(args: mcp::CreateRecordArgs) -> Result<Value> {
 
 pub fn update_record(args: mcp::UpdateRecordArgs) -> Result<Value> {
     one_record(&args.object, |object| {
-        let (names, mut values) = split(object, &args.fields)?;
-        values.push(Sql::Text(args.id));
-        let (columns, table, key) = (object.columns(), object.table(), object.key_column());
-        let names = names.join(" = ?, ");
-        Ok((
-            format!("UPDATE {table} SET {names} = ? WHERE {key} = ? RETURNING {columns}"),
-            values,
-        ))
+        let (names, values) = split(object, &args.fields)?;
+        let (has_id, id) = object.having_id(&args.id)?;
+        let (columns, table, names) = (object.columns(), object.table(), names.join(" = ?, "));
+        let sql = format!("UPDATE {table} SET {names} = ? WHERE {has_id} RETURNING {columns}");
+        Ok((sql, [values, id].concat()))
     })
 }
 
 pub fn delete_record(args: mcp::DeleteRecordArgs) -> Result<Value> {
     one_record(&args.object, |object| {
-        let (columns, table, key) = (object.columns(), object.table(), object.key_column());
-        Ok((
-            format!("DELETE FROM {table} WHERE {key} = ? RETURNING {columns}"),
-            vec![Sql::Text(args.id)],
-        ))
+        let (has_id, values) = object.having_id(&args.id)?;
+        let (columns, table) = (object.columns(), object.table());
+        let sql = format!("DELETE FROM {table} WHERE {has_id} RETURNING {columns}");
+        Ok((sql, values))
     })
 }
 
@@ -100,7 +95,14 @@ fn one_record(
 ) -> Result<Value> {
     let connection = database::open()?;
     let (sql, values) = build(&Object::find(&connection, name)?)?;
-    let record = database::query(&connection, &sql, values)?.pop();
+    let transaction = connection.unchecked_transaction()?;
+    let mut records = database::query(&transaction, &sql, values)?;
+    ensure!(
+        records.len() < 2,
+        "several records of `{name}` have that id"
+    );
+    transaction.commit()?;
+    let record = records.pop();
     record.with_context(|| format!("there is no record of `{name}` with that id"))
 }
 
