@@ -97,12 +97,16 @@ fn completion_schema() -> Value {
     })
 }
 
+pub fn is_generated(bytes: &[u8]) -> bool {
+    files::without_bom(&String::from_utf8_lossy(bytes)).starts_with(HEADER)
+}
+
 /// Where the generated file is, if the package uses one: it has our header, or is declared and not yet written.
 pub fn path(project: &Project) -> Option<PathBuf> {
     let library = Some(project).filter(|project| project.language() == Language::Rust)?.library();
     let path = library.root_file.with_file_name("mcp.rs");
     let is_ours = match std::fs::read(&path) {
-        Ok(bytes) => files::without_bom(&String::from_utf8_lossy(&bytes)).starts_with(HEADER),
+        Ok(bytes) => is_generated(&bytes),
         Err(_) => library.declares("mcp") && !path.with_extension("").join("mod.rs").exists(),
     };
     is_ours.then_some(path)

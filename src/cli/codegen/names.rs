@@ -1,7 +1,7 @@
 //! Rust names for any names that a schema may use.
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 pub fn is_snake_case(name: &str) -> bool {
     !name.is_empty()
@@ -12,9 +12,11 @@ pub fn is_snake_case(name: &str) -> bool {
 /// The ASCII words of `name`. Symbols are spelt out where they are all that there is, or are a sign.
 fn words(name: &str) -> String {
     let has_words = name.contains(|character: char| character.is_ascii_alphanumeric());
+    let is_digit_at = |index: usize| name.as_bytes().get(index).is_some_and(u8::is_ascii_digit);
     let word = |(index, character): (usize, char)| {
         let spelt = match character {
             _ if character.is_ascii_alphanumeric() => return character.into(),
+            '.' if is_digit_at(index.wrapping_sub(1)) && is_digit_at(index + 1) => "dot",
             '+' => "plus",
             '-' if !has_words || index == 0 => "minus",
             '<' => "lt",
@@ -28,7 +30,7 @@ fn words(name: &str) -> String {
         };
         format!(" {spelt} ")
     };
-    let words: String = name.chars().enumerate().map(word).collect();
+    let words: String = name.char_indices().map(word).collect();
     if !words.trim().is_empty() {
         words
     } else if name.is_empty() {
@@ -56,17 +58,37 @@ pub fn identifier(name: &str) -> String {
 
 /// The names in use in one scope.
 #[derive(Default)]
-pub struct Scope(HashSet<String>);
+pub struct Scope {
+    taken: HashSet<String>,
+    /// The last number tried for each name, which keeps many namesakes from taking quadratic time.
+    numbers: HashMap<String, usize>,
+}
 
 impl Scope {
     pub fn without(reserved: &[&str]) -> Self {
-        Self(reserved.iter().map(|&name| name.into()).collect())
+        Self { taken: reserved.iter().map(|&name| name.into()).collect(), ..Self::default() }
     }
 
     /// `wanted`, or failing that `wanted` with the lowest free number.
     pub fn claim(&mut self, wanted: &str) -> String {
-        let mut candidates =
-            (1_usize..).map(|number| if number == 1 { wanted.into() } else { format!("{wanted}{number}") });
-        candidates.find(|candidate: &String| self.0.insert(candidate.clone())).expect("the numbers do not end")
+        let number = self.numbers.entry(wanted.into()).or_default();
+        loop {
+            *number += 1;
+            let candidate = if *number == 1 { wanted.into() } else { format!("{wanted}{number}") };
+            if self.taken.insert(candidate.clone()) {
+                return candidate;
+            }
+        }
+    }
+
+    /// A name for each of `originals`, whatever their order, so that reordering a schema never swaps two meanings.
+    pub fn claim_all<'a>(
+        &mut self,
+        originals: impl Iterator<Item = &'a str>,
+        convert: fn(&str) -> String,
+    ) -> HashMap<&'a str, String> {
+        let mut wanted: Vec<_> = originals.map(|original| (original, convert(original))).collect();
+        wanted.sort_by_key(|(original, name)| (original != name, original.len(), *original));
+        wanted.into_iter().map(|(original, name)| (original, self.claim(&name))).collect()
     }
 }

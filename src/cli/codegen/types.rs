@@ -60,6 +60,8 @@ enum Known {
 }
 
 struct Root<'a> {
+    source: &'a Value,
+    /// `source` without what the emitter would misread.
     value: &'a Value,
     role: Role,
     /// Identifies this schema among those in `known`.
@@ -75,7 +77,7 @@ impl Root<'_> {
     }
 
     fn accepts(&self, pointer: &str, value: &Value) -> bool {
-        let compiled = self.compiled.get_or_init(|| Schema::new(self.value).ok());
+        let compiled = self.compiled.get_or_init(|| Schema::new(self.source).ok());
         compiled.as_ref().and_then(|schema| schema.part(pointer)).is_some_and(|validator| validator.is_valid(value))
     }
 }
@@ -116,13 +118,18 @@ impl Emitter {
             let next = self.definition_sets.len();
             *self.definition_sets.entry(text).or_insert(next)
         };
-        let (id, definitions) =
-            (id_of(name.into()), format!("{}{}{}", role as u8, schema["$defs"], schema["definitions"]));
+        let (id, definitions) = (
+            id_of(name.into()),
+            format!("{}{}{}{}", role as u8, schema["$schema"], schema["$defs"], schema["definitions"]),
+        );
         let refers_outside = definitions
             .split(r#""$ref":"#)
             .skip(1)
             .any(|rest| !rest.starts_with("\"#/$defs/") && !rest.starts_with("\"#/definitions/"));
+        let source = schema;
+        let schema = &as_validated(source);
         let root = Root {
+            source,
             value: schema,
             role,
             id,
@@ -162,15 +169,7 @@ impl Emitter {
         } else {
             match types {
                 Types::BOOLEAN => "bool".into(),
-                Types::INTEGER
-                    if schema["minimum"]
-                        .as_f64()
-                        .or(schema["exclusiveMinimum"].as_f64())
-                        .is_some_and(|least| least >= 0.0) =>
-                {
-                    "u64".into()
-                }
-                Types::INTEGER => "i64".into(),
+                Types::INTEGER => integer_type(schema).into(),
                 Types::NUMBER | Types::FRACTION => "f64".into(),
                 Types::STRING => self.string_type(place, summary),
                 Types::ARRAY if schema["items"].is_object() && schema.get("prefixItems").is_none() => {
@@ -209,10 +208,11 @@ impl Emitter {
         let name = self.claim(&place.name);
         let mut item =
             format!("{}#[derive({DERIVES}, Copy, Eq, Hash)]\npub enum {name} {{\n", doc_comment(summary, ""));
-        let (mut variants, mut seen) = (Scope::without(&["Self"]), std::collections::HashSet::new());
-        for value in values.iter().filter_map(Value::as_str).filter(|value| seen.insert(*value)) {
-            let _ =
-                writeln!(item, "    #[serde(rename = {value:?})]\n    {},", variants.claim(&names::pascal_case(value)));
+        let mut seen = std::collections::HashSet::new();
+        let values: Vec<_> = values.iter().filter_map(Value::as_str).filter(|value| seen.insert(*value)).collect();
+        let variants = Scope::without(&["Self"]).claim_all(values.iter().copied(), names::pascal_case);
+        for value in values {
+            let _ = writeln!(item, "    #[serde(rename = {value:?})]\n    {},", variants[value]);
         }
         self.items.push(item + "}\n");
         name
@@ -223,11 +223,12 @@ impl Emitter {
         let (schema, slot) = (place.schema, self.items.len());
         self.items.push(String::new());
         let mut item = format!("{}#[derive({DERIVES})]\npub struct {name} {{\n", doc_comment(summary, ""));
-        let mut fields = Scope::default();
-        for (key, child) in schema["properties"].as_object().into_iter().flatten() {
+        let (mut fields, properties) = (Scope::default(), schema["properties"].as_object().into_iter().flatten());
+        let field_names = fields.claim_all(properties.clone().map(|(key, _)| key.as_str()), names::identifier);
+        for (key, child) in properties {
             let child = place.below(&format!("properties/{}", escape_pointer(key)), child, &names::pascal_case(key));
-            let (field, mut written) = (fields.claim(&names::identifier(key)), self.type_of(root, &child));
-            let mut attributes: Vec<_> = (field != *key).then(|| format!("rename = {key:?}")).into_iter().collect();
+            let (field, mut written) = (&field_names[key.as_str()], self.type_of(root, &child));
+            let mut attributes: Vec<_> = (field != key).then(|| format!("rename = {key:?}")).into_iter().collect();
             if !schema["required"].as_array().is_some_and(|required| required.iter().any(|other| other == key)) {
                 if let Some(default) = self.default_for(root, &child, &written) {
                     attributes.push(default);
@@ -242,7 +243,8 @@ impl Emitter {
             }
             let _ = writeln!(item, "    pub {field}: {written},");
         }
-        let is_open = schema.get("additionalProperties").map_or(root.role == Role::Input, |others| others != false);
+        let is_open_by_default = root.role == Role::Input || asks_for_other_keys(schema);
+        let is_open = schema.get("additionalProperties").map_or(is_open_by_default, |others| others != false);
         if is_open || schema.get("patternProperties").is_some() {
             let (field, written) = (fields.claim("extra"), self.map_type(root, place));
             let _ = writeln!(
@@ -283,6 +285,32 @@ impl Emitter {
     }
 }
 
+/// A copy of `root` in which every keyword means what it does in a plain 2020-12 schema.
+fn as_validated(root: &Value) -> Value {
+    fn clean(schema: &mut Value, ignores_siblings: bool, is_nested: bool, is_rebased: bool) {
+        // Below an `$id`, a `#` no longer means the root.
+        let is_rebased = is_rebased || is_nested && schema["$id"].as_str().is_some_and(|id| !id.starts_with('#'));
+        let children: Vec<_> = match schema {
+            Value::Array(items) => items.iter_mut().collect(),
+            Value::Object(map) => {
+                if map.get("$ref").is_some_and(Value::is_string) {
+                    let kept = ["$ref", "$defs", "definitions", "default", "description"];
+                    map.retain(|key, _| {
+                        (!ignores_siblings || kept.contains(&&**key)) && !(is_rebased && key == "$ref")
+                    });
+                }
+                map.values_mut().collect()
+            }
+            _ => return,
+        };
+        children.into_iter().for_each(|child| clean(child, ignores_siblings, true, is_rebased));
+    }
+    let mut copy = root.clone();
+    // Up to draft 7, whatever stands beside a `$ref` has no effect.
+    clean(&mut copy, root["$schema"].as_str().is_some_and(|dialect| dialect.contains("/draft-0")), false, false);
+    copy
+}
+
 /// The one schema that says all about a non-null value here: a `$ref`'s target, or a lone branch.
 fn stand_in<'a>(root: &Root<'a>, place: &Place<'a>) -> Option<Place<'a>> {
     if let Some((pointer, schema)) = resolve(root.value, place.schema) {
@@ -300,6 +328,26 @@ fn stand_in<'a>(root: &Root<'a>, place: &Place<'a>) -> Option<Place<'a>> {
         }
         _ => None,
     }
+}
+
+fn integer_type(schema: &Value) -> &'static str {
+    let bound = |keys: [&str; 2]| keys.into_iter().find_map(|key| schema[key].as_f64());
+    let listed = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
+    let mut reachable = listed.filter_map(Value::as_f64).chain(bound(["maximum", "exclusiveMaximum"]));
+    if bound(["minimum", "exclusiveMinimum"]).is_some_and(|least| least >= 0.0) {
+        "u64"
+    } else if reachable.any(|number| number > i64::MAX as f64) || schema["format"] == "uint64" {
+        "serde_json::Number"
+    } else {
+        "i64"
+    }
+}
+
+/// Whether a valid object may need keys that `properties` does not name.
+fn asks_for_other_keys(schema: &Value) -> bool {
+    let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    ["$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"].iter().any(|keyword| schema.get(keyword).is_some())
+        || required.into_iter().any(|key| schema["properties"].get(key).is_none())
 }
 
 fn is_struct(schema: &Value) -> bool {
