@@ -51,7 +51,9 @@ impl New {
         let folder = match self.folder {
             Some(folder) => folder,
             None if options.may_ask => {
-                shell::ask(|| Input::<String>::new().with_prompt("Package name").interact_text())?.into()
+                let check =
+                    |name: &String| new::check_folder(name.as_ref(), &options).map_err(|error| error.to_string());
+                shell::ask(|| Input::new().with_prompt("Package name").validate_with(check).interact_text())?.into()
             }
             None => return Err(Error::usage("the package needs a name").help("run `cargo mcp new NAME`")),
         };
@@ -98,7 +100,8 @@ impl Add {
         let description = match description {
             Some(description) => description,
             None if shell::is_interactive() => {
-                shell::ask(|| Input::new().with_prompt("What does it do?").interact_text())?
+                let check = |text: &String| add::check_description(text).map_err(|error| error.to_string());
+                shell::ask(|| Input::new().with_prompt("What does it do?").validate_with(check).interact_text())?
             }
             // `validate` warns of this until it is replaced.
             None => format!("TODO: describe {name}"),

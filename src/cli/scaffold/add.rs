@@ -1,11 +1,13 @@
 //! `add`: a manifest entry, its function, the `mod` line and the types, all or none.
 
+use super::library;
 use super::stubs::{self, RustStub};
 use crate::codegen::{self, names};
 use crate::document::Document;
 use crate::document::edit::Edit;
 use crate::error::{Error, Result};
 use crate::files::{self, Changes};
+use crate::lint::{self, Levels};
 use crate::project::{Language, MANIFEST, Project};
 use crate::shell;
 use heck::ToLowerCamelCase;
@@ -74,8 +76,8 @@ impl NewEntry {
                 .help(format!("try `{}`", names::snake_case(name)))
         } else if siblings.into_iter().any(|entry| entry["name"] == *name) {
             Error::usage(format!("there is already a {} named `{name}`", self.kind()))
-        } else if self.description.trim().chars().count() < 10 {
-            Error::usage("the description needs at least 10 characters").help("say what it does, and when to use it")
+        } else if let Err(error) = check_description(&self.description) {
+            error
         } else if let Some((_, argument)) = repeated {
             Error::usage(format!("the argument `{}` is given twice", argument.name))
         } else if self.kind != EntryKind::Tool && arguments.iter().any(|argument| argument.schema["type"] != "string") {
@@ -109,6 +111,11 @@ impl NewEntry {
                 return Err(Error::usage(format!("`{uri}` is not a URI or a URI template"))
                     .help("write it as `scheme://path/{variable}`"));
             }
+            let variables: Vec<_> =
+                template.iter().flat_map(|it| it.path_variables.iter().chain(&it.query_variables)).collect();
+            if let Some(stray) = self.arguments.iter().find(|argument| !variables.contains(&&argument.name)) {
+                return Err(Error::usage(format!("`{uri}` has no variable `{{{}}}`", stray.name)));
+            }
             let key = if uri.contains('{') { "uriTemplate" } else { "uri" };
             entry[key] = uri.into();
         }
@@ -127,6 +134,15 @@ impl NewEntry {
         }
         Ok(entry)
     }
+}
+
+pub fn check_description(description: &str) -> Result {
+    if description.trim().chars().count() < 10 {
+        return Err(
+            Error::usage("the description needs at least 10 characters").help("say what it does, and when to use it")
+        );
+    }
+    Ok(())
 }
 
 /// A file that does not exist yet, beside the package's others, and the function's name.
@@ -148,17 +164,13 @@ fn new_function(project: &Project, entry: &NewEntry) -> (String, String) {
             if is_keyword { function + "Tool" } else { function },
         )
     };
-    let (model, root_source) =
-        (Path::new(&model), std::fs::read_to_string(&project.library().root_file).unwrap_or_default());
+    let (model, used) = (Path::new(&model), library::used_names(project));
     let path = |stem: &str| model.with_file_name(stem).with_extension(model.extension().unwrap_or_default());
     let is_free = |stem: &String| {
         let is_on_disk = [path(stem), model.with_file_name(stem)]
             .iter()
             .any(|path| project.root.join(path).symlink_metadata().is_ok());
-        let is_declared = [" {", ";"].iter().any(|end| root_source.contains(&format!("mod {stem}{end}")));
-        !is_on_disk
-            && !is_declared
-            && !["main", "lib", "mcp", "bin", "std", "core", "serde", "serde_json"].contains(&stem.as_str())
+        !is_on_disk && !used.contains(stem)
     };
     let base = stem.trim_end_matches('_');
     let mut stems = [stem.clone(), format!("{base}_{}", entry.kind())]
@@ -173,6 +185,7 @@ pub fn add(project: &Project, entry: &NewEntry) -> Result {
     }
     entry.check(project)?;
     let (key, value) = (format!("{}s", entry.kind()), entry.to_value(project)?);
+    let count = project.document.value[&key].as_array().map_or(0, Vec::len);
     let edit = match project.document.value.get(&key) {
         Some(_) => Edit::Append { pointer: format!("/{key}"), value },
         None => Edit::Insert { pointer: String::new(), key, value: json!([value]) },
@@ -182,6 +195,7 @@ pub fn add(project: &Project, entry: &NewEntry) -> Result {
         Error::package(format!("cannot add to {MANIFEST} as it is laid out"))
             .help("make sure that `cargo mcp validate` passes")
     })?;
+    refuse_errors(project, &edited, &format!("/{}s/{count}", entry.kind()))?;
     let mut changes = Changes::default();
     let file = write_function(project, &edited, entry, None, &mut changes)?;
     changes.write(edited.path.clone(), edited.contents());
@@ -196,6 +210,20 @@ pub fn add(project: &Project, entry: &NewEntry) -> Result {
         ),
     );
     Ok(())
+}
+
+/// Refuses an entry that would stop the package from running, such as one with another's URI.
+fn refuse_errors(project: &Project, edited: &Document, entry: &str) -> Result {
+    let findings = lint::check_project(
+        &Project::new(project.root.clone(), edited.clone()),
+        &Levels { skip_warnings: true, ..Levels::default() },
+    );
+    let is_in_entry = |pointer: &str| {
+        let key = pointer.strip_prefix(entry).and_then(|rest| rest.strip_prefix('/'));
+        key.is_some_and(|key| key != "implementation" && key != "function")
+    };
+    let error = findings.into_iter().find(|finding| finding.stops_running() && is_in_entry(&finding.pointer));
+    error.map_or(Ok(()), |error| Err(Error { help: error.help, ..Error::usage(error.message) }))
 }
 
 /// Writes the function of `entry`, which `manifest` already has, and returns its file.
@@ -239,6 +267,6 @@ pub(super) fn write_function(
         changes.write(types_file, files::with_line_ends_of(&old, &generated.source));
     }
     let module = Path::new(&file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    stubs::join_library(project, &[&module, "mcp"][..if starts_types { 2 } else { 1 }], changes)?;
+    library::join(project, &[&module, "mcp"][..if starts_types { 2 } else { 1 }], changes)?;
     Ok(file)
 }

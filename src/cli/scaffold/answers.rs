@@ -45,6 +45,11 @@ pub fn complete(
     for (name, text) in defined {
         let value = match variables.iter().find(|variable| variable.name == *name) {
             Some(variable) => variable.read(text).map_err(|why| Error::usage(format!("--define {name}: {why}")))?,
+            None if ["project-name", "crate_name"].contains(&name.as_str()) => {
+                return Err(
+                    Error::usage(format!("`{name}` follows from the package's name")).help("`new` takes it as --name")
+                );
+            }
             // A folder without a template.toml declares nothing, and may still use variables.
             None if template.uses(name) || ["authors", "username"].contains(&name.as_str()) => text.clone().into(),
             None => {
@@ -56,10 +61,15 @@ pub fn complete(
         answers.insert(name.clone(), value);
     }
     for variable in &variables {
-        if answers.contains_key(&variable.name) {
+        let name = &variable.name;
+        if let Some(given) = answers.get_mut(name) {
+            // An update keeps old answers, which a template that has changed may no longer take.
+            *given = variable.read(&plain(given)).map_err(|why| {
+                Error::usage(format!("the template no longer takes the answer for `{name}`: {why}"))
+                    .help(format!("pass `--define {name}=VALUE`"))
+            })?;
             continue;
         }
-        let name = &variable.name;
         let default = variable.default.as_ref().map(|default| match default {
             Value::String(text) => super::render::text(&format!("the default of `{name}`"), text, &answers),
             other => Ok(other.to_string()),
@@ -80,6 +90,11 @@ pub fn complete(
     Ok(answers)
 }
 
+/// An answer as it is typed.
+pub fn plain(answer: &Value) -> String {
+    answer.as_str().map_or_else(|| answer.to_string(), Into::into)
+}
+
 impl Template {
     fn uses(&self, variable: &str) -> bool {
         let rendered = self.files.iter().filter(|(path, _)| path.ends_with(super::template::RENDERED_SUFFIX));
@@ -92,7 +107,7 @@ impl Template {
 }
 
 impl Variable {
-    fn read(&self, text: &str) -> std::result::Result<Value, String> {
+    pub(super) fn read(&self, text: &str) -> std::result::Result<Value, String> {
         if self.kind == VariableKind::Bool {
             return text.parse::<bool>().map(Into::into).map_err(|_| format!("`{text}` is neither true nor false"));
         }

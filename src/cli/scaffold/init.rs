@@ -2,7 +2,7 @@
 
 use super::add::{self, EntryKind, NewEntry};
 use super::new::{self, NewOptions};
-use super::{LOCAL_SCHEMA, port, stubs};
+use super::{LOCAL_SCHEMA, library, port};
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::files::{self, Changes};
@@ -98,6 +98,6 @@ fn port_into(
     let manifest = Deserialize::deserialize(Document::parse(MANIFEST.as_ref(), &text).value).map_err(Error::package)?;
     changes.write(types_file, codegen::generate(&manifest).source);
     changes.write(functions_file, functions);
-    stubs::join_library(project, &["mcp", "mcp_tools"], changes)?;
+    library::join(project, &["mcp", "mcp_tools"], changes)?;
     Ok(text)
 }

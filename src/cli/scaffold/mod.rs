@@ -4,6 +4,7 @@ pub mod add;
 mod answers;
 pub mod check;
 pub mod init;
+mod library;
 mod name;
 pub mod new;
 mod port;
@@ -33,5 +34,6 @@ impl From<String> for File {
 /// By relative path. A package is a list of files before any of it is written.
 pub type Files = BTreeMap<String, File>;
 
+const TYPES_FILE: &str = "src/mcp.rs";
 /// The copy of the manifest's schema that editors are pointed at.
 const LOCAL_SCHEMA: &str = ".mcp-tools.schema.json";

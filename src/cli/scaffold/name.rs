@@ -1,5 +1,6 @@
 //! Which package names work, in each ecosystem that they must live in.
 
+use super::Files;
 use crate::error::{Error, Result};
 use crate::project::Language;
 use crate::rust_source::is_keyword;
@@ -44,7 +45,24 @@ pub fn check(name: &str, language: Language) -> Result {
     };
     let kebab =
         format!("{:.58}", name.replace(|character: char| !character.is_ascii_alphanumeric(), " ").to_kebab_case());
-    let better = if kebab.starts_with(char::is_alphabetic) && kebab != name { kebab } else { format!("mcp-{kebab}") };
-    Err(Error::usage(format!("`{name}` cannot be a package's name: {why}"))
-        .help(format!("try `{}`", better.trim_end_matches('-'))))
+    let kebab = kebab.trim_end_matches('-').to_owned();
+    let is_usable = kebab.starts_with(char::is_alphabetic) && kebab != name && check(&kebab, language).is_ok();
+    let better = match kebab.as_str() {
+        "" => "mcp-tools".into(),
+        _ if is_usable => kebab,
+        _ => format!("mcp-{kebab}"),
+    };
+    Err(Error::usage(format!("`{name}` cannot be a package's name: {why}")).help(format!("try `{better}`")))
+}
+
+/// A crate cannot be told apart from a dependency of the same name.
+pub fn check_against_dependencies(name: &str, package: &Files) -> Result {
+    let manifest = package.get("Cargo.toml").and_then(|file| toml_edit::de::from_slice(&file.bytes).ok());
+    let manifest: serde_json::Value = manifest.unwrap_or_default();
+    let mut dependencies = manifest["dependencies"].as_object().into_iter().flatten();
+    if dependencies.any(|(dependency, _)| dependency.replace('-', "_") == name.replace('-', "_")) {
+        return Err(Error::usage(format!("`{name}` cannot be a package's name: it is that of a dependency"))
+            .help(format!("try `mcp-{name}`")));
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use super::record::{self, Record};
 use super::sources::{self, Source};
 use super::template::Template;
-use super::{Files, LOCAL_SCHEMA, answers, name, port, render, workspace};
+use super::{Files, LOCAL_SCHEMA, TYPES_FILE, answers, name, port, render, workspace};
 use crate::document::Document;
 use crate::error::{Error, Kind, Result};
 use crate::files::{self, Changes};
@@ -25,11 +25,21 @@ pub struct NewOptions {
     pub may_ask: bool,
 }
 
-pub fn new(folder: &Path, options: &NewOptions) -> Result {
+/// What can be said against a new package's folder before its template is known.
+pub fn check_folder(folder: &Path, options: &NewOptions) -> Result {
     if folder.symlink_metadata().is_ok() {
         return Err(Error::usage(format!("{} already exists", folder.display()))
             .help("choose another name, or run `cargo mcp init` inside it"));
     }
+    name::check(&package_name(folder, options), Language::JavaScript)
+}
+
+fn package_name(folder: &Path, options: &NewOptions) -> String {
+    options.name.clone().unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into())
+}
+
+pub fn new(folder: &Path, options: &NewOptions) -> Result {
+    check_folder(folder, options)?;
     let existing = folder.ancestors().find(|above| above.is_dir()).unwrap_or(Path::new(""));
     let missing = folder.strip_prefix(existing).ok().and_then(files::normalized).filter(|missing| !missing.is_empty());
     let missing =
@@ -39,7 +49,7 @@ pub fn new(folder: &Path, options: &NewOptions) -> Result {
 
 /// Writes a package into `root`, an absolute path that has none of its files yet.
 pub(super) fn create(root: &Path, options: &NewOptions) -> Result {
-    let name = options.name.clone().unwrap_or_else(|| root.file_name().unwrap_or_default().to_string_lossy().into());
+    let name = package_name(root, options);
     name::check(&name, Language::JavaScript)?;
     let source = choose_template(root, options)?;
     let template = Template::load(&source)?;
@@ -56,6 +66,16 @@ pub(super) fn create(root: &Path, options: &NewOptions) -> Result {
         package.extend([(MANIFEST.into(), manifest.into()), ("src/tools.rs".into(), functions.into())]);
     }
     add_generated(&mut package).map_err(|error| error.help(format!("the template is {source}")))?;
+    name::check_against_dependencies(&name, &package)?;
+    // A repository fresh from a forge has these, and they are no reason to stop.
+    package.retain(|path, _| {
+        let is_kept = crate::regex!(r"^(?:README\.md|\.gitignore|LICENSE[^/]*)$").is_match(path)
+            && root.join(path).symlink_metadata().is_ok();
+        if is_kept {
+            shell::warn(format_args!("{path} exists, and is kept in place of the template's"));
+        }
+        !is_kept
+    });
     if let Some(taken) = package.keys().find(|path| root.join(path).symlink_metadata().is_ok()) {
         return Err(Error::usage(format!("{} already exists, and is never overwritten", root.join(taken).display()))
             .help("move it away first"));
@@ -78,23 +98,28 @@ pub(super) fn create(root: &Path, options: &NewOptions) -> Result {
     {
         shell::warn(format_args!("the package has no git repository: {}", error.message));
     }
-    shell::note("its README.md says what to try first");
+    if source.is_built_in() {
+        shell::note("its README.md says what to try first");
+    }
     Ok(())
 }
 
 fn choose_template(root: &Path, options: &NewOptions) -> Result<Source> {
     let wanted = match &options.template {
-        _ if options.from.is_some() => return Ok(Source::built_in("ported")),
+        _ if options.from.is_some() => {
+            return Ok(Source { selection: options.selection.clone(), ..Source::built_in("ported") });
+        }
         Some(wanted) => wanted.clone(),
         None if options.may_ask => {
-            let (mut known, default) = (sources::named(root)?, sources::default_name(root)?);
-            let first = known.iter().position(|named| named.name == default).unwrap_or(0);
-            let lines: Vec<_> = known.iter().map(|named| format!("{:<12} {}", named.name, named.about)).collect();
-            known
-                .swap_remove(shell::ask(|| {
-                    dialoguer::Select::new().with_prompt("Template").items(&lines).default(first).interact()
-                })?)
-                .name
+            let (known, default) = (sources::named(root)?, sources::default_name(root)?);
+            let mut known: Vec<_> = known.into_iter().map(|named| (named.name, named.about)).collect();
+            let first = known.iter().position(|(name, _)| *name == default).unwrap_or_else(|| {
+                known.insert(0, (default, "The default".into()));
+                0
+            });
+            let lines = known.iter().map(|(name, about)| format!("{name:<12} {about}"));
+            let menu = dialoguer::Select::new().with_prompt("Template").items(lines).default(first);
+            known.swap_remove(shell::ask(|| menu.interact())?).0
         }
         None => sources::default_name(root)?,
     };
@@ -106,13 +131,13 @@ fn add_generated(package: &mut Files) -> Result {
     let text = |path: &str| package.get(path).map(|file| String::from_utf8_lossy(&file.bytes).into_owned());
     let manifest =
         text(MANIFEST).ok_or_else(|| Error::package(format!("the template has no {MANIFEST} or {MANIFEST}.hbs")))?;
-    let declares_types =
-        text("src/lib.rs").is_some_and(|source| crate::regex!(r"(?m)^\s*(?:pub )?mod mcp;").is_match(&source));
-    if declares_types && !package.contains_key("src/mcp.rs") {
+    let declares_types = text("src/lib.rs")
+        .is_some_and(|source| crate::regex!(r"(?m)^\s*(?:pub(?:\(\w+\))? )?mod mcp;").is_match(&source));
+    if declares_types && !package.contains_key(TYPES_FILE) {
         let parsed = Deserialize::deserialize(Document::parse(MANIFEST.as_ref(), &manifest).value);
         let parsed =
             parsed.map_err(|error| Error::package(format!("the template's {MANIFEST} is not valid: {error}")))?;
-        package.insert("src/mcp.rs".into(), codegen::generate(&parsed).source.into());
+        package.insert(TYPES_FILE.into(), codegen::generate(&parsed).source.into());
     }
     if manifest.contains(LOCAL_SCHEMA) {
         package.insert(LOCAL_SCHEMA.into(), MANIFEST_SCHEMA.to_owned().into());

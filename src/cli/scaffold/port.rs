@@ -6,6 +6,7 @@ use crate::document::{Document, yaml};
 use crate::error::{Error, Result};
 use crate::lint::{self, Level, Levels};
 use crate::project::{MANIFEST, MANIFEST_SCHEMA};
+use crate::shell;
 use mcp_tools_runtime::manifest::Manifest;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -34,6 +35,13 @@ pub fn port(
         .filter(|tools| !tools.is_empty());
     let listed = listed.ok_or_else(|| Error::package(format!("{} lists no tools", tools_file.display())))?;
 
+    if ["/nextCursor", "/result/nextCursor"].iter().any(|at| document.value.pointer(at).is_some_and(Value::is_string)) {
+        shell::warn(format_args!(
+            "{} has a `nextCursor`, so the server has more tools than these",
+            tools_file.display()
+        ));
+    }
+
     let schema: Value = serde_json::from_str(MANIFEST_SCHEMA).expect("our schema is JSON");
     let hints = &schema["$defs"]["tool"]["properties"]["annotations"]["properties"];
     let mut functions = names::Scope::default();
@@ -60,6 +68,9 @@ pub fn port(
                 _ => {}
             }
             entry.insert(key, value);
+        }
+        if matches!(tool["execution"]["taskSupport"].as_str(), Some("optional" | "required")) {
+            entry.insert("task".into(), true.into());
         }
         Value::Object(entry)
     };

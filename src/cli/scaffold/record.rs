@@ -13,11 +13,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub const FILE: &str = ".mcp-template.json";
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
-    version: u32,
+    version: u64,
     pub template: Source,
     pub revision: Option<String>,
     pub answers: Answers,
@@ -62,14 +62,13 @@ impl Record {
             Error::usage(format!("this package has no {FILE}"))
                 .help("only a package made from a team template can be updated")
         })?;
-        let record: Self = serde_json::from_str(files::without_bom(&text))
-            .map_err(|error| Error::package(format!("{FILE} is damaged: {error}")).help("restore it from git"))?;
-        if record.version != FORMAT_VERSION {
-            return Err(
-                Error::environment(format!("{FILE} is of format {}", record.version)).help("upgrade cargo-mcp-tools")
-            );
+        let damaged = |error| Error::package(format!("{FILE} is damaged: {error}")).help("restore it from git");
+        let record: serde_json::Value = serde_json::from_str(files::without_bom(&text)).map_err(damaged)?;
+        // First, since another format may have other keys.
+        if let Some(version) = record["version"].as_u64().filter(|&version| version != FORMAT_VERSION) {
+            return Err(Error::environment(format!("{FILE} is of format {version}")).help("upgrade cargo-mcp-tools"));
         }
-        Ok(record)
+        Self::deserialize(record).map_err(damaged)
     }
 
     pub fn to_text(&self) -> Result<String> {

@@ -8,7 +8,6 @@ use crate::error::{Error, Result};
 use crate::{files, template_syntax};
 use handlebars::{Handlebars, handlebars_helper};
 use heck::{ToKebabCase, ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToTitleCase, ToUpperCamelCase};
-use serde_json::Value;
 use std::sync::LazyLock;
 
 /// Stands for the `${{` of a workflow expression while handlebars runs.
@@ -64,7 +63,7 @@ pub fn text(origin: &str, source: &str, answers: &Answers) -> Result<String> {
 pub fn render(template: &Template, answers: &Answers) -> Result<Files> {
     let mut left_out = Vec::new();
     for conditional in &template.conditionals {
-        if !holds(conditional, answers)? {
+        if !holds(conditional, template, answers)? {
             left_out.extend(conditional.files.iter().cloned());
         }
     }
@@ -92,7 +91,7 @@ fn render_file(origin: &str, path: &str, file: &File, answers: &Answers) -> Resu
     let source = std::str::from_utf8(&file.bytes)
         .map_err(|_| Error::package(format!("{origin} is not UTF-8")).help("without `.hbs` it is copied as it is"))?;
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let text = quoting::resolve(&marked(origin, source, answers)?, extension);
+    let text = quoting::resolve(&marked(origin, files::without_bom(source), answers)?, extension);
     let why_invalid = match extension {
         "toml" => text.parse::<toml_edit::DocumentMut>().err().map(|error| error.to_string()),
         _ if path == crate::project::MANIFEST || path == "package.json" => {
@@ -118,14 +117,18 @@ pub fn safe_path(origin: &str, path: &str) -> Result<String> {
     })
 }
 
-fn holds(Conditional { when, .. }: &Conditional, answers: &Answers) -> Result<bool> {
+fn holds(Conditional { when, .. }: &Conditional, template: &Template, answers: &Answers) -> Result<bool> {
     let parts = crate::regex!(r#"^\s*(!?)\s*([\w-]+)\s*(?:([=!])=\s*["']?(.*?)["']?)?\s*$"#).captures(when);
     let found = parts.as_ref().and_then(|parts| Some((parts, answers.get(&parts[2])?)));
     let (parts, value) = found.ok_or_else(|| {
         Error::package(format!("template.toml: `when = {when:?}` names no variable"))
             .help("write `name`, `!name`, `name == value` or `name != value`")
     })?;
-    let text = if let Value::String(text) = value { text.clone() } else { value.to_string() };
+    let declared = template.variables.iter().find(|variable| variable.name == parts[2]);
+    if let Some(Err(why)) = declared.zip(parts.get(4)).map(|(variable, wanted)| variable.read(wanted.as_str())) {
+        return Err(Error::package(format!("template.toml: in `when = {when:?}`, {why}")));
+    }
+    let text = super::answers::plain(value);
     let is_true = parts
         .get(4)
         .map_or(!text.is_empty() && *value != false, |wanted| (wanted.as_str() == text) == (&parts[3] == "="));

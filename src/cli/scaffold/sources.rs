@@ -20,14 +20,19 @@ pub struct Source {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged)]
+#[serde(untagged, deny_unknown_fields)]
+#[serde(
+    expecting = "a template is a name, folder or URL, or a table of `git` or `path` with `branch`, `tag`, `rev` or `subfolder`"
+)]
 enum SourceForm {
     Short(String),
     Long {
         #[serde(alias = "git", alias = "path")]
         source: String,
-        #[serde(flatten)]
-        selection: Selection,
+        branch: Option<String>,
+        tag: Option<String>,
+        rev: Option<String>,
+        subfolder: Option<String>,
     },
 }
 
@@ -35,7 +40,9 @@ impl From<SourceForm> for Source {
     fn from(form: SourceForm) -> Self {
         match form {
             SourceForm::Short(source) => Self { source, selection: Selection::default() },
-            SourceForm::Long { source, selection } => Self { source, selection },
+            SourceForm::Long { source, branch, tag, rev, subfolder } => {
+                Self { source, selection: Selection { branch, tag, rev, subfolder } }
+            }
         }
     }
 }
@@ -70,7 +77,7 @@ impl std::fmt::Display for Source {
 
 /// The user's `templates.toml`, and a repository's `[workspace.metadata.mcp]`.
 #[derive(Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Names {
     default_template: Option<String>,
     templates: BTreeMap<String, Source>,
@@ -95,9 +102,13 @@ fn repository_names(folder: &Path) -> Result<Names> {
     let names = Option::<Names>::deserialize(&manifest["workspace"]["metadata"]["mcp"])
         .map_err(|error| invalid(&error))?
         .unwrap_or_default();
+    let anchored = |default: String| {
+        let is_folder = !names.templates.contains_key(&default) && default.contains('/');
+        if is_folder { Source::from(SourceForm::Short(default)).anchored(&root).source } else { default }
+    };
     Ok(Names {
+        default_template: names.default_template.map(anchored),
         templates: names.templates.into_iter().map(|(name, source)| (name, source.anchored(&root))).collect(),
-        ..names
     })
 }
 
@@ -124,7 +135,7 @@ pub fn named(folder: &Path) -> Result<Vec<Named>> {
 }
 
 pub fn default_name(folder: &Path) -> Result<String> {
-    Ok(repository_names(folder)?.default_template.unwrap_or_else(|| DEFAULT.into()))
+    Ok(repository_names(folder)?.default_template.or(user_names()?.default_template).unwrap_or_else(|| DEFAULT.into()))
 }
 
 /// What `--template` means for a package in `folder`.
@@ -162,6 +173,7 @@ pub fn remove(name: &str) -> Result {
         let hint = mcp_tools_runtime::suggest::hint(name, names.templates.keys().map(String::as_str));
         return Err(Error::usage(format!("you have added no template named `{name}`")).help(hint));
     }
+    names.default_template.take_if(|default| default == name);
     save(&names)
 }
 

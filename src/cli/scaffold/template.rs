@@ -2,10 +2,11 @@
 
 use super::sources::Source;
 use super::{File, Files};
-use crate::error::{Error, Result};
+use crate::error::{Doing, Error, Result};
+use crate::git::Selection;
 use crate::host::runtime_source::all_files;
 use crate::project::Language;
-use crate::{files, git};
+use crate::{codegen, files, git};
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -127,6 +128,13 @@ impl Template {
             )));
         }
         if source.is_built_in() {
+            if source.selection != Selection::default() {
+                return Err(Error::usage(format!(
+                    "the template `{}` is built in, and has no branches or sub-folders",
+                    source.source
+                ))
+                .help("name a git URL with --template"));
+            }
             let files = BUILT_IN.get_dir(&source.source).into_iter().flat_map(all_files).filter_map(|file| {
                 let path = files::normalized(file.path().strip_prefix(&source.source).ok()?)?;
                 Some((path, File { bytes: file.contents().into(), is_executable: false }))
@@ -134,6 +142,10 @@ impl Template {
             return Self::layered(files.collect(), |base| Self::load_within(&base, None, depth + 1));
         }
         let is_remote = git::is_url(&source.source);
+        if !is_remote && !Path::new(&source.source).is_dir() {
+            return Err(Error::package(format!("the template {source} is neither built in nor a folder"))
+                .help("correct its name; `template update --template DIR` follows a template that has moved"));
+        }
         if !is_remote && checkout.is_some_and(|checkout| !Path::new(&source.source).starts_with(checkout)) {
             return Err(Error::package(format!(
                 "a template from git cannot extend {source}, which is outside its repository"
@@ -168,22 +180,48 @@ impl Template {
             if variable.kind == VariableKind::Choice && variable.choices.is_empty() {
                 return Err(invalid(&format!("the choice `{name}` has no `choices`")));
             }
-            template.variables.retain(|inherited| inherited.name != name);
-            template.variables.push(Variable { name, ..variable });
+            if let Some(Err(error)) = variable.pattern.as_deref().map(regex::Regex::new) {
+                return Err(invalid(&format!("the pattern of `{name}`: {error}")));
+            }
+            // In the base's place, since the base's later defaults may use it.
+            let variable = Variable { name, ..variable };
+            match template.variables.iter_mut().find(|inherited| inherited.name == variable.name) {
+                Some(inherited) => *inherited = variable,
+                None => template.variables.push(variable),
+            }
         }
         template.conditionals.extend(config.conditional);
         Ok(template)
     }
 }
 
+/// Leaves out what working on the template in place leaves behind, and above all the secrets of a `.env`.
 fn read_folder(folder: &Path) -> Result<Files> {
-    let paths = files::below(folder, &[".git", "target", "node_modules", super::record::FILE])?;
-    let read = |path: String| {
-        let real = files::canonical(&folder.join(&path)).ok().filter(|real| real.starts_with(folder) && real.is_file());
-        let real = real.ok_or_else(|| {
-            Error::package(format!("the template's `{path}` is a link that leads outside it, or to no file"))
-        })?;
-        Ok((path, File { bytes: files::read(&real)?, is_executable: files::is_executable(&real) }))
+    let is_left_out = |entry: &walkdir::DirEntry| match entry.file_name().to_str() {
+        Some(".git" | "node_modules" | ".env") => true,
+        Some("target") => entry.depth() == 1 || entry.path().join("CACHEDIR.TAG").exists(),
+        Some(super::record::FILE | super::LOCAL_SCHEMA) => entry.depth() == 1,
+        _ => false,
     };
-    paths.into_iter().map(read).collect()
+    let mut found = Files::new();
+    for entry in walkdir::WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|entry| !is_left_out(entry)) {
+        let entry = entry.doing(format_args!("list {}", folder.display()))?;
+        if entry.file_type().is_dir() {
+            continue;
+        }
+        let relative = |path: &Path| files::normalized(path.strip_prefix(folder).ok()?);
+        let path = relative(entry.path())
+            .ok_or_else(|| Error::package(format!("the name of {} is not UTF-8", entry.path().display())))?;
+        let is_own = |real: &str| !real.split('/').any(|step| step == ".git");
+        let real = files::canonical(entry.path()).ok();
+        let real = real.filter(|real| real.is_file() && relative(real).is_some_and(|real| is_own(&real))).ok_or_else(
+            || Error::package(format!("the template's `{path}` is a link that leads outside it, or to no file")),
+        )?;
+        let bytes = files::read(&real)?;
+        // The package gets types of its own, which are never merged.
+        if path != super::TYPES_FILE || !codegen::is_generated(&bytes) {
+            found.insert(path, File { bytes, is_executable: files::is_executable(&real) });
+        }
+    }
+    Ok(found)
 }

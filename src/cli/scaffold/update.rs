@@ -53,8 +53,14 @@ pub fn update(root: &Path, options: &UpdateOptions) -> Result {
     let (mut changes, mut steps, mut conflicts) = (Changes::default(), 0, 0);
     for name in old.files.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         let path = inside(root, name)?;
-        let ours = path.exists().then(|| files::read(&path)).transpose()?;
-        let Some(step) = merge(old.files.get(name), ours.as_deref(), new.get(name)) else { continue };
+        let ours = path.is_file().then(|| files::read(&path)).transpose()?;
+        let step = match merge(old.files.get(name), ours.as_deref(), new.get(name)) {
+            Some(Step::Write(_)) if path.is_dir() => {
+                Step::Conflict(None, "the template has a file where you have a folder, which is kept")
+            }
+            Some(step) => step,
+            None => continue,
+        };
         let is_executable = new.get(name).is_some_and(|file| file.is_executable);
         steps += 1;
         match step {
@@ -118,7 +124,7 @@ fn merge(ancestor: Option<&Ancestor>, ours: Option<&[u8]>, theirs: Option<&File>
             let bytes = |text: String| {
                 files::with_line_ends_of(&String::from_utf8_lossy(ours.unwrap_or_default()), &text).into()
             };
-            match MergeOptions::new().set_conflict_style(ConflictStyle::Merge).merge(base, our_text, their_text) {
+            match merge_text(base, our_text, their_text) {
                 Ok(merged) => Step::Write(bytes(merged)),
                 Err(marked) => Step::Conflict(Some(bytes(marked)), "both changed it; see the conflict markers"),
             }
@@ -127,4 +133,13 @@ fn merge(ancestor: Option<&Ancestor>, ours: Option<&[u8]>, theirs: Option<&File>
         (None, ..) => Step::Conflict(None, "the template changed it, and it stays removed"),
         _ => Step::Conflict(None, "both changed this binary file, and yours is kept"),
     })
+}
+
+fn merge_text(base: &str, ours: &str, theirs: &str) -> std::result::Result<String, String> {
+    let merge = |[base, ours, theirs]: [&str; 3]| {
+        MergeOptions::new().set_conflict_style(ConflictStyle::Merge).merge(base, ours, theirs)
+    };
+    // diffy would put a marker on the same line as a last line that has no end.
+    let ended = |text: &str| if text.is_empty() || text.ends_with('\n') { text.into() } else { format!("{text}\n") };
+    merge([base, ours, theirs]).or_else(|_| merge([&ended(base), &ended(ours), &ended(theirs)]))
 }

@@ -49,10 +49,21 @@ pub fn joined(package: &Path) -> Result<Option<(PathBuf, String)>> {
 fn insert(members: &mut Array, place: usize, member: String) {
     let prefix =
         |value: &Value| value.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default().to_owned();
-    let Some(indent) = members.iter().find_map(|value| Some(prefix(value).rsplit_once('\n')?.1.to_owned())) else {
+    let trailing = members.trailing().as_str().unwrap_or_default().to_owned();
+    let indent = members.iter().find_map(|value| Some(prefix(value).rsplit_once('\n')?.1.to_owned()));
+    let Some(indent) = indent.or_else(|| {
+        (trailing.contains('\n') || members.iter().any(|value| value.to_string().contains('#'))).then(|| "    ".into())
+    }) else {
         members.insert(place, member);
         return members.fmt();
     };
+    // Without a comma after it, the last value holds the rest of the list's text.
+    if let Some(last) = members.iter_mut().last().filter(|_| trailing.is_empty()) {
+        let suffix = last.decor().suffix().and_then(|suffix| suffix.as_str()).unwrap_or_default().to_owned();
+        last.decor_mut().set_suffix("");
+        members.set_trailing(suffix);
+    }
+    members.set_trailing_comma(members.trailing_comma() || members.is_empty());
     // A comment at the end of one line is stored before the value on the next.
     let following = members.get(place).map_or_else(|| members.trailing().as_str().unwrap_or_default().into(), prefix);
     let (end_of_line, rest) = following.split_at(following.find('\n').unwrap_or(0));
