@@ -1,0 +1,18 @@
+//! `new`, `init`, `add`, `template` and the generated types, through the real binary.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod adding;
+mod built_in;
+mod desk;
+mod init;
+mod new;
+mod porting;
+mod quoting;
+mod rendering;
+mod sources;
+mod sqlite;
+mod terminal;
+mod types;
+mod update;
