@@ -1,0 +1,60 @@
+use super::{Format, PackagePath};
+use crate::diff::{self, Bump, Kind, sources};
+use crate::error::{Error, Result};
+use crate::shell;
+use clap::Args;
+use serde_json::json;
+
+#[derive(Args)]
+pub struct Diff {
+    /// A git revision, folder, manifest, tools/list result or published version [default: the last release tag]
+    old: Option<String>,
+    /// The same [default: the package as it is now]
+    new: Option<String>,
+    #[command(flatten)]
+    package: PackagePath,
+    /// Fail only if the new version number is not raised enough for a breaking change
+    #[arg(long)]
+    check_version: bool,
+    /// Where published versions are: a cargo registry's name, or an npm registry's URL
+    #[arg(long)]
+    registry: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Diff {
+    pub fn execute(self) -> Result {
+        let package = || self.package.find();
+        let load = |spec: &str| sources::load(spec, &package, self.registry.as_deref());
+        let old_name = self.old.clone().map_or_else(|| sources::last_release_tag(&package()?), Ok)?;
+        let (old, new) =
+            (load(&old_name)?, self.new.as_deref().map_or_else(|| sources::of_project(&package()?), load)?);
+        let changes = diff::compare(&old, &new);
+        let bump = Bump::demanded(&changes, old.version.as_ref());
+        let next = old.version.as_ref().map(|old| bump.after(old));
+        let breaking = changes.iter().filter(|change| change.kind == Kind::Breaking).count();
+        match self.format {
+            Format::Json => {
+                shell::json(&json!({ "changes": changes, "breaking": breaking > 0, "bump": bump, "version": next }))?
+            }
+            Format::Human if changes.is_empty() => {}
+            Format::Human => shell::data(changes.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))?,
+        }
+        let to = next.filter(|_| bump != Bump::None).map_or(String::new(), |next| format!(", to {next}"));
+        let demand = if bump == Bump::None {
+            String::new()
+        } else {
+            format!("; that demands a {} version bump{to}", bump.name())
+        };
+        let summary =
+            format!("{} since {old_name}, {breaking} breaking{demand}", shell::count(changes.len(), "change"));
+        let is_announced =
+            self.check_version && old.version.zip(new.version).is_some_and(|(old, new)| bump.is_met(&old, &new));
+        if breaking > 0 && !is_announced {
+            return Err(Error::package(summary));
+        }
+        shell::status("Compared", summary);
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! Where a contract comes from: a file, a folder, a git revision or a published version.
+
+use super::Contract;
+use crate::document::Document;
+use crate::error::{Error, Kind, Result};
+use crate::project::{MANIFEST, Project};
+use crate::release::registry::{self, Registry};
+use crate::{git, lint, programs};
+use semver::{Version, VersionReq};
+use serde_json::{Value, json};
+use std::path::Path;
+
+pub fn of_project(project: &Project) -> Result<Contract> {
+    let version = project.version().filter(|_| !project.is_tools_list());
+    of_document(&project.document, !project.is_tools_list(), version)
+}
+
+fn of_document(document: &Document, is_manifest: bool, version: Option<Version>) -> Result<Contract> {
+    let shown = crate::files::shown(&document.path);
+    if let Some(error) = &document.syntax_error {
+        return Err(Error::package(format!("cannot read {shown}: {}", error.message)));
+    }
+    let tools = document.value.pointer(lint::tools_pointer(&document.value)).unwrap_or(&Value::Null);
+    let value = if is_manifest { document.value.clone() } else { json!({ "tools": lint::without_nulls(tools) }) };
+    let lists = ["tools", "resources", "prompts"].map(|key| &value[key]);
+    let is_list_of_named = |list: &&Value| {
+        list.is_null() || list.as_array().is_some_and(|entries| entries.iter().all(|entry| entry["name"].is_string()))
+    };
+    if lists.iter().all(|list| list.is_null()) || !lists.iter().all(is_list_of_named) {
+        return Err(Error::package(format!("{shown} is neither a manifest nor a tools/list result"))
+            .help("`cargo mcp validate` says more"));
+    }
+    Ok(Contract { value, is_manifest, version })
+}
+
+/// `package` finds the package that revisions and bare versions belong to.
+pub fn load(spec: &str, package: &dyn Fn() -> Result<Project>, registry: Option<&str>) -> Result<Contract> {
+    if Path::new(spec).exists() {
+        return of_project(&Project::find(Some(spec.as_ref()))?);
+    }
+    let project = package();
+    if let Ok(project) = &project
+        && let Some(commit) = git::commit(&project.root, spec)
+    {
+        return at_commit(project, &commit, spec);
+    }
+    let (name, version) = spec.rsplit_once('@').map_or((None, spec), |(name, version)| (Some(name), version));
+    let wanted = registry::requirement(version).ok_or_else(|| {
+        Error::usage(format!("`{spec}` is no file, folder, git revision or version"))
+            .help("a published version is `1.2.3`, `latest` or `NAME@1.2.3`")
+    })?;
+    let (registry, name) = match (project, name) {
+        (Err(_), Some(name)) => (Registry::cargo(registry, Path::new(".")), name.into()),
+        (project, _) => {
+            let project = project?;
+            (Registry::of(&project, registry), name.or(project.package_name()).unwrap_or_default().to_owned())
+        }
+    };
+    let found = published(&registry, &name, &wanted)?
+        .ok_or_else(|| Error::usage(format!("`{name}` has no published version `{version}`")))?;
+    found.1.ok_or_else(|| {
+        Error::package(format!("the published `{name}` has no {MANIFEST}")).help("the name may be someone else's")
+    })
+}
+
+/// The newest published version that meets `wanted`, and its contract if it is a tool package at all.
+pub fn published(registry: &Registry, name: &str, wanted: &VersionReq) -> Result<Option<(Version, Option<Contract>)>> {
+    let Some(download) = registry.download(name, wanted)? else { return Ok(None) };
+    let manifest = download.folder.join(MANIFEST);
+    let contract = manifest
+        .exists()
+        .then(|| of_document(&Document::read(&manifest)?, true, Some(download.version.clone())))
+        .transpose()?;
+    Ok(Some((download.version, contract)))
+}
+
+fn at_commit(project: &Project, commit: &str, label: &str) -> Result<Contract> {
+    let show = |file: &str| {
+        programs::output(programs::git(&project.root).args(["show", &format!("{commit}:./{file}")]), Kind::Package)
+    };
+    let text = show(MANIFEST).map_err(|_| Error::package(format!("the package had no {MANIFEST} at `{label}`")))?;
+    let language = project.language();
+    let package_file = show(language.package_file()).ok().and_then(|text| language.parse_package_file(&text));
+    let version =
+        package_file.as_ref().and_then(crate::project::declared_version).or_else(|| tag_version(label, project));
+    of_document(&Document::parse(format!("{label}:{MANIFEST}").as_ref(), &text), true, version)
+}
+
+/// The version in `1.2.3`, `v1.2.3`, `NAME-v1.2.3`, `NAME/v1.2.3` or `NAME@1.2.3`.
+fn tag_version(tag: &str, project: &Project) -> Option<Version> {
+    let own =
+        project.package_name().and_then(|name| tag.strip_prefix(name)?.strip_prefix(['-', '/', '@'])).unwrap_or(tag);
+    own.strip_prefix('v').unwrap_or(own).parse().ok()
+}
+
+/// The highest release tag in the current commit's history. Tags that name the package come before those that do not.
+pub fn last_release_tag(project: &Project) -> Result<String> {
+    let tags = programs::answer(programs::git(&project.root).args(["tag", "--merged", "HEAD"])).unwrap_or_default();
+    let names_package = |tag: &str| project.package_name().is_some_and(|name| tag.starts_with(name));
+    let releases = tags.lines().filter_map(|tag| Some((names_package(tag), tag_version(tag, project)?, tag)));
+    let last = releases.max().map(|(.., tag)| tag.into());
+    last.ok_or_else(|| {
+        Error::usage("there is no release tag, such as v1.2.3, to compare with")
+            .help("name a revision, a folder or a version, as in `cargo mcp diff HEAD`")
+    })
+}
