@@ -1,11 +1,15 @@
 //! From a checked package to something that the bridge can serve, and to a client of it.
 
 use crate::error::{Error, Result};
+use crate::files;
 use crate::host::{self, BuildOptions, Flavor};
 use crate::project::{Checked, Language};
 use mcp_tools_runtime::client::{self, Client, Endpoint};
+use mcp_tools_runtime::manifest::Manifest;
 use mcp_tools_runtime::{Files, Functions, Package, Server, Settings, WorkerCommand};
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::process::Command;
 
 #[derive(Clone, Default)]
 pub struct LaunchOptions {
@@ -23,28 +27,81 @@ pub fn find_node(options: &LaunchOptions) -> Result<PathBuf> {
 
 /// Builds the package if it is in Rust. Its generated types are used as they are.
 pub fn prepare(package: &Checked, options: &LaunchOptions) -> Result<Package> {
+    prepare_with(package, options, || build_worker(package, &options.build))
+}
+
+/// The worker's program, and the package's version.
+fn build_worker(package: &Checked, options: &BuildOptions) -> Result<(PathBuf, String)> {
+    host::build(package, Flavor::Worker, options).map(|built| (built.program, built.cargo.package.version.to_string()))
+}
+
+fn prepare_with(
+    package: &Checked,
+    options: &LaunchOptions,
+    worker: impl FnOnce() -> Result<(PathBuf, String)>,
+) -> Result<Package> {
     let wanted = package.manifest.functions();
-    let declared_version =
-        package.package_file().and_then(|file| file.get("package").unwrap_or(file)["version"].as_str());
-    let mut version = declared_version.unwrap_or("0.0.0").to_owned();
+    let mut version = package.version().map_or("0.0.0".into(), |version| version.to_string());
     let functions = match package.language() {
         _ if wanted.is_empty() => Functions::InProcess(Vec::new()),
         Language::Rust => {
-            let built = host::build(package, Flavor::Worker, &options.build)?;
-            version = built.cargo.package.version.to_string();
-            Functions::Worker(WorkerCommand::native(built.program, &[]))
+            let program;
+            (program, version) = worker()?;
+            Functions::Worker(WorkerCommand::native(program, &[]))
         }
         Language::JavaScript => {
-            let in_package = |file: &str| package.root.join(crate::files::normalized(file).unwrap_or_default());
+            let in_package = |file: &str| package.root.join(files::normalized(file).unwrap_or_default());
             let exports = wanted.into_iter().map(|function| (in_package(&function.implementation), function.function));
-            Functions::Worker(WorkerCommand::node(
-                find_node(options)?,
-                &host::runtime_source::node_worker()?,
-                exports.collect(),
-            ))
+            let (node, script) = (find_node(options)?, host::runtime_source::node_worker()?);
+            Functions::Worker(WorkerCommand::node(node, &script, exports.collect()))
         }
     };
     Ok(Package { manifest: package.manifest.clone(), version, files: Files::Folder(package.root.clone()), functions })
+}
+
+/// Where downloaded packages are built, so that they share their dependencies.
+pub fn shared_target_dir() -> Result<PathBuf> {
+    let chosen = std::env::var_os("CARGO_TARGET_DIR").and_then(|folder| std::path::absolute(folder).ok());
+    chosen.map_or_else(|| Ok(files::cache_dir()?.join("target")), Ok)
+}
+
+/// For a package in our cache. Its sources never change, so once it is built, starting it needs no cargo.
+pub fn prepare_downloaded(package: &Checked, mut options: LaunchOptions) -> Result<Package> {
+    options.build.target_dir = Some(shared_target_dir()?);
+    prepare_with(package, &options, || {
+        let built_with = format!("{:?}", (host::runtime_source::unpack()?, options.build.release));
+        let note = package.root.join(format!(".worker-{}.json", files::short_hash(built_with)));
+        let noted =
+            files::read_if_present(&note)?.and_then(|text| serde_json::from_str::<(PathBuf, String)>(&text).ok());
+        if let Some(worker) = noted.filter(|(program, _)| program.exists()) {
+            return Ok(worker);
+        }
+        let worker = build_worker(package, &options.build)?;
+        files::write(&note, serde_json::json!(worker).to_string()).map(|()| worker)
+    })
+}
+
+pub fn grant_flags(permissions: &[String]) -> Vec<String> {
+    permissions.iter().map(|permission| format!("--grant={permission}")).collect()
+}
+
+/// Starts a finished server, shakes hands, and checks that it lists the tools that need no permission.
+pub fn check_start(mut command: Command, manifest: &Manifest) -> Result {
+    command.env_remove("MCP_TRANSPORT");
+    let listed =
+        Client::connect(Endpoint::Command(command), false).and_then(|mut client| client.list("tools/list", "tools"));
+    let listed =
+        listed.map_err(|error| Error::package(format!("the server does not start: {}", Error::from(error))))?;
+    let listed: HashSet<_> = listed.iter().filter_map(|tool| tool["name"].as_str()).collect();
+    let mut expected = manifest
+        .tools
+        .iter()
+        .map(|tool| &tool.common)
+        .filter(|tool| tool.enabled != Some(false) && tool.permissions.is_empty());
+    match expected.find(|tool| !listed.contains(tool.name.as_str())) {
+        Some(tool) => Err(Error::package(format!("the server starts, but does not list `{}`", tool.name))),
+        None => Ok(()),
+    }
 }
 
 /// For a package that its author is working on: refreshes its types first.
@@ -75,7 +132,7 @@ pub fn connect_remote(server: &str, can_elicit: bool) -> Result<Client> {
             words.split_first().ok_or_else(|| Error::usage("--server is empty, or has an unclosed quote"))?;
         let found =
             which::which(program).map_err(|_| Error::environment(format!("cannot find the program `{program}`")))?;
-        let mut command = std::process::Command::new(found);
+        let mut command = Command::new(found);
         command.args(arguments);
         Endpoint::Command(command)
     };

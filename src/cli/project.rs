@@ -30,6 +30,13 @@ impl Language {
         }
     }
 
+    pub fn parse_package_file(self, text: &str) -> Option<Value> {
+        match self {
+            Self::Rust => toml_edit::de::from_str(text).ok(),
+            Self::JavaScript => serde_json::from_str(files::without_bom(text)).ok(),
+        }
+    }
+
     /// The file that names the package and its version.
     pub fn package_file(self) -> &'static str {
         match self {
@@ -37,6 +44,11 @@ impl Language {
             Self::JavaScript => "package.json",
         }
     }
+}
+
+/// The version that a parsed `Cargo.toml` or `package.json` states itself.
+pub fn declared_version(package_file: &Value) -> Option<semver::Version> {
+    package_file.get("package").unwrap_or(package_file)["version"].as_str()?.parse().ok()
 }
 
 /// A folder with a manifest, which may hold any mistake.
@@ -127,10 +139,7 @@ impl Project {
     pub fn package_file(&self) -> Option<&Value> {
         let read = || {
             let text = std::fs::read_to_string(self.root.join(self.language().package_file())).ok()?;
-            match self.language() {
-                Language::Rust => toml_edit::de::from_str(&text).ok(),
-                Language::JavaScript => serde_json::from_str(files::without_bom(&text)).ok(),
-            }
+            self.language().parse_package_file(&text)
         };
         self.package_file.get_or_init(read).as_ref()
     }
@@ -138,6 +147,13 @@ impl Project {
     pub fn package_name(&self) -> Option<&str> {
         let file = self.package_file()?;
         if self.language() == Language::Rust { &file["package"]["name"] } else { &file["name"] }.as_str()
+    }
+
+    /// Cargo is asked only for a version that is inherited from a workspace.
+    pub fn version(&self) -> Option<semver::Version> {
+        let file = self.package_file()?;
+        let inherited = || crate::host::CargoPackage::of(&self.root).ok().map(|cargo| cargo.package.version);
+        declared_version(file).or_else(|| file["package"]["version"].is_object().then(inherited)?)
     }
 
     pub fn library(&self) -> &Library {

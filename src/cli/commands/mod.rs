@@ -3,8 +3,11 @@
 mod build;
 mod call;
 mod dev;
+mod diff;
+mod install;
 mod list;
 mod new;
+mod release;
 mod run;
 mod template;
 mod test;
@@ -63,8 +66,18 @@ enum Command {
     Prompt(call::Prompt),
     /// Run the manifest's examples through the bridge
     Test(test::Test),
+    /// Find the changes that would break callers, and the version bump that they demand
+    Diff(diff::Diff),
     /// Make one self-contained executable, and print its path
     Build(build::Build),
+    /// Bundle the executable for a host, and print each path
+    Package(release::Package),
+    /// Check everything, and only then upload to a cargo registry or npm
+    Publish(release::Publish),
+    /// Add a server to a client's configuration
+    Install(install::Install),
+    /// Remove a server from a client's configuration
+    Uninstall(install::Uninstall),
     /// Print a shell's completions for `cargo-mcp`
     Completions { shell: clap_complete::Shell },
 }
@@ -89,6 +102,11 @@ impl Cli {
             Command::Prompt(command) => command.execute(),
             Command::Test(command) => command.execute(),
             Command::Build(command) => command.execute(),
+            Command::Diff(command) => command.execute(),
+            Command::Package(command) => command.execute(),
+            Command::Publish(command) => command.execute(),
+            Command::Install(command) => command.execute(),
+            Command::Uninstall(command) => command.execute(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "cargo-mcp", &mut script);

@@ -1,35 +1,54 @@
 use super::{LaunchFlags, PackagePath};
 use crate::error::{Doing, Error, Result};
-use crate::project::Project;
+use crate::project::Checked;
+use crate::release::fetch::{self, FetchOptions, Origin};
 use crate::{launch, shell};
 use clap::Args;
 use mcp_tools_runtime::manifest::Manifest;
 use mcp_tools_runtime::{ServeOptions, Server};
 use std::collections::BTreeSet;
 
+/// The package that `run` and `install` take.
 #[derive(Args)]
-pub struct Run {
+pub(super) struct Subject {
     /// A folder, an installed npm package, a git URL, or CRATE@VERSION; a bare name downloads nothing
     #[arg(value_name = "PACKAGE", conflicts_with = "path")]
     spec: Option<String>,
     #[command(flatten)]
     package: PackagePath,
     #[command(flatten)]
+    fetch: FetchOptions,
+}
+
+impl Subject {
+    pub fn find(&self) -> Result<(Checked, Origin)> {
+        let (project, origin) = match &self.spec {
+            Some(spec) => fetch::find(spec, &self.fetch)?,
+            None => (self.package.find()?, Origin::Local),
+        };
+        Ok((project.runnable()?, origin))
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
     launch: LaunchFlags,
+    #[command(flatten)]
+    subject: Subject,
     #[command(flatten)]
     serve: ServeOptions,
 }
 
 impl Run {
     pub fn execute(self) -> Result {
-        let project = match &self.spec {
-            Some(spec) => Project::find(Some(spec.as_ref()))?,
-            None => self.package.find()?,
+        let ((package, origin), options) = (self.subject.find()?, self.launch.options());
+        let prepared = match origin {
+            Origin::Local => package.load_dotenv().and_then(|()| launch::prepare_local(&package, &options)),
+            Origin::Npm => launch::prepare(&package, &options),
+            Origin::Downloaded => launch::prepare_downloaded(&package, options),
         };
-        let package = project.runnable()?;
-        package.load_dotenv()?;
-        let prepared = launch::prepare_local(&package, &self.launch.options())?;
-        serve(prepared, &self.serve, |_, _| Ok(()))
+        serve(prepared?, &self.serve, |_, _| Ok(()))
     }
 }
 

@@ -7,7 +7,7 @@ pub mod runtime_source;
 mod source;
 
 use crate::error::{Doing, Error, Kind, Result};
-use crate::project::{Checked, Language};
+use crate::project::{Checked, Language, Project};
 use crate::{codegen, files, programs, shell};
 use std::path::{Path, PathBuf};
 
@@ -78,11 +78,16 @@ pub fn refresh_types(package: &Checked) -> Result {
     files::write(&path, source)
 }
 
-pub fn build(package: &Checked, flavor: Flavor, options: &BuildOptions) -> Result<Built> {
-    if package.language() != Language::Rust {
-        return Err(Error::usage("only a Rust package can be built into an executable")
-            .help("a JavaScript package ships through npm with `cargo mcp publish`, and starts with `cargo mcp run`"));
+pub fn refuse_javascript(project: &Project) -> Result {
+    if project.language() == Language::Rust {
+        return Ok(());
     }
+    Err(Error::usage("only a Rust package can be built into an executable")
+        .help("a JavaScript package ships through npm with `cargo mcp publish`, and starts with `cargo mcp run`"))
+}
+
+pub fn build(package: &Checked, flavor: Flavor, options: &BuildOptions) -> Result<Built> {
+    refuse_javascript(package)?;
     let mut cargo = CargoPackage::of(&package.root)?;
     cargo.target_dir = options.target_dir.clone().unwrap_or(cargo.target_dir);
     let role = if flavor == Flavor::Worker { "worker" } else { "server" };

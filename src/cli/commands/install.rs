@@ -1,0 +1,83 @@
+use super::run::Subject;
+use crate::error::{Error, Result};
+use crate::install::clients::{CLIENTS, Scope};
+use crate::install::{self, Destination, InstallOptions};
+use crate::shell;
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+
+#[derive(Args)]
+struct DestinationFlags {
+    /// The client; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(CLIENTS.map(|client| client.name)))]
+    client: Vec<String>,
+    /// Your own configuration, or that of the repository you are in
+    #[arg(long, value_enum, default_value = "user")]
+    scope: Scope,
+    /// Show the change, and make none
+    #[arg(long)]
+    dry_run: bool,
+    /// Go ahead although the entry was not written by cargo mcp
+    #[arg(long)]
+    force: bool,
+}
+
+impl DestinationFlags {
+    fn destination(self) -> Result<Destination> {
+        let names = CLIENTS.map(|client| client.name);
+        let clients = if !self.client.is_empty() {
+            CLIENTS.iter().filter(|client| self.client.iter().any(|name| name == client.name)).collect()
+        } else if shell::is_interactive() {
+            vec![
+                &CLIENTS
+                    [shell::ask(|| dialoguer::Select::new().with_prompt("Client").items(names).default(0).interact())?],
+            ]
+        } else {
+            return Err(Error::usage("name a client with --client").help(format!("there are: {}", names.join(", "))));
+        };
+        Ok(Destination { clients, scope: self.scope, dry_run: self.dry_run, force: self.force })
+    }
+}
+
+#[derive(Args)]
+pub struct Install {
+    #[command(flatten)]
+    destination: DestinationFlags,
+    /// The entry's name [default: the manifest's]
+    #[arg(long)]
+    name: Option<String>,
+    /// A permission that the server is started with
+    #[arg(long, value_name = "PERMISSION", value_delimiter = ',')]
+    grant: Vec<String>,
+    /// Build without optimizations, which is quicker
+    #[arg(long)]
+    debug: bool,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+impl Install {
+    pub fn execute(self) -> Result {
+        let destination = self.destination.destination()?;
+        let (package, origin) = self.subject.find()?;
+        install::install(
+            &package,
+            origin,
+            &destination,
+            &InstallOptions { name: self.name, grant: self.grant, debug: self.debug },
+        )
+    }
+}
+
+#[derive(Args)]
+pub struct Uninstall {
+    name: String,
+    #[command(flatten)]
+    destination: DestinationFlags,
+}
+
+impl Uninstall {
+    pub fn execute(self) -> Result {
+        install::uninstall(&self.name, &self.destination.destination()?)
+    }
+}

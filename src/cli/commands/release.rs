@@ -1,0 +1,58 @@
+use super::PackagePath;
+use crate::error::Result;
+use crate::release::bundle::{self, BundleFormat, BundleOptions};
+use crate::release::publish::{self, PublishOptions};
+use crate::shell;
+use clap::Args;
+
+#[derive(Args)]
+pub struct Package {
+    #[command(flatten)]
+    package: PackagePath,
+    /// What to make; may be repeated
+    #[arg(long, value_enum, default_value = "mcpb", value_delimiter = ',')]
+    format: Vec<BundleFormat>,
+    /// The platforms to make it for [default: this one]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Vec<String>,
+    /// A permission that the bundled server is started with
+    #[arg(long, value_name = "PERMISSION", value_delimiter = ',')]
+    grant: Vec<String>,
+    /// Build without optimizations, which is quicker
+    #[arg(long)]
+    debug: bool,
+}
+
+impl Package {
+    pub fn execute(self) -> Result {
+        let options = BundleOptions { target: None, debug: self.debug, grant: self.grant };
+        bundle::package(self.package.find()?, &self.format, &self.target, &options)?
+            .iter()
+            .try_for_each(|path| shell::data(path.display()))
+    }
+}
+
+#[derive(Args)]
+pub struct Publish {
+    #[command(flatten)]
+    package: PackagePath,
+    /// Do everything but the upload
+    #[arg(long)]
+    dry_run: bool,
+    /// A cargo registry's name, or an npm registry's URL
+    #[arg(long)]
+    registry: Option<String>,
+    /// Publish files that are not committed
+    #[arg(long)]
+    allow_dirty: bool,
+    /// Also list the server in the MCP Registry, or in the one at this URL
+    #[arg(long, value_name = "URL", num_args = 0..=1, default_missing_value = "https://registry.modelcontextprotocol.io")]
+    mcp_registry: Option<String>,
+}
+
+impl Publish {
+    pub fn execute(self) -> Result {
+        let Self { package, dry_run, registry, allow_dirty, mcp_registry } = self;
+        publish::publish(package.find()?, &PublishOptions { dry_run, allow_dirty, registry, mcp_registry })
+    }
+}

@@ -1,0 +1,243 @@
+//! `install` and `uninstall`: a server in a stable place, and a proven entry for it in a client's configuration.
+
+pub mod clients;
+mod config;
+
+use crate::error::{Doing, Error, Result};
+use crate::host::{self, BuildOptions, Flavor};
+use crate::launch::{self, LaunchOptions};
+use crate::project::{Checked, Language};
+use crate::release::fetch::Origin;
+use crate::{files, git, shell};
+use clients::{Client, References, Scope};
+use config::Config;
+use mcp_tools_runtime::environment::value_of;
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Lists the configuration files that refer to an installed server, one a line.
+const USERS_FILE: &str = "used-by.txt";
+
+pub struct Destination {
+    pub clients: Vec<&'static Client>,
+    pub scope: Scope,
+    pub dry_run: bool,
+    /// Replace or remove an entry that is not ours.
+    pub force: bool,
+}
+
+pub struct InstallOptions {
+    pub name: Option<String>,
+    pub grant: Vec<String>,
+    pub debug: bool,
+}
+
+/// Outside any target directory, so that `cargo clean` breaks no client.
+fn servers_dir() -> Result<PathBuf> {
+    Ok(files::data_dir()?.join("servers"))
+}
+
+fn server_dir(name: &str) -> Result<PathBuf> {
+    if !crate::regex!("^[A-Za-z0-9][A-Za-z0-9_-]*$").is_match(name) || name == "workspace" {
+        return Err(Error::usage(format!("`{name}` cannot name a server in a client"))
+            .help("pass --name with letters, digits, `-` and `_`"));
+    }
+    Ok(servers_dir()?.join(name))
+}
+
+fn is_ours(entry: &Value) -> Result<bool> {
+    servers_dir().map(|ours| entry["command"].as_str().is_some_and(|command| Path::new(command).starts_with(ours)))
+}
+
+impl Destination {
+    /// Reads every file before anything is changed, and refuses an entry called `name` that someone else wrote.
+    fn open(&self, name: &str) -> Result<Vec<(&'static Client, Config)>> {
+        let here = files::current_dir()?;
+        let project = git::top_level(&here).unwrap_or(here);
+        let open = |&client: &&'static Client| {
+            let config = Config::read(&client.file(self.scope, &project)?, client.key)?;
+            if !self.force && config.entry(&client.entry_name(name)).map(is_ours).transpose()? == Some(false) {
+                let message = format!("{} has an entry `{name}` that cargo mcp did not write", config.path.display());
+                return Err(Error::usage(message)
+                    .help("pass --force to go ahead all the same; `install` also takes another --name"));
+            }
+            Ok((client, config))
+        };
+        self.clients.iter().map(open).collect()
+    }
+
+    fn save(&self, config: &Config, verb: &str, name: &str) -> Result {
+        let text = config.text();
+        if files::read_if_present(&config.path)? != config.original {
+            return Err(Error::environment(format!(
+                "{} was changed by another program meanwhile",
+                config.path.display()
+            ))
+            .help("try again"));
+        }
+        if let Some(original) = config.original.as_ref().filter(|&original| *original != text) {
+            let file_name = format!("{}.cargo-mcp.bak", config.path.file_name().unwrap_or_default().to_string_lossy());
+            // Beside a project's file, a copy could be committed although the file itself is ignored.
+            let elsewhere =
+                files::data_dir()?.join("backups").join(files::short_hash(config.path.as_os_str().as_encoded_bytes()));
+            let folder =
+                if self.scope == Scope::Project { &elsewhere } else { config.path.parent().unwrap_or(&elsewhere) };
+            let backup = folder.join(file_name);
+            files::write_with_mode(&backup, original.as_bytes(), 0o600)?;
+            shell::status("Saved", format_args!("a backup as {}", backup.display()));
+        }
+        files::write_with_mode(&config.path, text.as_bytes(), if self.scope == Scope::User { 0o600 } else { 0o666 })?;
+        shell::status(verb, format_args!("`{name}` in {}", config.path.display()));
+        Ok(())
+    }
+}
+
+pub fn install(package: &Checked, origin: Origin, destination: &Destination, options: &InstallOptions) -> Result {
+    let name = options
+        .name
+        .clone()
+        .unwrap_or_else(|| package.manifest.name.trim_start_matches('@').replace(['/', '.', ' '], "-"));
+    let folder = server_dir(&name)?;
+    destination.open(&name)?;
+    let is_rust = package.language() == Language::Rust;
+    let program = folder.join(format!("{}{}", if is_rust { &name } else { "cargo-mcp" }, std::env::consts::EXE_SUFFIX));
+    let mut arguments = Vec::new();
+    if !is_rust {
+        // Clients start servers without the shell's PATH.
+        let node = launch::find_node(&LaunchOptions::default())?;
+        arguments.extend([
+            "run".into(),
+            package.root.display().to_string(),
+            "--node".into(),
+            node.display().to_string(),
+        ]);
+    }
+    arguments.extend(launch::grant_flags(&options.grant));
+    if !destination.dry_run {
+        let built = if is_rust {
+            build(package, origin, options)?
+        } else {
+            std::env::current_exe().doing("find this program")?
+        };
+        // First where it was built, so that a version which does not start never replaces one that does.
+        prove(&built, &arguments, package)?;
+        files::write_executable(&program, &files::read(&built)?)?;
+        prove(&program, &arguments, package)?;
+        shell::status(
+            "Checked",
+            format_args!("{} answers from the root folder, in a bare environment", program.display()),
+        );
+    }
+    // Read again, since the build took time and clients rewrite their files.
+    for (client, mut config) in destination.open(&name)? {
+        let entry_name = client.entry_name(&name);
+        let old = config.entry(&entry_name).filter(|&old| is_ours(old).unwrap_or(false)).cloned();
+        let entry = entry(client, package, &program, &arguments, old.as_ref().unwrap_or(&Value::Null));
+        if destination.dry_run {
+            shell::status("Dry run", format_args!("would set this in {}", config.path.display()));
+            shell::json(&json!({ client.key: { entry_name: entry } }))?;
+            continue;
+        }
+        if old.is_none() {
+            config.remove(&entry_name);
+        }
+        config.merge(&entry_name, &entry);
+        destination.save(&config, "Installed", &entry_name)?;
+        update_users(&folder, |users| _ = users.insert(config.path.display().to_string()))?;
+        shell::note(format_args!("restart {} to use it", client.name));
+    }
+    Ok(())
+}
+
+fn build(package: &Checked, origin: Origin, options: &InstallOptions) -> Result<PathBuf> {
+    let target_dir = if origin == Origin::Local {
+        host::refresh_types(package).map(|()| None)?
+    } else {
+        Some(launch::shared_target_dir()?)
+    };
+    Ok(host::build(package, Flavor::Executable, &BuildOptions { release: !options.debug, target: None, target_dir })?
+        .program)
+}
+
+/// Starts the server as a client would.
+fn prove(program: &Path, arguments: &[String], package: &Checked) -> Result {
+    let mut command = Command::new(program);
+    command.args(arguments).env_clear().current_dir(program.ancestors().last().unwrap_or(program));
+    command.envs(
+        ["HOME", "USERPROFILE", "LOCALAPPDATA", "SystemRoot"]
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?))),
+    );
+    launch::check_start(command, &package.manifest)
+}
+
+/// What we set in an entry. A value that the user put in our `old` entry stays. No secret's value is ever written.
+fn entry(client: &Client, package: &Checked, program: &Path, arguments: &[String], old: &Value) -> Value {
+    let mut entry = if client.names_type { json!({ "type": "stdio" }) } else { json!({}) };
+    (entry["command"], entry["args"]) = (json!(program), json!(arguments));
+    let mut forwarded: Vec<Value> = old["env_vars"].as_array().cloned().unwrap_or_default();
+    for variable in package.manifest.variables().into_iter().filter(|variable| old["env"].get(&variable.name).is_none())
+    {
+        let name = variable.name;
+        match (client.references, value_of(&name).filter(|_| !variable.secret)) {
+            (References::Prefix(prefix), _) => entry["env"][&name] = format!("{prefix}{name}}}").into(),
+            (References::ByName, _) => forwarded.extend((!forwarded.contains(&json!(name))).then(|| json!(name))),
+            (References::None, Some(value)) => entry["env"][&name] = value.into(),
+            (References::None, None) => {
+                let need = if variable.required { "required" } else { "optional" };
+                let bundle = if client.name == "claude-desktop" {
+                    ", or use a bundle from `cargo mcp package --format mcpb`, which asks for it"
+                } else {
+                    ""
+                };
+                shell::warn(format_args!(
+                    "{} cannot refer to a variable: add the {need} {name} under the entry's \"env\" yourself{bundle}",
+                    client.name
+                ));
+                continue;
+            }
+        }
+        if variable.required && client.references != References::None {
+            shell::note(format_args!("{name} must be set in the environment that {} is started in", client.name));
+        }
+    }
+    if !forwarded.is_empty() {
+        entry["env_vars"] = forwarded.into();
+    }
+    entry
+}
+
+/// Removes the server's program once no configuration refers to it.
+fn update_users(folder: &Path, change: impl FnOnce(&mut BTreeSet<String>)) -> Result {
+    let Some(listed) = files::read_if_present(&folder.join(USERS_FILE))?.or_else(|| folder.exists().then(String::new))
+    else {
+        return Ok(());
+    };
+    let mut users = listed.lines().map(Into::into).collect();
+    change(&mut users);
+    if users.is_empty() {
+        files::remove_dir(folder)
+    } else {
+        files::write(&folder.join(USERS_FILE), Vec::from_iter(users).join("\n"))
+    }
+}
+
+pub fn uninstall(name: &str, destination: &Destination) -> Result {
+    let folder = server_dir(name)?;
+    for (client, mut config) in destination.open(name)? {
+        let entry_name = client.entry_name(name);
+        if config.entry(&entry_name).is_none() {
+            return Err(Error::usage(format!("{} has no entry `{entry_name}`", config.path.display())));
+        }
+        if destination.dry_run {
+            shell::status("Dry run", format_args!("would remove `{entry_name}` from {}", config.path.display()));
+            continue;
+        }
+        config.remove(&entry_name);
+        destination.save(&config, "Removed", &entry_name)?;
+        update_users(&folder, |users| _ = users.remove(&config.path.display().to_string()))?;
+    }
+    Ok(())
+}

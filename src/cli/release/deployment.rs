@@ -1,0 +1,88 @@
+//! The Dockerfile and the Kubernetes manifests of `package --format docker`.
+
+use super::bundle::Contents;
+use super::metadata::Metadata;
+use crate::document::yaml;
+use heck::ToKebabCase;
+use serde_json::{Value, json};
+
+const PORT: u16 = 3000;
+/// The user `nonroot` of the distroless images, by number so that Kubernetes can tell that it is not root.
+const USER: u32 = 65532;
+
+/// A tag cannot hold the `+` of a version's build metadata.
+pub(super) fn image_tag(metadata: &Metadata) -> String {
+    metadata.version.to_string().replace('+', "_")
+}
+
+pub(super) fn dockerfile(contents: &Contents) -> String {
+    let Contents { program_name, metadata, target, .. } = contents;
+    let base = if target.ends_with("musl") { "static" } else { "cc" };
+    let entry_point: Value =
+        [format!("/{program_name}")].into_iter().chain(contents.arguments.iter().cloned()).collect();
+    // The MCP Registry takes this label as proof that the image is the listed server's.
+    let label = super::server_json::name(metadata)
+        .map(|name| format!("LABEL io.modelcontextprotocol.server.name={}\n", json!(name)));
+    format!(
+        r#"# docker build -t {image} .
+# docker run -p {PORT}:{PORT} -e MCP_TOKEN {image}
+FROM gcr.io/distroless/{base}-debian13:nonroot
+{label}COPY --chmod=0755 server/{program_name} /{program_name}
+USER {USER}:{USER}
+EXPOSE {PORT}
+ENTRYPOINT {entry_point}
+CMD ["--transport", "http", "--host", "0.0.0.0", "--port", "{PORT}"]
+"#,
+        image = image(metadata),
+        label = label.unwrap_or_default(),
+    )
+}
+
+fn image(metadata: &Metadata) -> String {
+    format!("{}:{}", metadata.mcp.image.clone().unwrap_or_else(|| metadata.name.to_kebab_case()), image_tag(metadata))
+}
+
+pub(super) fn kubernetes(Contents { package, metadata, .. }: &Contents) -> String {
+    let name = format!("{:.63}", metadata.name.to_kebab_case());
+    let labels = json!({ "app.kubernetes.io/name": name });
+    let declared = package.manifest.variables().into_iter().map(|variable| (variable.name, variable.required));
+    let variables: Vec<_> =
+        [("MCP_TOKEN".to_owned(), true), ("MCP_STATE_KEY".into(), true)].into_iter().chain(declared).collect();
+    let from_secret = |(key, is_required): &(String, bool)| json!({ "name": key, "valueFrom": { "secretKeyRef": { "name": name, "key": key, "optional": !is_required } } });
+    let probe = json!({ "httpGet": { "path": "/healthz", "port": "http" }, "periodSeconds": 5 });
+    let container = json!({
+        "name": "server",
+        "image": image(metadata),
+        "ports": [{ "name": "http", "containerPort": PORT }],
+        "env": variables.iter().map(from_secret).collect::<Value>(),
+        "readinessProbe": probe,
+        "livenessProbe": probe,
+        "resources": { "requests": { "cpu": "50m", "memory": "32Mi" } },
+        "securityContext": { "runAsNonRoot": true, "allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": { "drop": ["ALL"] } },
+        // Services go on sending to a pod for a moment after it is told to stop.
+        "lifecycle": { "preStop": { "sleep": { "seconds": 3 } } },
+    });
+    let pod = json!({ "metadata": { "labels": labels }, "spec": { "automountServiceAccountToken": false, "containers": [container] } });
+    let deployment = json!({
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": { "name": name },
+        "spec": { "replicas": 1, "selector": { "matchLabels": labels }, "template": pod },
+    });
+    let service = json!({
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": { "name": name },
+        "spec": { "selector": labels, "sessionAffinity": "ClientIP", "ports": [{ "name": "http", "port": 80, "targetPort": "http" }] },
+    });
+    let needed: String = variables
+        .iter()
+        .filter(|(_, is_required)| *is_required)
+        .map(|(key, _)| format!(" --from-literal={key}=..."))
+        .collect();
+    format!(
+        "# First: kubectl create secret generic {name}{needed}\n{}\n---\n{}\n",
+        yaml::to_block(&deployment),
+        yaml::to_block(&service)
+    )
+}
