@@ -17,6 +17,16 @@ fn cases() -> Map<String, Value> {
         "properties": each(&|word| json!({ "$ref": format!("#/$defs/{word}") })),
     });
     cases.insert("taken_names".into(), json!({ "schema": schema, "samples": [each(&|_| json!("a"))] }));
+    // Deeper than rustc follows, met from the top and from the bottom.
+    let link = |index: usize| json!({ "$ref": format!("#/$defs/Link{index}") });
+    let holder = |index: usize| json!({ "type": "object", "properties": { "next": link((index + 1).min(300)) } });
+    let links: Value = (0..=300).map(|index| (format!("Link{index}"), holder(index))).collect();
+    let upwards: Value = (0..300).step_by(10).rev().map(|index| (format!("at{index}"), link(index))).collect();
+    for (name, properties) in [("chain_down", json!({ "at0": link(0) })), ("chain_up", upwards)] {
+        let schema = json!({ "$defs": links, "properties": properties });
+        let sample = json!({ "at0": (0..50).fold(json!({}), |inner, _| json!({ "next": inner })) });
+        cases.insert(name.into(), json!({ "schema": schema, "samples": [sample] }));
+    }
     cases
 }
 

@@ -35,6 +35,8 @@ const RESERVED: [&str; 20] = [
     "Sync",
     "Vec",
 ];
+/// How many schemas deep a type may go. Past it, rustc would meet its recursion limit.
+const DEEPEST: usize = 40;
 const DOC_WIDTH: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,13 +52,16 @@ pub struct Emitter {
     /// The type of each schema that a `$ref` can reach. Tools that repeat the same definitions share them.
     known: HashMap<(usize, String), Known>,
     definition_sets: HashMap<String, usize>,
+    /// For each schema being emitted, outermost first, the height of its tallest child so far.
+    heights: Vec<usize>,
 }
 
 #[derive(Clone)]
 enum Known {
     /// Still being emitted, under this name if it is a struct.
     Open(Option<String>),
-    Done(String),
+    /// With its height in schemas.
+    Done(String, usize),
 }
 
 struct Root<'a> {
@@ -98,8 +103,8 @@ impl<'a> Place<'a> {
 
 impl Default for Emitter {
     fn default() -> Self {
-        let (default_functions, items, known, definition_sets) = Default::default();
-        Self { names: Scope::without(&RESERVED), default_functions, items, known, definition_sets }
+        let (default_functions, items, known, definition_sets, heights) = Default::default();
+        Self { names: Scope::without(&RESERVED), default_functions, items, known, definition_sets, heights }
     }
 }
 
@@ -156,11 +161,18 @@ impl Emitter {
     fn non_null_type(&mut self, root: &Root, place: &Place, types: Types) -> String {
         let key = root.key(&place.pointer);
         match self.known.get(&key) {
-            Some(Known::Done(written)) => return written.clone(),
+            Some(Known::Done(_, height)) if self.heights.len() + height > DEEPEST => return ANY.into(),
+            Some(Known::Done(written, height)) => {
+                let written = written.clone();
+                self.count_child(*height);
+                return written;
+            }
             Some(Known::Open(Some(name))) => return format!("Box<{name}>"),
             Some(Known::Open(None)) => return ANY.into(),
+            None if self.heights.len() == DEEPEST => return ANY.into(),
             None => {}
         }
+        self.heights.push(0);
         self.known.insert(key.clone(), Known::Open(None));
         let schema = place.schema;
         let summary = schema["description"].as_str().unwrap_or_default();
@@ -184,12 +196,20 @@ impl Emitter {
                 _ => ANY.into(),
             }
         };
-        self.known.insert(key, Known::Done(unboxed(&written).into()));
+        let height = self.heights.pop().unwrap_or_default() + 1;
+        self.count_child(height);
+        self.known.insert(key, Known::Done(unboxed(&written).into(), height));
         // A stand-in for a struct that is still open must be boxed each time that it is met.
         if written.starts_with("Box<") {
             self.known.remove(&root.key(&place.pointer));
         }
         written
+    }
+
+    fn count_child(&mut self, height: usize) {
+        if let Some(tallest) = self.heights.last_mut() {
+            *tallest = height.max(*tallest);
+        }
     }
 
     fn map_type(&mut self, root: &Root, place: &Place) -> String {
@@ -253,7 +273,6 @@ impl Emitter {
             );
         }
         self.items[slot] = item + "}\n";
-        self.known.insert(root.key(&place.pointer), Known::Done(name.clone()));
         name
     }
 

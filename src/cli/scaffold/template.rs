@@ -143,8 +143,11 @@ impl Template {
         }
         let is_remote = git::is_url(&source.source);
         if !is_remote && !Path::new(&source.source).is_dir() {
-            return Err(Error::package(format!("the template {source} is neither built in nor a folder"))
-                .help("correct its name; `template update --template DIR` follows a template that has moved"));
+            let help = match depth {
+                0 => "`template update --template DIR` follows a template that has moved",
+                _ => "correct `extends`; `cargo mcp template list` names the built-in templates",
+            };
+            return Err(Error::package(format!("the template {source} is neither built in nor a folder")).help(help));
         }
         if !is_remote && checkout.is_some_and(|checkout| !Path::new(&source.source).starts_with(checkout)) {
             return Err(Error::package(format!(
