@@ -133,6 +133,16 @@ fn answers_can_change_and_must_still_fit() {
 }
 
 #[test]
+fn the_author_is_recorded_only_once_the_template_uses_it() {
+    let desk = generated(&[]);
+    assert_eq!(desk.json("out/.mcp-template.json")["answers"]["username"], "");
+    desk.git("out", &["config", "user.name", "Test"]);
+    desk.write("team/OWNERS.hbs", "{{username}}");
+    desk.mcp("out", "template update").exits(0);
+    assert_eq!(desk.read("out/OWNERS"), "Test");
+}
+
+#[test]
 fn a_file_can_become_a_folder() {
     let desk = generated(&[("docs", "one file")]);
     std::fs::remove_file(desk.join("team/docs")).unwrap();

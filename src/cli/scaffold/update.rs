@@ -47,7 +47,14 @@ pub fn update(root: &Path, options: &UpdateOptions) -> Result {
         }
     };
     let template = Template::load(&source)?;
-    let answers = answers::complete(&template, old.answers.clone(), &options.defined, shell::is_interactive())?;
+    let mut known = old.answers.clone();
+    // The author is only looked up, and recorded, once a template uses it.
+    for (name, value) in answers::built_in(&template, "", false, false) {
+        if known.get(&name).is_none_or(|recorded| recorded == "") {
+            known.insert(name, value);
+        }
+    }
+    let answers = answers::complete(&template, known, &options.defined, shell::is_interactive())?;
     let new = render::render(&template, &answers)?;
 
     let (mut changes, mut steps, mut conflicts) = (Changes::default(), 0, 0);
