@@ -23,6 +23,10 @@ fn passes_every_check(template: &str, own_checks: &[&str]) {
     desk.commit(&name);
     own_checks.iter().for_each(|line| drop(desk.passes(&name, line)));
     desk.mcp(&name, "test").exits(0).says(" 0 failed");
+    desk.mcp(&name, "publish --dry-run --allow-dirty").exits(0);
+
+    desk.git(&name, &["tag", "v0.1.0"]);
+    desk.mcp(&name, "diff --check-version").exits(0);
 
     let changed = desk.git(&name, &["status", "--porcelain"]).stdout;
     assert!(changed.lines().all(|line| line.contains("lock")), "{template} leaves more than a lock file: {changed}");

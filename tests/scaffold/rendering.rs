@@ -58,6 +58,14 @@ fn answers_choose_the_files() {
 }
 
 #[test]
+fn the_manuals_example_works() {
+    let example = include_str!("../../docs/team-templates.md").split("```toml").nth(1).unwrap();
+    let desk = Desk::with(&[("team/template.toml", example.split("```").next().unwrap()), ("team/migrations/1", "")]);
+    desk.mcp("", "new out -t team -d team=payments -d database=postgres").exits(0);
+    assert!(desk.has("out/migrations/1") && !desk.has("out/.github"));
+}
+
+#[test]
 fn answers_are_checked() {
     let desk = with_variables();
     desk.refuses("", "new out -t team", 2).says("--define team=VALUE");
