@@ -107,6 +107,33 @@ fn typescript_falls_back_to_type_stripping() {
 
 #[test]
 #[ignore = "needs Node"]
+fn a_package_is_found_by_its_npm_name() {
+    let scratch = Scratch::with(&[
+        ("node_modules/@scope/tools/package.json", r#"{ "name": "@scope/tools", "exports": "./tool.js" }"#),
+        ("node_modules/@scope/tools/tool.js", "exports.tool = () => 'found';"),
+        ("node_modules/@scope/tools/mcp-tools.yaml", &manifest(&[("tool", "./tool.js")])),
+        ("deep/below/keep", ""),
+    ]);
+    let mut server = Session::start(&mut cargo_mcp(&scratch.join("deep/below"), &["run", "@scope/tools"]));
+    assert_eq!(server.text("tool", json!({})), "found");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn whatever_is_missing_is_named() {
+    let package = package("{}", &[("tool", "./tool.js", "exports.other = () => 1;")]);
+    package.mcp("", &["run"]).exits(1).says("does not export a function named `tool`");
+    package.write("tool.js", "exports.other = () => 'only the worker can tell that this is no tool';");
+    package.mcp("", &["call", "tool"]).exits(1).says("does not export a function named `tool`; it exports: other");
+    package.write("tool.js", "require('left-pad'); exports.tool = () => 1;");
+    package.mcp("", &["call", "tool"]).exits(1).says("Cannot find module 'left-pad'");
+    run(cargo_mcp(package.path(), &["run"]).env("PATH", "")).exits(3).says("Node");
+    std::fs::remove_file(package.join("tool.js")).unwrap();
+    package.mcp("", &["run"]).exits(1).says("tool.js");
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn values_that_json_lacks_are_converted_or_refused() {
     let converted = [
         ("big", "[2n ** 64n - 1n]", "[18446744073709551615]"),
