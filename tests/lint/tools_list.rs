@@ -47,6 +47,7 @@ fn what_is_no_list_of_tools_is_named() {
     let schemaless = json!({ "name": "greet", "description": "Greets a person", "inputSchema": null });
     for (text, expected) in [
         (json!({ "tools": [schemaless] }).to_string(), "lacks the key `inputSchema`"),
+        (json!({ "tools": [{ "outputSchema": "{}" }] }).to_string(), "`outputSchema` must be a mapping"),
         (json!({ "tools": [1] }).to_string(), "an item of `tools` must be a mapping"),
         (json!([named("greet")]).to_string(), "stands under the key `tools`"),
         (json!({ "id": 1, "error": { "code": -1, "message": "Unauthorized" } }).to_string(), "no tools: Unauthorized"),

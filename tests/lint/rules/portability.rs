@@ -45,7 +45,7 @@ rules! {
     boolean_schema: [
         finds(tool("outputSchema: { type: object, properties: { a: true } }"), "/properties/a", "Claude Code"),
         finds(input("properties: { additionalProperties: false }"), "/additionalProperties", "indent it less"),
-        passes(argument("additionalProperties: true")),
+        passes(argument("properties: { b: true }, additionalProperties: true")),
     ],
     array_items: [
         finds(argument("type: array"), "/a", "OpenAI"),

@@ -12,7 +12,7 @@ That is a node without a `type`, an `enum` that is not of strings, a string `for
 it. Gemini CLI sends a more lenient field.";
 
 fn check(subject: &Subject, report: &mut Report) {
-    for node in subject.input_nodes().filter(|node| node.value.is_object()) {
+    for node in subject.input_nodes() {
         let mut refused =
             |pointer, what: &str| _ = report.at(pointer, format!("{what} makes Gemini refuse every request"));
         for keyword in ["const", "exclusiveMinimum", "exclusiveMaximum", "propertyNames"]
