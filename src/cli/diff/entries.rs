@@ -49,6 +49,15 @@ pub(super) fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
             }
             if are_manifests {
                 pair.guards();
+            } else {
+                let needs_polling =
+                    |tool: &Value| tool["execution"]["taskSupport"] == "required" || tool["task"] == "required";
+                pair.burden(
+                    "task",
+                    pair.both(needs_polling),
+                    "it now runs only as a task",
+                    "it need not run as a task any more",
+                );
             }
         }
     }

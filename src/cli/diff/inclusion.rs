@@ -2,15 +2,18 @@
 //!
 //! The answer errs on one side only: no gaps means that it is proved.
 
+use super::side::{Node, Side};
 use crate::document::child_pointer;
-use mcp_tools_runtime::schema::{Schema, Types, resolve};
+use mcp_tools_runtime::schema::{Types, resolve};
 use serde_json::{Value, json};
-use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::cmp::Ordering::{self, Greater, Less};
+use std::collections::{HashMap, HashSet};
 
 /// Unions can make the proof grow exponentially.
 const MOST_STEPS: u32 = 200_000;
 const DEEPEST: usize = 200;
+/// Of each sort, where a definition that has gaps is used again.
+const MOST_REPEATED_GAPS: usize = 10;
 const EACH_TYPE: [Types; 7] =
     [Types::NULL, Types::BOOLEAN, Types::INTEGER, Types::FRACTION, Types::STRING, Types::ARRAY, Types::OBJECT];
 const COUNTS: [(Types, &str, &str); 3] = [
@@ -30,6 +33,19 @@ const OPAQUE: [(Types, &[&str]); 8] = [
     (Types::OBJECT, &["dependencies"]),
 ];
 
+/// Keywords that draft 7 and 2020-12 read differently.
+const NOT_IN_EVERY_DRAFT: [&str; 9] = [
+    "$ref",
+    "prefixItems",
+    "minContains",
+    "maxContains",
+    "dependencies",
+    "dependentRequired",
+    "dependentSchemas",
+    "unevaluatedItems",
+    "unevaluatedProperties",
+];
+
 /// A way in which the second schema may refuse a value of the first.
 pub(super) struct Gap {
     /// In the value. `[]` stands for any item, and `*` for any other property.
@@ -37,12 +53,15 @@ pub(super) struct Gap {
     pub reason: Reason,
 }
 
+#[derive(Clone)]
 pub(super) enum Reason {
     Required,
     /// The first describes this property, and the second does not allow it.
     Forbidden,
     /// The second describes this property, and the first took anything for it.
     Declared,
+    /// The second is the schema `false`.
+    Nothing,
     Value(Value),
     /// A keyword, with its value in the first and in the second; `null` where it is absent.
     Keyword(&'static str, Value, Value),
@@ -51,112 +70,16 @@ pub(super) enum Reason {
 
 pub(super) fn gaps(first: &Value, second: &Value) -> Vec<Gap> {
     let (first, second) = (Side::new(first), Side::new(second));
-    let mut proof = Proof { first: &first, second: &second, open: HashSet::new(), steps: 0 };
+    let mut proof = Proof {
+        first: &first,
+        second: &second,
+        assumed: HashSet::new(),
+        order: Vec::new(),
+        refuted: HashMap::new(),
+        depth: 0,
+        steps: 0,
+    };
     proof.gaps(Known::of(vec![first.top()]), &second.top(), "")
-}
-
-struct Side<'a> {
-    root: &'a Value,
-    /// Before 2019-09, a `$ref` hides its siblings, and tuples are spelt differently.
-    is_old_draft: bool,
-    compiled: OnceCell<Option<Schema>>,
-}
-
-#[derive(Clone)]
-struct Node<'a> {
-    pointer: String,
-    value: &'a Value,
-}
-
-impl<'a> Node<'a> {
-    fn get(&self, key: &str) -> Option<Self> {
-        Some(Self { pointer: child_pointer(&self.pointer, key), value: self.value.get(key)? })
-    }
-
-    fn list(&self, key: &str) -> Vec<Self> {
-        let items = self.value[key].as_array().into_iter().flatten().enumerate();
-        items.map(|(index, value)| Self { pointer: format!("{}/{key}/{index}", self.pointer), value }).collect()
-    }
-
-    fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.value["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str())
-    }
-
-    fn property(&self, name: &str) -> Option<Self> {
-        self.get("properties")?.get(name)
-    }
-
-    fn requires(&self, name: &str) -> bool {
-        self.value["required"].as_array().is_some_and(|required| required.iter().any(|other| other == name))
-    }
-
-    fn values(&self) -> Option<&'a [Value]> {
-        self.value.get("const").map(std::slice::from_ref).or(self.value["enum"].as_array().map(Vec::as_slice))
-    }
-}
-
-impl<'a> Side<'a> {
-    fn new(root: &'a Value) -> Self {
-        Self {
-            root,
-            is_old_draft: root["$schema"].as_str().is_some_and(|dialect| dialect.contains("draft-0")),
-            compiled: OnceCell::new(),
-        }
-    }
-
-    fn top(&self) -> Node<'a> {
-        Node { pointer: String::new(), value: self.root }
-    }
-
-    /// The schemas that all hold where `nodes` do: they, their `$ref`s' targets, and their `allOf`s.
-    fn parts(&self, mut nodes: Vec<Node<'a>>) -> Vec<Node<'a>> {
-        let (mut parts, mut seen) = (Vec::new(), HashSet::new());
-        while let Some(node) = nodes.pop() {
-            let target = resolve(self.root, node.value).map(|(pointer, value)| Node { pointer, value });
-            if !seen.insert(node.pointer.clone()) {
-                continue;
-            }
-            if target.is_none() || !self.is_old_draft {
-                nodes.extend(node.list("allOf"));
-                parts.push(node);
-            }
-            nodes.extend(target);
-        }
-        parts
-    }
-
-    fn validator(&self, node: &Node) -> Option<jsonschema::Validator> {
-        self.compiled.get_or_init(|| Schema::new(self.root).ok()).as_ref()?.part(&node.pointer)
-    }
-
-    /// The schemas of the leading items, and of the rest.
-    fn items(&self, node: &Node<'a>) -> (Vec<Node<'a>>, Option<Node<'a>>) {
-        match node.value["items"].is_array() {
-            true => (node.list("items"), node.get("additionalItems")),
-            false if self.is_old_draft => (Vec::new(), node.get("items")),
-            false => (node.list("prefixItems"), node.get("items")),
-        }
-    }
-
-    /// Whether no value can fit both, as their types, their enums or a discriminating property show.
-    fn are_disjoint(&self, one: &Node<'a>, other: &Node<'a>, may_descend: bool) -> bool {
-        let [one, other] = [one, other].map(|node| self.parts(vec![node.clone()]));
-        let shared = one.iter().chain(&other).fold(Types::ANY, |types, part| types & Types::declared(part.value));
-        let pairs = || one.iter().flat_map(|a| other.iter().map(move |b| (a, b)));
-        let differ = |a: &Value, b: &Value| a != b && (a.is_string() || a.is_boolean() || a.as_f64() != b.as_f64());
-        let by_values = |(a, b): (&Node, &Node)| {
-            a.values().zip(b.values()).is_some_and(|(a, b)| a.iter().all(|a| b.iter().all(|b| differ(a, b))))
-        };
-        let by_property = |(a, b): (&Node<'a>, &Node<'a>)| {
-            let mut candidates = a.names().filter(|name| a.requires(name) || b.requires(name));
-            candidates.any(|name| {
-                a.property(name).zip(b.property(name)).is_some_and(|(a, b)| self.are_disjoint(&a, &b, false))
-            })
-        };
-        shared == Types::NONE
-            || pairs().any(by_values)
-            || (may_descend && shared == Types::OBJECT && pairs().any(by_property))
-    }
 }
 
 /// What is known of a value: it is of one of `types`, and every one of `parts` accepts it.
@@ -188,13 +111,38 @@ impl<'a> Known<'a> {
 struct Proof<'a> {
     first: &'a Side<'a>,
     second: &'a Side<'a>,
-    /// Questions being answered. One that comes up again, in a recursive schema, adds nothing.
-    open: HashSet<String>,
+    /// Questions being answered, and those proved on the way. One that comes up again adds nothing.
+    assumed: HashSet<String>,
+    /// The same as they came, because what was proved under an assumption falls with it.
+    order: Vec<String>,
+    /// With paths from the value in question.
+    refuted: HashMap<String, Vec<Gap>>,
+    depth: usize,
     steps: u32,
 }
 
 fn gap(path: &str, reason: Reason) -> Gap {
     Gap { path: path.into(), reason }
+}
+
+/// The pointers of those `parts` that are more than a reference to another.
+fn substantial<'n>(parts: &'n [Node]) -> Vec<&'n str> {
+    let is_link = |part: &Node| {
+        part.value.as_object().is_some_and(|keywords| keywords.len() == 1)
+            && part.value["$ref"]
+                .as_str()
+                .is_some_and(|target| parts.iter().any(|other| Some(&*other.pointer) == target.strip_prefix('#')))
+    };
+    parts.iter().filter(|part| !is_link(part)).map(|part| part.pointer.as_str()).collect()
+}
+
+/// Exact for integers, which floats are not past 2^53.
+fn order(one: &Value, other: &Value) -> Option<Ordering> {
+    let (one, other) = (one.as_number()?, other.as_number()?);
+    match one.as_i128().zip(other.as_i128()) {
+        Some((one, other)) => Some(one.cmp(&other)),
+        None => one.as_f64()?.partial_cmp(&other.as_f64()?),
+    }
 }
 
 impl<'a> Proof<'a> {
@@ -206,27 +154,39 @@ impl<'a> Proof<'a> {
             return Vec::new();
         }
         self.steps += 1;
-        if self.steps > MOST_STEPS || self.open.len() > DEEPEST {
+        if self.steps > MOST_STEPS || self.depth > DEEPEST {
             return vec![gap(path, Reason::Undecided("anyOf"))];
         }
-        let question = format!(
-            "{:?}",
-            (
-                known.parts.iter().map(|part| &part.pointer).collect::<Vec<_>>(),
-                known.types,
-                &known.decided,
-                &wanted.pointer
-            )
-        );
-        if !self.open.insert(question.clone()) {
+        let wanted_parts = self.second.parts(vec![wanted.clone()]);
+        let question =
+            format!("{:?}", (substantial(&known.parts), known.types, &known.decided, substantial(&wanted_parts)));
+        if let Some(gaps) = self.refuted.get(&question) {
+            return gaps.iter().map(|known| gap(&format!("{path}{}", known.path), known.reason.clone())).collect();
+        }
+        if !self.assumed.insert(question.clone()) {
             return Vec::new();
         }
+        let start = self.order.len();
+        self.order.push(question.clone());
+        self.depth += 1;
         let found = self.by_listing(&known, wanted, path).unwrap_or_else(|| {
-            let parts = self.second.parts(vec![wanted.clone()]);
-            let found: Vec<_> = parts.iter().flat_map(|part| self.by_keywords(&known, part, path)).collect();
+            let found: Vec<_> = wanted_parts.iter().flat_map(|part| self.by_keywords(&known, part, path)).collect();
             if found.is_empty() { found } else { self.by_cases(&known, wanted, path).unwrap_or(found) }
         });
-        self.open.remove(&question);
+        self.depth -= 1;
+        if !found.is_empty() {
+            for fallen in self.order.drain(start..) {
+                self.assumed.remove(&fallen);
+            }
+            // Outputs judge a forbidden property unlike any other gap, so neither sort may crowd out the other.
+            let sorts = [false, true].into_iter().flat_map(|is_forbidden| {
+                found
+                    .iter()
+                    .filter(move |gap| matches!(gap.reason, Reason::Forbidden) == is_forbidden)
+                    .take(MOST_REPEATED_GAPS)
+            });
+            self.refuted.insert(question, sorts.map(|it| gap(&it.path[path.len()..], it.reason.clone())).collect());
+        }
         found
     }
 
@@ -266,6 +226,9 @@ impl<'a> Proof<'a> {
     fn by_keywords(&mut self, known: &Known<'a>, wanted: &Node<'a>, path: &str) -> Vec<Gap> {
         let (schema, types) = (wanted.value, known.types);
         let unmet = |keyword: &'static str| {
+            if keyword == "pattern" && known.each(keyword).next().is_some() {
+                return gap(path, Reason::Undecided(keyword));
+            }
             gap(
                 path,
                 Reason::Keyword(
@@ -276,7 +239,7 @@ impl<'a> Proof<'a> {
             )
         };
         if *schema == false {
-            return vec![gap(path, Reason::Keyword("additionalProperties", Value::Null, false.into()))];
+            return vec![gap(path, Reason::Nothing)];
         }
         let mut found = Vec::new();
         let mut demand = |keyword, applies_to: Types, is_met: &dyn Fn(&Value) -> bool| {
@@ -309,16 +272,23 @@ impl<'a> Proof<'a> {
                 known.each(most).any(|other| other.is_number() && other.as_f64() <= limit.as_f64())
             });
         }
-        for (closed, open, sign) in [("minimum", "exclusiveMinimum", 1.0), ("maximum", "exclusiveMaximum", -1.0)] {
-            let bounds = |keyword| known.each(keyword).filter_map(Value::as_f64).map(move |bound| bound * sign);
-            let at_least = |bound: f64| if types.has(Types::FRACTION) { bound } else { bound.floor() + 1.0 };
-            let limit_of = |limit: &Value| limit.as_f64().map_or(f64::INFINITY, |limit| limit * sign);
+        for (closed, open, inward) in [("minimum", "exclusiveMinimum", Greater), ("maximum", "exclusiveMaximum", Less)]
+        {
+            let is_inside = |bound: &Value, limit: &Value| order(bound, limit) == Some(inward);
+            let is_within =
+                |bound: &Value, limit: &Value| order(bound, limit).is_some_and(|side| side != inward.reverse());
+            // Between integers, above 0 is the same as from 1.
+            let next_integer = |bound: &Value| {
+                let next = bound.as_i64().filter(|_| !types.has(Types::FRACTION))?.checked_add(inward as i64)?;
+                Some(Value::from(next))
+            };
             demand(closed, Types::NUMBER, &|limit| {
-                bounds(closed).chain(bounds(open).map(at_least)).any(|bound| bound >= limit_of(limit))
+                known.each(closed).chain(known.each(open)).any(|bound| is_within(bound, limit))
+                    || known.each(open).filter_map(next_integer).any(|bound| is_within(&bound, limit))
             });
             demand(open, Types::NUMBER, &|limit| {
-                bounds(closed).any(|bound| bound > limit_of(limit))
-                    || bounds(open).any(|bound| bound >= limit_of(limit))
+                known.each(closed).any(|bound| is_inside(bound, limit))
+                    || known.each(open).any(|bound| is_within(bound, limit))
             });
         }
         let is_shared = |group: &[&str]| {
@@ -328,7 +298,9 @@ impl<'a> Proof<'a> {
                 .any(|part| group.iter().all(|keyword| self.is_same(&part.value[keyword], &schema[keyword])))
         };
         let opaque = OPAQUE.iter().filter(|(applies_to, group)| {
-            types.has(*applies_to) && schema.get(group[0]).is_some() && !is_shared(group)
+            let changes_meaning = self.first.is_old_draft != self.second.is_old_draft
+                && group.iter().any(|keyword| schema.get(keyword).is_some() && NOT_IN_EVERY_DRAFT.contains(keyword));
+            types.has(*applies_to) && schema.get(group[0]).is_some() && (changes_meaning || !is_shared(group))
         });
         let unevaluated = ["unevaluatedProperties", "unevaluatedItems"]
             .into_iter()
@@ -342,12 +314,10 @@ impl<'a> Proof<'a> {
                 .map(|keyword| gap(path, Reason::Undecided(keyword))),
         );
 
-        for keyword in ["anyOf", "oneOf"]
-            .into_iter()
-            .filter(|keyword| schema.get(keyword).is_some() && !is_shared(&[keyword]))
-            .collect::<Vec<_>>()
-        {
-            found.extend(self.union(known, wanted, keyword, path));
+        for keyword in ["anyOf", "oneOf"].into_iter().filter(|keyword| schema.get(keyword).is_some()) {
+            if !known.each(keyword).any(|branches| self.is_same_in_any_order(branches, &schema[keyword])) {
+                found.extend(self.union(known, wanted, keyword, path));
+            }
         }
         if types.has(Types::OBJECT) {
             found.extend(self.object(known, wanted, path));
@@ -445,12 +415,21 @@ impl<'a> Proof<'a> {
         (0..=longest).filter_map(item).flatten().collect()
     }
 
+    fn is_same_in_any_order(&self, first: &Value, second: &Value) -> bool {
+        let (Some(first), Some(mut unmatched)) = (first.as_array(), second.as_array().map(Vec::from_iter)) else {
+            return false;
+        };
+        let mut take_twin =
+            |one| unmatched.iter().position(|other| self.is_same(one, other)).map(|at| unmatched.remove(at));
+        first.iter().all(|one| take_twin(one).is_some()) && unmatched.is_empty()
+    }
+
     /// Equal to the letter, and so is everything that they refer to.
     fn is_same(&self, first: &Value, second: &Value) -> bool {
         let (mut unchecked, mut seen) = (vec![first], HashSet::new());
         if first != second
             || (self.first.is_old_draft != self.second.is_old_draft
-                && ["$ref", "prefixItems", "depend"].iter().any(|word| first.to_string().contains(word)))
+                && NOT_IN_EVERY_DRAFT.iter().any(|word| first.to_string().contains(word)))
         {
             return false;
         }

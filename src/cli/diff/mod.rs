@@ -2,7 +2,9 @@
 
 mod entries;
 mod inclusion;
+mod places;
 mod schemas;
+mod side;
 pub mod sources;
 
 use semver::Version;

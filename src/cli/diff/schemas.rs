@@ -3,11 +3,11 @@
 use super::Change;
 use super::Kind::{Breaking, Compatible, Cosmetic};
 use super::inclusion::{Gap, Reason, gaps};
-use crate::document::child_pointer;
-use mcp_tools_runtime::schema::resolve;
+use super::places::{Places, places};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 
+const UNDESCRIBED: &str = "the property is no longer described";
 const ANNOTATIONS: [&str; 8] =
     ["description", "title", "examples", "example", "$comment", "deprecated", "readOnly", "writeOnly"];
 const NAME_MAPS: [&str; 7] = [
@@ -25,7 +25,7 @@ pub(super) fn input(path: &str, old: &Value, new: &Value) -> Vec<Change> {
     compare(path, old, new, |old, new| {
         let narrowed = gaps(old, new).into_iter().map(|gap| change(path, Breaking, &gap, true));
         let widened = gaps(new, old).into_iter().map(|gap| change(path, Compatible, &gap, false));
-        narrowed.chain(widened).chain(changed_defaults(path, old, new)).collect()
+        narrowed.chain(widened).chain(changed_defaults(path, &places(old), &places(new))).collect()
     })
 }
 
@@ -48,14 +48,14 @@ fn compare(path: &str, old: &Value, new: &Value, substance: impl Fn(&Value, &Val
         return Vec::new();
     }
     let mut changes = substance(&without_annotations(old), &without_annotations(new));
-    // One edit can be both narrower and wider, such as a changed type. It is then told once, as the worse.
-    let breaking: std::collections::HashSet<_> = changes
-        .iter()
-        .filter(|change| change.kind == Breaking)
-        .map(|change| (change.path.clone(), change.reason.clone()))
-        .collect();
-    changes
-        .retain(|change| change.kind == Breaking || !breaking.contains(&(change.path.clone(), change.reason.clone())));
+    let (before, after) = (places(old), places(new));
+    changes.extend(lost_properties(path, &before, &after, &changes));
+    changes.extend(changed_descriptions(path, &before, &after));
+    // One edit can be both narrower and wider, such as a changed type. Its keyword is then told once, as the worse.
+    let told =
+        |change: &Change| (change.path.clone(), change.reason.split('`').nth(1).unwrap_or(&change.reason).to_owned());
+    let breaking: HashSet<_> = changes.iter().filter(|change| change.kind == Breaking).map(told).collect();
+    changes.retain(|change| change.kind == Breaking || !breaking.contains(&told(change)));
     if changes.is_empty() {
         changes.push(Change {
             kind: Cosmetic,
@@ -72,9 +72,11 @@ fn change(base: &str, kind: super::Kind, Gap { path, reason }: &Gap, new_is_stri
     let reason = match reason {
         Reason::Required => either("it is now required", "it is no longer required"),
         Reason::Forbidden => either("the property was removed", "the property was added"),
-        Reason::Declared => {
-            either("the property was added where any value was allowed before", "the property is no longer described")
+        Reason::Declared => either("the property was added where any value was allowed before", UNDESCRIBED),
+        Reason::Nothing if path.ends_with("/*") => {
+            either("other properties are no longer allowed", "other properties are now allowed")
         }
+        Reason::Nothing => either("no value is allowed here any more", "a value is now allowed here"),
         Reason::Value(value) => format!("the value {value} is {}", either("no longer allowed", "now allowed")),
         Reason::Undecided(keyword) if kind == Breaking => {
             format!("the effect of `{keyword}` cannot be decided, so it counts as breaking")
@@ -115,21 +117,29 @@ fn without_annotations(schema: &Value) -> Value {
     }
 }
 
+/// An open object still accepts a property that it has lost, but nothing reads or writes it any more.
+fn lost_properties(base: &str, before: &Places, after: &Places, known: &[Change]) -> Vec<Change> {
+    let broken: HashSet<_> =
+        known.iter().filter(|change| change.kind == Breaking).map(|change| &change.path[base.len()..]).collect();
+    let is_lost = |path: &str| {
+        let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);
+        let is_told = broken.contains(path) || (broken.contains(parent) && !parent.is_empty());
+        !is_told && !after.contains_key(path) && after.get(parent).is_some_and(|parent| !parent.is_cut_short)
+    };
+    let lost = before.iter().filter(|(path, place)| place.is_property && is_lost(path));
+    lost.map(|(path, _)| Change { kind: Breaking, path: format!("{base}{path}"), reason: UNDESCRIBED.into() }).collect()
+}
+
 /// A caller that leaves a property out gets its default, so another default is another call.
-fn changed_defaults(base: &str, old: &Value, new: &Value) -> Vec<Change> {
-    let [before, after] = [old, new].map(|root| {
-        let mut found = BTreeMap::new();
-        defaults(root, root, String::new(), &mut Vec::new(), &mut found, &mut 100_000);
-        found
-    });
-    let changed = before.iter().filter_map(|(path, &was)| {
-        let (kind, reason) = match (was, *after.get(path)?) {
-            (was, is)
-                if was == is
-                    || was.and_then(Value::as_f64).is_some_and(|was| Some(was) == is.and_then(Value::as_f64)) =>
-            {
-                return None;
-            }
+fn changed_defaults(base: &str, before: &Places, after: &Places) -> Vec<Change> {
+    fn first_missing<'a>(from: &[&'a Value], others: &[&Value]) -> Option<&'a Value> {
+        let is_same_number = |one: &Value, other: &Value| one.is_f64() && one.as_f64() == other.as_f64();
+        let is_same = |one, other| one == other || is_same_number(one, other) || is_same_number(other, one);
+        from.iter().copied().find(|&one| !others.iter().any(|&other| is_same(one, other)))
+    }
+    let changed = before.iter().filter_map(|(path, was)| {
+        let (was, is) = (&was.defaults, &after.get(path).filter(|is| was.is_cut_short == is.is_cut_short)?.defaults);
+        let (kind, reason) = match (first_missing(was, is), first_missing(is, was)) {
             (Some(was), Some(is)) => (Breaking, format!("the default changed from {was} to {is}")),
             (Some(was), None) => (Breaking, format!("the default {was} was removed")),
             (None, is) => (Compatible, format!("the default {} was added", is?)),
@@ -139,29 +149,11 @@ fn changed_defaults(base: &str, old: &Value, new: &Value) -> Vec<Change> {
     changed.collect()
 }
 
-fn defaults<'a>(
-    root: &'a Value,
-    schema: &'a Value,
-    path: String,
-    open: &mut Vec<String>,
-    found: &mut BTreeMap<String, Option<&'a Value>>,
-    fuel: &mut u32,
-) {
-    let Some(left) = fuel.checked_sub(1).filter(|_| schema.is_object()) else { return };
-    *fuel = left;
-    let known = found.entry(path.clone()).or_default();
-    *known = known.or(schema.get("default").filter(|default| !default.is_null()));
-    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-        defaults(root, property, child_pointer(&path, name), open, found, fuel);
-    }
-    defaults(root, &schema["items"], format!("{path}/[]"), open, found, fuel);
-    defaults(root, &schema["additionalProperties"], format!("{path}/*"), open, found, fuel);
-    for branch in ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten() {
-        defaults(root, branch, path.clone(), open, found, fuel);
-    }
-    if let Some((pointer, target)) = resolve(root, schema).filter(|(pointer, _)| !open.contains(pointer)) {
-        open.push(pointer);
-        defaults(root, target, path, open, found, fuel);
-        open.pop();
-    }
+fn changed_descriptions(base: &str, before: &Places, after: &Places) -> Vec<Change> {
+    let changed = before.iter().filter(|(path, was)| {
+        after.get(*path).is_some_and(|is| is.descriptions != was.descriptions && is.is_cut_short == was.is_cut_short)
+    });
+    let change =
+        |path| Change { kind: Cosmetic, path: format!("{base}{path}"), reason: "the description changed".into() };
+    changed.map(|(path, _)| change(path)).collect()
 }

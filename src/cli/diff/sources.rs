@@ -6,7 +6,9 @@ use crate::error::{Error, Kind, Result};
 use crate::project::{MANIFEST, Project};
 use crate::release::registry::{self, Registry};
 use crate::{git, lint, programs};
+use mcp_tools_runtime::manifest::Manifest;
 use semver::{Version, VersionReq};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -29,6 +31,10 @@ fn of_document(document: &Document, is_manifest: bool, version: Option<Version>)
     if lists.iter().all(|list| list.is_null()) || !lists.iter().all(is_list_of_named) {
         return Err(Error::package(format!("{shown} is neither a manifest nor a tools/list result"))
             .help("`cargo mcp validate` says more"));
+    }
+    // An entry that cannot be read would seem to have no permissions or variables.
+    if is_manifest && let Err(error) = Manifest::deserialize(&value) {
+        return Err(Error::package(format!("cannot read {shown}: {error}")).help("`cargo mcp validate` says more"));
     }
     Ok(Contract { value, is_manifest, version })
 }
