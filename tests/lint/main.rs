@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod diff;
 mod fix;
 mod formats;
 mod functions;

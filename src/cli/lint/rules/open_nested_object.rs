@@ -13,12 +13,8 @@ fn check(subject: &Subject, report: &mut Report) {
     for root in subject.inputs() {
         // Closing a definition would break a schema that extends it.
         let extends = root.nodes.iter().any(|node| node.value["allOf"].as_array().is_some_and(|parts| parts.len() > 1));
-        for node in root
-            .nodes
-            .iter()
-            .skip(1)
-            .filter(|node| !node.is_fragment && !(extends && matches!(node.keyword, "$defs" | "definitions")))
-        {
+        let is_partial = |node: &Node| node.is_fragment || (extends && matches!(node.keyword, "$defs" | "definitions"));
+        for node in root.nodes.iter().skip(1).filter(|node| !is_partial(node)) {
             if node.value["properties"].as_object().is_some_and(|properties| !properties.is_empty())
                 && can_be_closed(node)
             {

@@ -1,0 +1,101 @@
+//! Changes to tools, resources and prompts, apart from their schemas.
+
+use super::{changes, check_manifests};
+use serde_json::json;
+
+/// Checks the change both ways.
+#[track_caller]
+fn check_entry(list: &str, [old, new]: [&str; 2], forward: &[&str], backward: &[&str]) {
+    let [old, new] = [old, new].map(|keys| format!("{list}: [{{ name: e, {keys} }}]"));
+    check_manifests(&format!("/{list}/e"), &old, &new, forward);
+    check_manifests(&format!("/{list}/e"), &new, &old, backward);
+}
+
+#[test]
+fn entries_come_and_go_in_any_order() {
+    for list in ["tools", "resources", "prompts"] {
+        let (old, new) =
+            (format!("{list}: [{{ name: a }}, {{ name: b }}]"), format!("{list}: [{{ name: c }}, {{ name: a }}]"));
+        check_manifests(&format!("/{list}"), &old, &new, &["breaking /b: the ", "compatible /c: the "]);
+    }
+}
+
+#[test]
+fn a_new_burden_on_callers_breaks_them_and_lifting_it_does_not() {
+    for (lighter, heavier, path) in [
+        ("", "permissions: ['notes:delete']", "/permissions/notes:delete"),
+        ("", "environment: [KEY]", "/environment/KEY"),
+        ("environment: [{ name: KEY, required: false }]", "environment: [KEY]", "/environment/KEY"),
+        ("", "enabled: false", "/enabled"),
+        ("", "timeout: 59s", "/timeout"),
+        ("timeout: none", "", "/timeout"),
+        ("task: true", "task: required", "/task"),
+        ("outputSchema: { type: object }", "", "/outputSchema"),
+        ("annotations: { readOnlyHint: true }", "", "/annotations/readOnlyHint"),
+        (
+            "annotations: { destructiveHint: false }",
+            "annotations: { destructiveHint: true }",
+            "/annotations/destructiveHint",
+        ),
+        ("annotations: { idempotentHint: true }", "", "/annotations/idempotentHint"),
+        ("annotations: { openWorldHint: false }", "", "/annotations/openWorldHint"),
+    ] {
+        check_entry("tools", [lighter, heavier], &[&format!("breaking {path}:")], &[&format!("compatible {path}:")]);
+    }
+}
+
+#[test]
+fn other_changes_to_a_tool() {
+    let both_ways = |keys, expected: &[&str]| check_entry("tools", keys, expected, expected);
+    both_ways(["", "returns: content"], &["breaking /returns"]);
+    both_ways(["description: Old", "description: New"], &["cosmetic /description"]);
+    both_ways(["", "annotations: { readOnlyHint: false }"], &["cosmetic /annotations"]);
+    both_ways(
+        ["function: a, timeout: 1m, environment: [A]", "function: b, examples: [{}], environment: [{ name: A }]"],
+        &[],
+    );
+    let optional = "environment: [{ name: URL, required: false }]";
+    check_entry("tools", ["", optional], &["compatible /environment/URL"], &["cosmetic /environment/URL"]);
+}
+
+#[test]
+fn a_resource_goes_by_its_address() {
+    let resource = |keys: &str| format!("resources: [{{ {keys} }}]");
+    let check = |old, new, expected: &[&str]| check_manifests("/resources/", &resource(old), &resource(new), expected);
+    check("name: a, uri: 'x:1'", "name: b, uri: 'x:1'", &["cosmetic x:1/name"]);
+    check("name: a, uri: 'x:1'", "name: a, uri: 'x:2'", &["breaking x:1: the resource was removed", "compatible x:2"]);
+    check_entry("resources", ["", "mimeType: text/plain"], &["compatible /mimeType"], &["breaking /mimeType"]);
+}
+
+#[test]
+fn arguments_of_a_prompt() {
+    let (optional, required) = ("arguments: [{ name: a }]", "arguments: [{ name: a, required: true }]");
+    let removed = "breaking /arguments/a: the argument was removed";
+    check_entry("prompts", ["", optional], &["compatible /arguments/a"], &[removed]);
+    check_entry("prompts", ["", required], &["breaking /arguments/a: it is now required"], &[removed]);
+    check_entry("prompts", [optional, required], &["breaking /arguments/a"], &["compatible /arguments/a"]);
+    check_entry("prompts", ["template: A", "template: B"], &["cosmetic /template"], &["cosmetic /template"]);
+}
+
+#[test]
+fn a_tools_list_is_compared_without_its_nulls_or_its_reply() {
+    let tool = json!({ "name": "a", "inputSchema": { "type": "object" } });
+    let with_nulls = json!({ "name": "a", "title": null, "inputSchema": { "type": "object", "required": null } });
+    let bare = json!({ "tools": [tool] }).to_string();
+    assert!(changes("json", &bare, &json!({ "id": 1, "result": { "tools": [with_nulls] } }).to_string()).is_empty());
+    let as_task = bare.replace(r#""name""#, r#""execution":{"taskSupport":"required"},"name""#);
+    assert_eq!(
+        changes("json", &bare, &as_task),
+        [json!({ "kind": "breaking", "path": "/tools/a/task", "reason": "it now runs only as a task" })]
+    );
+}
+
+#[test]
+fn a_manifest_equals_the_list_that_it_serves() {
+    let package =
+        crate::package::top("tools: [{ <<: *tool, environment: [KEY] }, { <<: *tool, name: b, enabled: false }]");
+    let input = json!({ "type": "object", "properties": {}, "additionalProperties": false });
+    let list = json!({ "tools": [{ "name": "greet", "description": "Greets a person", "inputSchema": input }] });
+    package.scratch.write("tools.json", list.to_string());
+    package.scratch.mcp("", &["diff", "tools.json"]).exits(0).says("0 changes");
+}
