@@ -1,11 +1,11 @@
 //! From a checked package to something that the bridge can serve, and to a client of it.
 
-use crate::error::{Error, Result};
+use crate::error::{Doing, Error, Result};
 use crate::files;
 use crate::host::{self, BuildOptions, Flavor};
 use crate::project::{Checked, Language};
 use mcp_tools_runtime::client::{self, Client, Endpoint};
-use mcp_tools_runtime::manifest::Manifest;
+use mcp_tools_runtime::manifest::{DEFAULT_TIMEOUT, Manifest};
 use mcp_tools_runtime::{Files, Functions, Package, Server, Settings, WorkerCommand};
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -102,6 +102,20 @@ pub fn check_start(mut command: Command, manifest: &Manifest) -> Result {
         Some(tool) => Err(Error::package(format!("the server starts, but does not list `{}`", tool.name))),
         None => Ok(()),
     }
+}
+
+/// Node loads a package's files only after the handshake, which so proves nothing about them.
+pub fn check_loads(package: &Checked, options: &LaunchOptions) -> Result {
+    if package.language() == Language::Rust {
+        return Ok(());
+    }
+    let runtime = Server::runtime().doing("start the runtime")?;
+    let server = Server::for_package(prepare(package, options)?, Settings::default());
+    let loaded = runtime.block_on(async { tokio::time::timeout(DEFAULT_TIMEOUT, server.ready()).await });
+    server.stop_worker();
+    loaded
+        .unwrap_or_else(|_| Err("the package's files are still loading after a minute".into()))
+        .map_err(Error::package)
 }
 
 /// For a package that its author is working on: refreshes its types first.

@@ -17,7 +17,7 @@ struct DestinationFlags {
     /// Show the change, and make none
     #[arg(long)]
     dry_run: bool,
-    /// Go ahead although the entry was not written by cargo mcp
+    /// Go ahead although the entry was not written by cargo mcp, or is for another package
     #[arg(long)]
     force: bool,
 }
@@ -52,6 +52,9 @@ pub struct Install {
     /// Build without optimizations, which is quicker
     #[arg(long)]
     debug: bool,
+    /// The Node.js program for a JavaScript package [default: `node` on PATH]
+    #[arg(long, value_name = "PATH")]
+    node: Option<std::path::PathBuf>,
     #[command(flatten)]
     subject: Subject,
 }
@@ -64,7 +67,7 @@ impl Install {
             &package,
             origin,
             &destination,
-            &InstallOptions { name: self.name, grant: self.grant, debug: self.debug },
+            &InstallOptions { name: self.name, grant: self.grant, debug: self.debug, node: self.node },
         )
     }
 }

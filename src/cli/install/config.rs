@@ -48,13 +48,27 @@ impl Config {
         };
         let (value, syntax) = if path.extension().is_some_and(|extension| extension == "toml") {
             // Only the message: the full error quotes a line, which may hold a token.
-            let document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| broken(&error.message()))?;
+            let document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
+                let before = text.bytes().take(error.span().unwrap_or_default().start);
+                broken(&format_args!(
+                    "{} on line {}",
+                    error.message(),
+                    before.filter(|&byte| byte == b'\n').count() + 1
+                ))
+            })?;
             (
                 toml_edit::de::from_document(document.clone()).map_err(|error| broken(&error.message()))?,
                 Syntax::Toml(document),
             )
         } else {
             let root = CstRootNode::parse(text, &JSON_WITH_COMMENTS).map_err(|error| broken(&error))?;
+            let top = root.object_value();
+            let servers = top.as_ref().and_then(|top| top.object_value(key));
+            // We would edit the first, and the client would read the last.
+            let repeated = top.and_then(|top| repeated_keys(&top).find(|repeated| repeated == key));
+            if let Some(repeated) = repeated.or_else(|| repeated_keys(&servers?).next()) {
+                return Err(broken(&format_args!("it has the key `{repeated}` twice")));
+            }
             (root.to_serde_value().unwrap_or_else(|| Map::new().into()), Syntax::Json(root))
         };
         if !value.is_object() || !(value[key].is_object() || value[key].is_null()) {
@@ -97,6 +111,12 @@ impl Config {
         };
         format!("{}{text}", &original[..original.len() - files::without_bom(original).len()])
     }
+}
+
+fn repeated_keys(object: &CstObject) -> impl Iterator<Item = String> + use<> {
+    let mut seen = std::collections::HashSet::new();
+    let keys = object.properties().into_iter().filter_map(|property| property.name()?.decoded_value().ok());
+    keys.filter(move |key| !seen.insert(key.clone()))
 }
 
 fn merge_json(object: &CstObject, change: &Value) {

@@ -19,6 +19,8 @@ use std::process::Command;
 
 /// Lists the configuration files that refer to an installed server, one a line.
 const USERS_FILE: &str = "used-by.txt";
+/// Names the package that an installed server was made from.
+const SOURCE_FILE: &str = "source.txt";
 
 pub struct Destination {
     pub clients: Vec<&'static Client>,
@@ -32,6 +34,7 @@ pub struct InstallOptions {
     pub name: Option<String>,
     pub grant: Vec<String>,
     pub debug: bool,
+    pub node: Option<PathBuf>,
 }
 
 /// Outside any target directory, so that `cargo clean` breaks no client.
@@ -47,8 +50,19 @@ fn server_dir(name: &str) -> Result<PathBuf> {
     Ok(servers_dir()?.join(name))
 }
 
-fn is_ours(entry: &Value) -> Result<bool> {
-    servers_dir().map(|ours| entry["command"].as_str().is_some_and(|command| Path::new(command).starts_with(ours)))
+/// The folder of the installed server that an entry starts, if it is one of ours.
+fn folder_of(entry: &Value) -> Option<PathBuf> {
+    let folder = Path::new(entry["command"].as_str()?).parent()?;
+    (folder.parent()? == servers_dir().ok()? && folder.file_name().is_some()).then(|| folder.into())
+}
+
+/// All entries of one name share a program, so another package of that name would take over every one of them.
+fn check_source(folder: &Path, source: &str, name: &str) -> Result {
+    match files::read_if_present(&folder.join(SOURCE_FILE))? {
+        Some(other) if other != source => Err(Error::usage(format!("`{name}` is already installed, from {other}"))
+            .help("pass another --name, or --force to replace it in every client")),
+        _ => Ok(()),
+    }
 }
 
 impl Destination {
@@ -58,7 +72,7 @@ impl Destination {
         let project = git::top_level(&here).unwrap_or(here);
         let open = |&client: &&'static Client| {
             let config = Config::read(&client.file(self.scope, &project)?, client.key)?;
-            if !self.force && config.entry(&client.entry_name(name)).map(is_ours).transpose()? == Some(false) {
+            if !self.force && config.entry(&client.entry_name(name)).is_some_and(|entry| folder_of(entry).is_none()) {
                 let message = format!("{} has an entry `{name}` that cargo mcp did not write", config.path.display());
                 return Err(Error::usage(message)
                     .help("pass --force to go ahead all the same; `install` also takes another --name"));
@@ -101,12 +115,19 @@ pub fn install(package: &Checked, origin: Origin, destination: &Destination, opt
         .unwrap_or_else(|| package.manifest.name.trim_start_matches('@').replace(['/', '.', ' '], "-"));
     let folder = server_dir(&name)?;
     destination.open(&name)?;
+    let source = match origin {
+        Origin::Downloaded => format!("a download of {}", package.package_name().unwrap_or(&package.manifest.name)),
+        Origin::Local | Origin::Npm => package.root.display().to_string(),
+    };
+    if !destination.force {
+        check_source(&folder, &source, &name)?;
+    }
     let is_rust = package.language() == Language::Rust;
     let program = folder.join(format!("{}{}", if is_rust { &name } else { "cargo-mcp" }, std::env::consts::EXE_SUFFIX));
-    let mut arguments = Vec::new();
+    let (mut arguments, launch) = (Vec::new(), LaunchOptions { node: options.node.clone(), ..Default::default() });
     if !is_rust {
         // Clients start servers without the shell's PATH.
-        let node = launch::find_node(&LaunchOptions::default())?;
+        let node = std::path::absolute(launch::find_node(&launch)?).doing("find Node.js")?;
         arguments.extend([
             "run".into(),
             package.root.display().to_string(),
@@ -119,12 +140,14 @@ pub fn install(package: &Checked, origin: Origin, destination: &Destination, opt
         let built = if is_rust {
             build(package, origin, options)?
         } else {
+            package.load_dotenv().and_then(|()| launch::check_loads(package, &launch))?;
             std::env::current_exe().doing("find this program")?
         };
         // First where it was built, so that a version which does not start never replaces one that does.
         prove(&built, &arguments, package)?;
         files::write_executable(&program, &files::read(&built)?)?;
         prove(&program, &arguments, package)?;
+        files::write(&folder.join(SOURCE_FILE), source)?;
         shell::status(
             "Checked",
             format_args!("{} answers from the root folder, in a bare environment", program.display()),
@@ -133,7 +156,7 @@ pub fn install(package: &Checked, origin: Origin, destination: &Destination, opt
     // Read again, since the build took time and clients rewrite their files.
     for (client, mut config) in destination.open(&name)? {
         let entry_name = client.entry_name(&name);
-        let old = config.entry(&entry_name).filter(|&old| is_ours(old).unwrap_or(false)).cloned();
+        let old = config.entry(&entry_name).filter(|&old| folder_of(old).is_some()).cloned();
         let entry = entry(client, package, &program, &arguments, old.as_ref().unwrap_or(&Value::Null));
         if destination.dry_run {
             shell::status("Dry run", format_args!("would set this in {}", config.path.display()));
@@ -225,19 +248,25 @@ fn update_users(folder: &Path, change: impl FnOnce(&mut BTreeSet<String>)) -> Re
 }
 
 pub fn uninstall(name: &str, destination: &Destination) -> Result {
-    let folder = server_dir(name)?;
-    for (client, mut config) in destination.open(name)? {
+    let mut configs = destination.open(name)?;
+    let searched: Vec<_> = configs.iter().map(|(_, config)| config.path.display().to_string()).collect();
+    configs.retain(|(client, config)| config.entry(&client.entry_name(name)).is_some());
+    if configs.is_empty() {
+        return Err(Error::usage(format!("there is no entry `{name}` in {}", searched.join(" or "))));
+    }
+    for (client, mut config) in configs {
         let entry_name = client.entry_name(name);
-        if config.entry(&entry_name).is_none() {
-            return Err(Error::usage(format!("{} has no entry `{entry_name}`", config.path.display())));
-        }
         if destination.dry_run {
             shell::status("Dry run", format_args!("would remove `{entry_name}` from {}", config.path.display()));
             continue;
         }
+        // Not by the name, which a client may spell in its own way.
+        let folder = config.entry(&entry_name).and_then(folder_of);
         config.remove(&entry_name);
         destination.save(&config, "Removed", &entry_name)?;
-        update_users(&folder, |users| _ = users.remove(&config.path.display().to_string()))?;
+        if let Some(folder) = folder {
+            update_users(&folder, |users| _ = users.remove(&config.path.display().to_string()))?;
+        }
     }
     Ok(())
 }

@@ -178,7 +178,7 @@ fn collect<'a>(
         .map(|path| Ok((path.file_name().unwrap_or_default().to_string_lossy().into(), read(path)?)))
         .collect::<Result<Files>>()?;
 
-    let mut scanner = Scanner::new(package);
+    let mut scanner = Scanner::new(package)?;
     notices.iter().for_each(|(name, file)| scanner.scan(name, &file.bytes));
     for embedded in package.manifest.resources.iter().filter_map(|resource| resource.file.as_deref()).chain([MANIFEST])
     {
@@ -200,7 +200,7 @@ fn collect<'a>(
         &BuildOptions { release: !options.debug, target: options.target.clone(), target_dir: None },
     )?;
     let program_name = built.program.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let (program, mut scanner) = (File { is_executable: true, ..read(&built.program)? }, Scanner::new(package));
+    let (program, mut scanner) = (File { is_executable: true, ..read(&built.program)? }, Scanner::new(package)?);
     scanner.scan_for_values(&format!("the executable {program_name}"), &program.bytes);
     scanner.verdict()?;
     Ok(Contents {

@@ -18,13 +18,19 @@ pub(super) fn image_tag(metadata: &Metadata) -> String {
 pub(super) fn dockerfile(contents: &Contents) -> String {
     let Contents { program_name, metadata, target, .. } = contents;
     let base = if target.ends_with("musl") { "static" } else { "cc" };
+    // The base image must be for the executable's processor, which need not be the builder's.
+    let platform = match target.split('-').next() {
+        Some("x86_64") => " --platform linux/amd64",
+        Some("aarch64") => " --platform linux/arm64",
+        _ => "",
+    };
     let entry_point: Value =
         [format!("/{program_name}")].into_iter().chain(contents.arguments.iter().cloned()).collect();
     // The MCP Registry takes this label as proof that the image is the listed server's.
     let label = super::server_json::name(metadata)
         .map(|name| format!("LABEL io.modelcontextprotocol.server.name={}\n", json!(name)));
     format!(
-        r#"# docker build -t {image} .
+        r#"# docker build{platform} -t {image} .
 # docker run -p {PORT}:{PORT} -e MCP_TOKEN {image}
 FROM gcr.io/distroless/{base}-debian13:nonroot
 {label}COPY --chmod=0755 server/{program_name} /{program_name}
@@ -44,6 +50,7 @@ fn image(metadata: &Metadata) -> String {
 
 pub(super) fn kubernetes(Contents { package, metadata, .. }: &Contents) -> String {
     let name = format!("{:.63}", metadata.name.to_kebab_case());
+    let name = name.trim_end_matches('-');
     let labels = json!({ "app.kubernetes.io/name": name });
     let declared = package.manifest.variables().into_iter().map(|variable| (variable.name, variable.required));
     let variables: Vec<_> =
@@ -81,7 +88,7 @@ pub(super) fn kubernetes(Contents { package, metadata, .. }: &Contents) -> Strin
         .map(|(key, _)| format!(" --from-literal={key}=..."))
         .collect();
     format!(
-        "# First: kubectl create secret generic {name}{needed}\n{}\n---\n{}\n",
+        "# First: kubectl create secret generic {name}{needed}\n# MCP_STATE_KEY needs 32 characters or more: openssl rand -hex 32\n{}\n---\n{}\n",
         yaml::to_block(&deployment),
         yaml::to_block(&service)
     )

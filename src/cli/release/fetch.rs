@@ -33,15 +33,20 @@ pub fn find(spec: &str, options: &FetchOptions) -> Result<(Project, Origin)> {
     let versioned = spec.rsplit_once('@').filter(|(name, _)| !name.is_empty() && !name.contains('/'));
     let (folder, origin) = if git::is_url(spec) {
         (from_git(spec, options)?, Origin::Downloaded)
-    } else if Path::new(spec).exists() {
+    } else if Path::new(spec).exists() || Path::new(spec).is_absolute() || spec.starts_with('.') {
         (spec.into(), Origin::Local)
     } else if let Some((name, version)) = versioned {
         (from_registry(name, version, options)?, Origin::Downloaded)
     } else {
         let missing = || {
-            Error::usage(format!("`{spec}` is neither a folder nor an installed npm package")).help(format!(
-                "a bare name downloads nothing: write `{spec}@VERSION` for a crate, or run `npm install {spec}`"
-            ))
+            let help = if spec.starts_with('@') {
+                format!("nothing is downloaded from npm: run `npm install {spec}`, then give the name with no version")
+            } else {
+                format!(
+                    "a bare name downloads nothing: write `{spec}@VERSION` for a crate, or run `npm install {spec}`"
+                )
+            };
+            Error::usage(format!("`{spec}` is neither a folder nor an installed npm package")).help(help)
         };
         (installed_by_npm(spec)?.ok_or_else(missing)?, Origin::Npm)
     };
@@ -91,7 +96,13 @@ fn from_git(url: &str, FetchOptions { selection, refresh, .. }: &FetchOptions) -
     let cache = Cache::of((url, selection))?;
     let fetch = |into: &Path| {
         let commit = git::clone(url, selection, into)?;
-        registry::install_dependencies(&Project::find(Some(&selection.folder_in(into)?))?).map(|()| commit)
+        let folder = selection.folder_in(into)?;
+        if !folder.join(MANIFEST).exists() {
+            let place = selection.subfolder.as_deref().unwrap_or("its top folder");
+            return Err(Error::package(format!("the repository has no {MANIFEST} in {place}"))
+                .help("name the package's folder with --subfolder"));
+        }
+        registry::install_dependencies(&Project::at(&folder)?).map(|()| commit)
     };
     selection.folder_in(&cache.current().filter(|_| !refresh).map_or_else(|| cache.add(true, fetch), Ok)?)
 }
@@ -99,8 +110,10 @@ fn from_git(url: &str, FetchOptions { selection, refresh, .. }: &FetchOptions) -
 fn from_registry(name: &str, version: &str, options: &FetchOptions) -> Result<PathBuf> {
     let wanted = registry::requirement(version)
         .ok_or_else(|| Error::usage(format!("`{version}` is not a version")).help("write it as 1.2.3, or as latest"))?;
-    let registry = Registry::cargo(options.registry.as_deref(), Path::new("."));
-    let (cache, is_latest) = (Cache::of((name, &registry.name))?, version == "latest");
+    let mut registry = Registry::cargo(options.registry.as_deref(), Path::new("."));
+    let (cache, is_latest) = (Cache::of((name, registry.index()))?, version == "latest");
+    // A client gives a server only seconds to start, and there is a version to fall back on.
+    registry.retries = !(is_latest && cache.current().is_some());
     let fetch = |into: &Path| {
         shell::status("Fetching", format_args!("{name}@{version}"));
         let download = registry
@@ -113,7 +126,9 @@ fn from_registry(name: &str, version: &str, options: &FetchOptions) -> Result<Pa
             )));
         }
         for file in files::below(&download.folder, &[])? {
-            files::write(&into.join(&file), files::read(&download.folder.join(&file))?)?;
+            let original = download.folder.join(&file);
+            let mode = if files::is_executable(&original) { 0o777 } else { 0o666 };
+            files::write_with_mode(&into.join(&file), &files::read(&original)?, mode)?;
         }
         registry::isolate(into).map(|()| download.version.to_string())
     };

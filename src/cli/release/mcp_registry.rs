@@ -37,11 +37,12 @@ fn login() -> Result<Login> {
     })
 }
 
+/// A login that fails must show before the package is uploaded.
 pub(super) fn check_login(registry: &str, is_dry_run: bool) -> Result {
     if !registry.starts_with("https://") && !is_loopback(registry) {
         return Err(Error::usage(format!("the MCP Registry's URL must be https, and `{registry}` is not")));
     }
-    if is_dry_run { Ok(()) } else { login().map(drop) }
+    if is_dry_run { Ok(()) } else { log_in(registry).map(drop) }
 }
 
 /// The registry refuses a bundle that it cannot download, and by then the crate could not be taken back.
@@ -83,31 +84,30 @@ fn answer(url: &str, response: std::result::Result<ureq::http::Response<ureq::Bo
     })
 }
 
-/// Logs in only now, because the registry's token lasts five minutes.
-pub(super) fn post(registry: &str, listing: &Value) -> Result {
-    let registry = registry.trim_end_matches('/');
-    let send = |path: &str, token: Option<&str>, body: &Value| {
-        let url = format!("{registry}/v0.1/{path}");
-        let request = token
-            .into_iter()
-            .fold(agent().post(&url), |request, token| request.header("authorization", format!("Bearer {token}")));
-        answer(&url, request.content_type("application/json").send(body.to_string()))
-    };
-    let token = match login()? {
-        Login::RegistryToken(token) => token.into(),
-        Login::GitHubToken(token) => {
-            send("auth/github-at", None, &json!({ "github_token": token }))?["registry_token"].take()
-        }
+fn send(registry: &str, path: &str, token: Option<&str>, body: &Value) -> Result<Value> {
+    let url = format!("{}/v0.1/{path}", registry.trim_end_matches('/'));
+    let request = token
+        .into_iter()
+        .fold(agent().post(&url), |request, token| request.header("authorization", format!("Bearer {token}")));
+    answer(&url, request.content_type("application/json").send(body.to_string()))
+}
+
+/// Returns the registry's own token.
+fn log_in(registry: &str) -> Result<String> {
+    let granted = match login()? {
+        Login::RegistryToken(token) => return Ok(token),
+        Login::GitHubToken(token) => send(registry, "auth/github-at", None, &json!({ "github_token": token }))?,
         Login::Actions(url, token) => {
-            let identity =
-                agent().get(&url).query("audience", registry).header("authorization", format!("Bearer {token}")).call();
-            send("auth/github-oidc", None, &json!({ "oidc_token": answer("GitHub Actions", identity)?["value"] }))?["registry_token"].take()
+            let request = agent().get(&url).query("audience", registry.trim_end_matches('/'));
+            let identity = answer("GitHub Actions", request.header("authorization", format!("Bearer {token}")).call())?;
+            send(registry, "auth/github-oidc", None, &json!({ "oidc_token": identity["value"] }))?
         }
     };
-    send(
-        "publish",
-        Some(token.as_str().ok_or_else(|| Error::environment("the MCP Registry's login gave no token"))?),
-        listing,
-    )
-    .map(drop)
+    let token = granted["registry_token"].as_str().map(String::from);
+    token.ok_or_else(|| Error::environment("the MCP Registry's login gave no token"))
+}
+
+/// Logs in anew, because the registry's token lasts five minutes.
+pub(super) fn post(registry: &str, listing: &Value) -> Result {
+    send(registry, "publish", Some(&log_in(registry)?), listing).map(drop)
 }

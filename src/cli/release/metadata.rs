@@ -35,6 +35,14 @@ pub struct Metadata {
     is_private: bool,
 }
 
+/// Also reads the URL of a workspace member's folder, an SSH address, and npm's `github:owner/name`.
+fn forge(repository: &str) -> Option<(&str, &str, &str)> {
+    let url = crate::regex!(
+        r"^(?:(?:git\+)?(?:https?|ssh|git)://)?(?:git@|www\.)?(github|gitlab)(?:\.com[/:]|:)([\w.-]+)/([\w.-]+?)(?:\.git)?(?:/|(?:/-)?/tree/.*)?$"
+    );
+    url.captures(repository).map(|found| found.extract().1.into())
+}
+
 impl Metadata {
     pub fn of(package: &Checked) -> Result<Self> {
         let settings = |value: &Value| {
@@ -84,8 +92,7 @@ impl Metadata {
 
     /// The forge, owner and name of a repository on GitHub or GitLab.
     pub fn forge(&self) -> Option<(&str, &str, &str)> {
-        let url = crate::regex!(r"^(?:git\+)?https://(?:www\.)?(github|gitlab)\.com/([\w.-]+)/([\w.-]+?)(?:\.git)?/?$");
-        url.captures(self.repository.as_deref()?).map(|found| found.extract().1.into())
+        forge(self.repository.as_deref()?)
     }
 
     pub fn publisher(&self) -> &str {
@@ -132,6 +139,50 @@ impl Metadata {
             Ok(())
         } else {
             Err(Error::package(format!("the registry would refuse `{}`:\n- {}", self.name, problems.join("\n- "))))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::files;
+    use crate::project::{MANIFEST, Project};
+
+    #[test]
+    fn reads_a_repository_however_it_is_spelt() {
+        for repository in [
+            "https://github.com/Acme/tools",
+            "https://www.github.com/Acme/tools/",
+            "https://github.com/Acme/tools/tree/main/crates/mcp",
+            "git+https://github.com/Acme/tools.git",
+            "git+ssh://git@github.com/Acme/tools.git",
+            "git@github.com:Acme/tools.git",
+            "github:Acme/tools",
+        ] {
+            assert_eq!(forge(repository), Some(("github", "Acme", "tools")), "{repository}");
+        }
+        assert_eq!(forge("https://gitlab.com/acme/tools/-/tree/main/mcp"), Some(("gitlab", "acme", "tools")));
+        assert_eq!(forge("https://gitlab.com/acme/group/tools"), None);
+        assert_eq!(forge("https://git.example/acme/tools"), None);
+    }
+
+    #[test]
+    fn only_crates_io_demands_its_own_rules() {
+        let folder = files::temporary_dir().unwrap();
+        let cargo_toml = r#"
+            package = { name = "_tools", version = "0.1.0", description = "Tools", keywords = ["two words"], homepage = "ftp://x" }
+            dependencies = { serde = "*" }
+            workspace = {}
+        "#;
+        for (path, text) in [("Cargo.toml", cargo_toml), ("src/lib.rs", ""), (MANIFEST, "name: tools")] {
+            files::write(&folder.path().join(path), text).unwrap();
+        }
+        let metadata = Metadata::of(&Project::at(folder.path()).unwrap().assume_checked().unwrap()).unwrap();
+        metadata.check(false).unwrap();
+        let refusal = metadata.check(true).unwrap_err().message;
+        for problem in ["`license`", "start with a letter", "`keywords`", "http or https", "dependency `serde`"] {
+            assert!(refusal.contains(problem), "{refusal}");
         }
     }
 }

@@ -60,6 +60,9 @@ pub fn publish(project: Project, options: &PublishOptions) -> Result {
     let is_published = list.step("compare with the last release", || {
         compare(&package, &metadata, &registry, options.mcp_registry.is_some())
     })?;
+    if is_published {
+        shell::note(format_args!("{name} v{version} is already published, so only its listing is left to do"));
+    }
 
     let scratch = files::temporary_dir()?;
     let work_dir = metadata.cargo.as_ref().map_or(scratch.path().into(), |cargo| cargo.work_dir().join("publish"));
@@ -90,7 +93,9 @@ pub fn publish(project: Project, options: &PublishOptions) -> Result {
         list.step("upload the package", || {
             let mut command = registry.command("publish");
             if metadata.cargo.is_none() {
-                command.arg(&archive_path).args((!version.pre.is_empty()).then_some("--tag=next"));
+                command
+                    .arg(&archive_path)
+                    .args(npm_tag(&package, &metadata, &registry)?.map(|tag| format!("--tag={tag}")));
             } else if pack()?.1 == packed {
                 // Cargo packs once more for the upload, so it must be packing what was checked.
                 command.args(cargo_flags(&package, &work_dir, options.allow_dirty));
@@ -169,6 +174,22 @@ fn compare(
     Ok(is_same_version)
 }
 
+/// Keeps a pre-release, or a fix to an older line, from becoming what `npm install` takes.
+fn npm_tag(
+    package: &Checked,
+    Metadata { name, version, .. }: &Metadata,
+    registry: &Registry,
+) -> Result<Option<String>> {
+    if let Some(tag) = package.package_file().and_then(|file| file["publishConfig"]["tag"].as_str()) {
+        return Ok(Some(tag.into()));
+    }
+    if !version.pre.is_empty() {
+        return Ok(Some("next".into()));
+    }
+    let is_older = registry.versions_on_npm(name)?.iter().any(|other| other.pre.is_empty() && other > version);
+    Ok(is_older.then(|| format!("release-{}.{}", version.major, version.minor)))
+}
+
 fn cargo_flags(package: &Checked, work_dir: &Path, allow_dirty: bool) -> Vec<std::ffi::OsString> {
     // Our own build of the unpacked archive is the verification.
     let flags = [
@@ -221,7 +242,7 @@ fn pack(
 }
 
 fn check_files(package: &Checked, unpacked: &Path) -> Result {
-    let (shipped, mut scanner) = (files::below(unpacked, &[])?, Scanner::new(package));
+    let (shipped, mut scanner) = (files::below(unpacked, &[])?, Scanner::new(package)?);
     for path in &shipped {
         scanner.scan(path, &files::read(&unpacked.join(path))?);
     }
@@ -255,7 +276,9 @@ fn try_out(package: &Checked, metadata: &Metadata, unpacked: &Path) -> Result {
         target_dir: metadata.cargo.as_ref().map(|cargo| cargo.target_dir.clone()),
         ..BuildOptions::default()
     };
-    let prepared = launch::prepare(&copy.runnable()?, &LaunchOptions { build, node: None })?;
+    let (copy, options) = (copy.runnable()?, LaunchOptions { build, node: None });
+    let prepared = launch::prepare(&copy, &options)?;
     package.load_dotenv()?;
+    launch::check_loads(&copy, &options)?;
     testing::conclude(&testing::run(prepared, &Default::default())?)
 }
