@@ -1,0 +1,17 @@
+//! Getting a package to other people: `build`, `package`, `publish`, downloads, `install` and `uninstall`.
+//!
+//! Every registry here is on loopback, and every home folder is a scratch folder.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bundles;
+mod downloads;
+mod gate;
+#[cfg(target_os = "linux")]
+mod install;
+mod listing;
+mod loopback;
+mod npm;
+mod package;
+mod registry;

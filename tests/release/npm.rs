@@ -1,0 +1,119 @@
+//! The round trip through npm, against verdaccio.
+
+use crate::package::{self, MANIFEST, greet, npm_tool};
+use crate::registry::Registry;
+use crate::support::session::{PATIENCE, eventually};
+use crate::support::{self, Ran, Scratch, cargo_mcp, run};
+use std::net::{TcpListener, TcpStream};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+const CONFIG: &str = "storage: ./storage
+uplinks: {}
+web: { enable: false }
+packages:
+  '**': { access: $all, publish: $all }
+log: { type: stdout, level: error }
+";
+
+struct Verdaccio {
+    child: Child,
+    url: String,
+    folder: Scratch,
+}
+
+impl Verdaccio {
+    fn start() -> Self {
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+        let npmrc = format!("registry=http://{address}/\n//{address}/:_authToken=anyone\nupdate-notifier=false\n");
+        let folder = Scratch::with(&[("config.yaml", CONFIG), ("npmrc", &npmrc)]);
+        let mut command = npm_tool("verdaccio", folder.path());
+        command.args(["--config", "config.yaml", "--listen", &address]).stdout(Stdio::null());
+        let mut server = Self { child: command.spawn().unwrap(), url: format!("http://{address}/"), folder };
+        eventually("verdaccio listens", PATIENCE, || {
+            assert!(server.child.try_wait().unwrap().is_none(), "verdaccio has ended");
+            TcpStream::connect(&address).is_ok()
+        });
+        server
+    }
+
+    fn run(&self, command: &mut Command) -> Ran {
+        command
+            .env("npm_config_userconfig", self.folder.join("npmrc"))
+            .env("npm_config_cache", self.folder.join("cache"));
+        run(command.args(["--registry", &self.url]))
+    }
+
+    fn publish(&self, folder: &Path) -> Ran {
+        self.run(&mut cargo_mcp(folder, &["publish"]))
+    }
+
+    fn npm(&self, folder: &Path, arguments: &[&str]) -> Ran {
+        self.run(support::command("npm", folder).args(arguments))
+    }
+}
+
+impl Drop for Verdaccio {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+#[test]
+#[ignore = "needs Node, npm and `npm ci` in tests/tools"]
+fn a_package_is_gated_published_installed_and_run() {
+    let (package, npm) = (package::javascript("@acme/greeter"), Verdaccio::start());
+    // --registry wins over the registry that the scope is set up with.
+    let elsewhere = Registry::start();
+    npm.folder.write("npmrc", npm.folder.read("npmrc") + &format!("@acme:registry={}/\n", elsewhere.url));
+
+    package.write(".env", "GREET_KEY=1");
+    npm.publish(package.path()).exits(1).says(".env is a file for secrets");
+    package.replace("package.json", "\"type\"", "\"files\":[\"greet.js\"],\"type\"");
+    npm.publish(package.path()).exits(1).says("the archive lacks mcp-tools.yaml").says("`files` in package.json");
+    package.replace("package.json", "[\"greet.js\"]", "[\"greet.js\",\"mcp-tools.yaml\"]");
+    npm.publish(package.path()).exits(0).says("Published @acme/greeter v0.1.0");
+
+    package.replace(MANIFEST, "type: string,", "type: string, maxLength: 9,");
+    package.replace("greet.js", "Hello", "Hi");
+    package.replace("package.json", "0.1.0", "0.1.1");
+    npm.publish(package.path()).exits(1).says("breaking").says("raise the version to 0.2.0");
+    package.replace("package.json", "0.1.1", "0.2.0");
+    npm.publish(package.path()).exits(0);
+    package.replace("package.json", "0.2.0", "0.3.0-beta.1");
+    npm.publish(package.path()).exits(0);
+    // A fix to the older line must not become what people get by default.
+    package.replace(MANIFEST, " maxLength: 9,", "");
+    package.replace("greet.js", "Hi", "Hello");
+    package.replace("package.json", "0.3.0-beta.1", "0.1.2");
+    npm.publish(package.path()).exits(0);
+    assert_eq!(elsewhere.requests(), 0);
+
+    npm.folder.replace("npmrc", "@acme:", "@other:");
+    let user = Scratch::with(&[("package.json", "{}"), ("deep/er/file", "")]);
+    let versions = npm.npm(user.path(), &["view", "@acme/greeter", "versions", "--json"]).exits(0).json();
+    assert_eq!(versions, serde_json::json!(["0.1.0", "0.1.2", "0.2.0", "0.3.0-beta.1"]));
+    npm.npm(user.path(), &["install", "--no-audit", "@acme/greeter"]).exits(0);
+    drop(npm);
+    assert_eq!(greet(&mut cargo_mcp(&user.join("deep/er"), &["run", "@acme/greeter"])).0, "Hi, Ada!");
+}
+
+#[test]
+#[ignore = "needs Node, npm and `npm ci` in tests/tools"]
+fn a_new_package_passes_and_a_dependency_must_be_declared() {
+    let (scratch, npm) = (Scratch::new(), Verdaccio::start());
+    scratch.mcp(".", &["new", "fresh", "--template", "javascript"]).exits(0);
+    npm.publish(&scratch.join("fresh")).exits(1).says("not committed");
+    scratch.commit("fresh");
+    npm.publish(&scratch.join("fresh")).exits(0).says("1 passed");
+
+    let package = package::javascript("needy");
+    package.write("greet.js", "export { greet } from 'fresh/src/greet.js';\n");
+    // With no example, only loading the files can tell.
+    package.replace(MANIFEST, "    examples:\n      - { arguments: { name: Ada } }\n", "");
+    npm.npm(package.path(), &["install", "--no-audit", "--save-dev", "fresh"]).exits(0);
+    npm.publish(package.path()).exits(1).says("[ ] build the unpacked archive").says("fresh");
+    package.replace("package.json", "devDependencies", "dependencies");
+    npm.publish(package.path()).exits(0);
+}
