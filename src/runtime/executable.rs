@@ -5,6 +5,7 @@ use crate::worker::{self, Function};
 use crate::{Files, Functions, Package, ServeOptions, Server, WorkerCommand, environment, stderr};
 use clap::{CommandFactory, FromArgMatches, Parser};
 use std::io;
+use std::sync::atomic::Ordering;
 
 /// The allocator that the CLI and built executables use.
 pub use mimalloc::MiMalloc as Allocator;
@@ -21,7 +22,8 @@ struct Flags {
 }
 
 /// Parses the command line and serves the package. `manifest` is a [`Manifest`] as JSON.
-pub fn main(manifest: &str, version: &str, files: Files, functions: Vec<Function>) -> ! {
+pub fn main(manifest: &str, version: &str, files: Files, functions: Vec<Function>, uses_tokio: bool) -> ! {
+    worker::NEEDS_REACTOR.store(uses_tokio, Ordering::Relaxed);
     if std::env::args_os().nth(1).is_some_and(|flag| flag == WORKER_FLAG) {
         worker::main(functions);
     }

@@ -5,10 +5,10 @@ use crate::error::{Doing, Result};
 use crate::files;
 use serde_json::{Value, json};
 
-pub(super) fn write(name: &str, cargo: &CargoPackage, flavor: Flavor, with_reactor: bool) -> Result<String> {
+pub(super) fn write(name: &str, cargo: &CargoPackage, flavor: Flavor, uses_tokio: bool) -> Result<String> {
     let features = match flavor {
         Flavor::Executable => &["bridge"][..],
-        Flavor::Worker if with_reactor => &["reactor"],
+        Flavor::Worker if uses_tokio => &["reactor"],
         Flavor::Worker => &[],
     };
     let mut manifest = json!({

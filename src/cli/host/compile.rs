@@ -11,6 +11,13 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+/// Has cargo settle the host's lock file, without building.
+pub(super) fn resolve(root: &Path, host: &Path) -> Result {
+    let mut command = programs::cargo(root);
+    command.args(["tree", "--quiet", "--depth", "0", "--manifest-path"]).arg(host.join("Cargo.toml"));
+    programs::output(&mut command, Kind::Package).map(drop)
+}
+
 /// Returns the program that cargo built. A failure holds the compiler's errors, which `dev` passes to the client.
 pub(super) fn compile(
     root: &Path,
@@ -48,7 +55,7 @@ pub(super) fn compile(
         for message in Message::parse_stream(BufReader::new(messages)).map_while(std::result::Result::ok) {
             match message {
                 Message::CompilerArtifact(artifact) => program = artifact.executable.or(program.take()),
-                Message::CompilerMessage(found) => diagnostics += found.message.rendered.as_deref().unwrap_or_default(),
+                Message::CompilerMessage(found) => diagnostics += &super::source::render(&found.message, root),
                 _ => {}
             }
         }

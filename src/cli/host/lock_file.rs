@@ -10,13 +10,20 @@ use std::path::Path;
 const TESTED: &str = include_str!("../../../Cargo.lock");
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct LockFile {
+struct LockFile {
     version: Option<u32>,
     #[serde(default)]
     package: Vec<Locked>,
+    #[serde(default, skip_serializing)]
+    patch: Patches,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Deserialize)]
+struct Patches {
+    unused: Vec<Locked>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 struct Locked {
     name: String,
     version: Version,
@@ -39,38 +46,50 @@ fn read(folder: &Path) -> LockFile {
     toml_edit::de::from_str(&text).unwrap_or_default()
 }
 
-/// Writes the lock file anew if the package's has changed, and then returns the package's.
-pub(super) fn seed(workspace_root: &Path, host: &Path) -> Result<LockFile> {
+/// Writes the lock file anew, and has cargo `resolve` it, whenever the package's has changed.
+pub(super) fn update(workspace_root: &Path, host: &Path, resolve: impl Fn() -> Result) -> Result {
     let theirs = files::read_if_present(&workspace_root.join("Cargo.lock"))?.unwrap_or_default();
-    let (stamp_file, stamp) = (host.join("Cargo.lock.source"), files::short_hash([&theirs, TESTED].concat()));
+    let sources = [&theirs, TESTED, &files::read_text(&workspace_root.join("Cargo.toml"))?].concat();
+    let (stamp_file, stamp) = (host.join("Cargo.lock.source"), files::short_hash(sources));
     if files::read_if_present(&stamp_file)?.as_ref() == Some(&stamp) {
-        return Ok(LockFile::default());
+        return Ok(());
     }
     let parse = |text: &str| toml_edit::de::from_str::<LockFile>(text).doing("read Cargo.lock");
-    let (mut merged, tested) = (parse(&theirs)?, parse(TESTED)?);
-    let taken: HashSet<_> = merged.package.iter().map(Locked::range).collect();
-    merged.package.extend(
-        tested.package.into_iter().filter(|locked| locked.source.is_some() && !taken.contains(&locked.range())),
-    );
-    // The oldest format that current lock files are a form of, so that older toolchains read it.
-    merged.version = merged.version.or(Some(3));
-    files::write(&host.join("Cargo.lock"), toml_edit::ser::to_string_pretty(&merged).doing("write Cargo.lock")?)?;
-    files::write(&stamp_file, stamp)?;
-    parse(&theirs)
-}
-
-/// Whether the package, as cargo last resolved it, depends on tokio.
-pub(super) fn needs_reactor(host: &Path) -> bool {
-    let text = std::fs::read_to_string(host.join("Cargo.lock")).unwrap_or_default();
-    // A freshly seeded file still lists all of our own dependencies, and not the host.
-    text.contains("name = \"mcp-worker-") && text.contains("name = \"tokio\"")
-}
-
-pub(super) fn report_moved(theirs: &LockFile, host: &Path) {
-    if theirs.package.is_empty() {
-        return;
+    let (theirs, tested) = (parse(&theirs)?, parse(TESTED)?);
+    let taken: HashSet<_> = theirs.package.iter().map(Locked::range).collect();
+    let seed = |patched: &[Locked]| {
+        let is_wanted = |ours: &&Locked| {
+            ours.source.is_some() && !taken.contains(&ours.range()) && patched.iter().all(|it| it.name != ours.name)
+        };
+        let package = theirs.package.iter().chain(tested.package.iter().filter(is_wanted)).cloned().collect();
+        // Format 3 unless theirs is newer, so that older toolchains read it.
+        let merged = LockFile { version: theirs.version.or(Some(3)), package, patch: Patches::default() };
+        files::write(&host.join("Cargo.lock"), toml_edit::ser::to_string_pretty(&merged).doing("write Cargo.lock")?)?;
+        resolve().map(|()| read(host))
+    };
+    let mut resolved = seed(&[])?;
+    // Cargo prefers a locked version to a patch, and a version that only we locked must not win.
+    if !resolved.patch.unused.is_empty() {
+        resolved = seed(&resolved.patch.unused)?;
     }
+    report_moved(&theirs, &resolved);
+    files::write(&stamp_file, stamp)
+}
+
+/// Whether `package`, as cargo last resolved it, depends on tokio in any way.
+pub(super) fn depends_on_tokio(host: &Path, package: &str) -> bool {
     let resolved = read(host);
+    let (mut unvisited, mut seen) = (vec![package], HashSet::new());
+    while let Some(name) = unvisited.pop() {
+        if seen.insert(name) {
+            let versions = resolved.package.iter().filter(|locked| locked.name == name);
+            unvisited.extend(versions.flat_map(|locked| &locked.dependencies).filter_map(|it| it.split(' ').next()));
+        }
+    }
+    seen.contains("tokio")
+}
+
+fn report_moved(theirs: &LockFile, resolved: &LockFile) {
     for locked in theirs.package.iter().filter(|locked| locked.source.is_some()) {
         if let Some(used) = resolved
             .package

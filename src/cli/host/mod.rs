@@ -93,24 +93,22 @@ pub fn build(package: &Checked, flavor: Flavor, options: &BuildOptions) -> Resul
     let role = if flavor == Flavor::Worker { "worker" } else { "server" };
     let (folder, name) = (cargo.work_dir().join(role), format!("mcp-{role}-{}", cargo.path_hash()));
     let _lock = files::lock(&folder)?;
-    files::write(&folder.join("src/main.rs"), source::main_rs(package, flavor, &cargo.package.version.to_string())?)?;
-    let locked = lock_file::seed(&cargo.workspace_root, &folder)?;
-    let compile = |with_reactor| {
-        files::write(&folder.join("Cargo.toml"), cargo_toml::write(&name, &cargo, flavor, with_reactor)?)?;
-        compile::compile(&package.root, &folder, &cargo, flavor, options)
+    let write = |uses_tokio| {
+        let version = cargo.package.version.to_string();
+        files::write(&folder.join("src/main.rs"), source::main_rs(package, flavor, &version, uses_tokio)?)?;
+        files::write(&folder.join("Cargo.toml"), cargo_toml::write(&name, &cargo, flavor, uses_tokio)?)
     };
-    // A worker compiles tokio only for a package that uses it, which is certain only once cargo has resolved it.
-    let names_tokio = cargo
-        .package
-        .dependencies
-        .iter()
-        .any(|dependency| dependency.name == "tokio" && dependency.kind == Default::default());
-    let with_reactor = names_tokio || lock_file::needs_reactor(&folder);
-    let mut artifact = compile(with_reactor)?;
-    if flavor == Flavor::Worker && !with_reactor && lock_file::needs_reactor(&folder) {
+    let resolve = || write(false).and_then(|()| compile::resolve(&package.root, &folder));
+    lock_file::update(&cargo.workspace_root, &folder, resolve)?;
+    // Only a package that uses tokio pays for it. The build itself may find that a dependency has begun to.
+    let uses_tokio = || lock_file::depends_on_tokio(&folder, &cargo.package.name);
+    let compile =
+        |uses_tokio| write(uses_tokio).and_then(|()| compile::compile(&package.root, &folder, &cargo, flavor, options));
+    let used_tokio = uses_tokio();
+    let mut artifact = compile(used_tokio)?;
+    if !used_tokio && uses_tokio() {
         artifact = compile(true)?;
     }
-    lock_file::report_moved(&locked, &folder);
 
     // A private copy, so that a later build cannot change a program that is running, or about to be restarted.
     let profile = options.target.iter().map(String::as_str).chain([if options.release { "release" } else { "debug" }]);

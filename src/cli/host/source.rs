@@ -4,9 +4,29 @@ use super::Flavor;
 use crate::error::{Doing, Error, Result};
 use crate::project::Checked;
 use crate::rust_source::Callable;
+use cargo_metadata::diagnostic::Diagnostic;
+use mcp_tools_runtime::manifest::FunctionRef;
+use serde_json::json;
 use std::collections::BTreeSet;
+use std::path::Path;
 
-pub(super) fn main_rs(package: &Checked, flavor: Flavor, version: &str) -> Result<String> {
+/// Starts the comment that names the function which a generated line is for.
+const ORIGIN: &str = "// for ";
+
+/// rustc's message. One about a generated line starts by naming the user's function and its line.
+pub(super) fn render(diagnostic: &Diagnostic, root: &Path) -> String {
+    let origin = || {
+        let line = &diagnostic.spans.iter().find(|span| span.is_primary)?.text.first()?.text;
+        let FunctionRef { implementation, function } = serde_json::from_str(line.split_once(ORIGIN)?.1).ok()?;
+        let file = root.join(crate::files::normalized(implementation)?);
+        let source = std::fs::read_to_string(&file).ok()?;
+        let line = source.lines().position(|line| line.contains(&format!("fn {function}(")))? + 1;
+        Some(format!("the signature of `{function}` does not fit, at {}:{line}\n", crate::files::shown(&file)))
+    };
+    origin().unwrap_or_default() + diagnostic.rendered.as_deref().unwrap_or_default()
+}
+
+pub(super) fn main_rs(package: &Checked, flavor: Flavor, version: &str, uses_tokio: bool) -> Result<String> {
     let mut calls = String::new();
     let functions = package.manifest.functions();
     for (index, function) in functions.iter().enumerate() {
@@ -14,14 +34,17 @@ pub(super) fn main_rs(package: &Checked, flavor: Flavor, version: &str) -> Resul
         let Callable { path, shape } =
             callable.map_err(|problem| Error::package(problem.message).help(problem.help))?;
         let parameters = ["call.arguments()?", "call.context().into()"][..shape.parameters].join(", ");
-        let wait = if shape.is_async { "\n    let result = call.block_on(result)?;" } else { "" };
+        let (origin, mut call) = (format!("{ORIGIN}{}", json!(function)), format!("tools::{path}({parameters})"));
+        if shape.is_async {
+            call = format!("{{ let future = {call}; call.block_on(future)? }}");
+        }
         calls += &format!(
             "
 fn function_{index}(call: &mut Call) -> Outcome {{
-    let result = tools::{path}({parameters});{wait}
+    let result = {call}; {origin}
     match result {{
-        Ok(value) => call.output(&value),
-        Err(error) => Err((&&&&Described(&error)).describe()),
+        Ok(value) => call.output(&value), {origin}
+        Err(error) => Err((&&&&Described(&error)).describe()), {origin}
     }}
 }}
 "
@@ -40,7 +63,7 @@ fn function_{index}(call: &mut Call) -> Outcome {{
                 .collect();
             let allocator = "\n#[global_allocator]\nstatic ALLOCATOR: runtime::executable::Allocator = runtime::executable::Allocator;\n";
             let serve = format!(
-                "runtime::executable::main({manifest:?}, {version:?}, runtime::Files::Embedded(&[{files}]), functions)"
+                "runtime::executable::main({manifest:?}, {version:?}, runtime::Files::Embedded(&[{files}]), functions, {uses_tokio})"
             );
             (if package.library().sets_allocator() { "" } else { allocator }, serve)
         }

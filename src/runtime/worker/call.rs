@@ -40,7 +40,7 @@ impl Function {
     /// Runs one call on this thread and reports its outcome on `line`.
     pub(crate) fn run(&self, arguments: Arguments, line: &Arc<Line>) {
         #[cfg(feature = "reactor")]
-        let _reactor = reactor().enter();
+        let _reactor = NEEDS_REACTOR.load(Relaxed).then(|| reactor().enter());
         let mut call = Call { arguments, line: line.clone(), waited: false };
         let start = Instant::now();
         let outcome = if line.is_cancelled() {
@@ -57,6 +57,10 @@ impl Function {
         line.finish(outcome);
     }
 }
+
+/// Cleared by an executable whose package does not use tokio, which then starts without its threads.
+#[cfg(feature = "reactor")]
+pub(crate) static NEEDS_REACTOR: AtomicBool = AtomicBool::new(true);
 
 /// Drives the timers and sockets of functions that use tokio. The functions themselves run on their callers' threads.
 #[cfg(feature = "reactor")]

@@ -15,7 +15,7 @@ pub use call::{Call, Function, Outcome};
 pub use failure::{Failure, describe};
 pub use serve::main;
 #[cfg(feature = "bridge")]
-pub(crate) use {call::Arguments, failure::capture_panic_stacks};
+pub(crate) use {call::Arguments, call::NEEDS_REACTOR, failure::capture_panic_stacks};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
