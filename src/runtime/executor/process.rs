@@ -60,7 +60,7 @@ impl Process {
             let conversation = async {
                 let (reader, writer) = pipes.await.ok()?;
                 let writer_shared = shared.clone();
-                tokio::spawn(async move { writer_shared.input.write_to(writer).await });
+                tokio::spawn(async move { writer_shared.input.write_to(writer, || false).await });
                 shared.listen(reader).await
             };
             let exit = async {

@@ -121,7 +121,7 @@ impl Replies {
     }
 
     /// How many requests are open, and how large their replies are likely to be in all.
-    fn load(&self) -> (usize, usize) {
+    pub fn load(&self) -> (usize, usize) {
         let state = lock(&self.state);
         (state.open.len(), state.open.len().saturating_mul(state.reply_bytes))
     }

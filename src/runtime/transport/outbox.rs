@@ -79,12 +79,21 @@ impl Outbox {
     }
 
     /// Writes until the outbox is closed and empty, or the reader has gone.
-    pub async fn write_to(&self, mut writer: impl AsyncWrite + Unpin) {
+    ///
+    /// While `expects_more`, every task that is ready runs before a write, so that they share it.
+    pub async fn write_to(&self, mut writer: impl AsyncWrite + Unpin, expects_more: impl Fn() -> bool) {
         let mut batch = Vec::new();
-        while self.next_batch(&mut batch).await
-            && writer.write_all(&batch).await.is_ok()
-            && writer.flush().await.is_ok()
-        {}
+        while self.next_batch(&mut batch).await {
+            if expects_more() {
+                tokio::task::yield_now().await;
+                let mut state = lock(&self.state);
+                batch.append(&mut state.waiting);
+                state.being_written = batch.len();
+            }
+            if writer.write_all(&batch).await.is_err() || writer.flush().await.is_err() {
+                break;
+            }
+        }
         self.close();
     }
 }

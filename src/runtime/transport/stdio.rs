@@ -68,8 +68,7 @@ pub(crate) async fn serve(server: &Server, input: File, output: File) -> io::Res
     let watched_output = output.try_clone()?;
     let (input, output) = (platform::open(input)?, platform::open(output)?);
     let replies = connection.replies.clone();
-    // A task of its own runs after the calls that are ready, and so writes their replies together.
-    let mut writing = tokio::spawn(async move { replies.outbox.write_to(output).await });
+    let mut writing = tokio::spawn(async move { replies.outbox.write_to(output, || replies.load().0 > 0).await });
     let reading = async {
         let limits = &server.settings.limits;
         let mut frames = Frames::new(input, limits.max_message_bytes);
