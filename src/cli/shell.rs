@@ -5,6 +5,8 @@ use mcp_tools_runtime::stderr;
 use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, Write};
 
+/// What shells report for Ctrl-C.
+const INTERRUPTED: i32 = 130;
 const GREEN: &str = "\x1b[1;92m";
 const YELLOW: &str = "\x1b[1;33m";
 const RED: &str = "\x1b[1;91m";
@@ -66,7 +68,21 @@ pub fn json(value: &impl serde::Serialize) -> Result {
 /// Runs a dialoguer prompt, once earlier status lines are out.
 pub fn ask<T>(prompt: impl FnOnce() -> dialoguer::Result<T>) -> Result<T> {
     stderr::flush();
-    prompt().doing("read the answer")
+    // A prompt hides the cursor and turns Ctrl-C into SIGINT, which would end us before the cursor is back.
+    #[cfg(unix)]
+    // SAFETY: no handler of ours runs.
+    let usual = unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+    let answer = prompt();
+    #[cfg(unix)]
+    // SAFETY: it restores what was there.
+    unsafe {
+        libc::signal(libc::SIGINT, usual)
+    };
+    if matches!(&answer, Err(dialoguer::Error::IO(error)) if error.kind() == ErrorKind::Interrupted) {
+        let _ = dialoguer::console::Term::stderr().show_cursor();
+        std::process::exit(INTERRUPTED);
+    }
+    answer.doing("read the answer")
 }
 
 /// "1 tool", "2 tools".
