@@ -1,0 +1,129 @@
+//! `list`, `call`, `read` and `prompt` as a person uses them.
+
+use crate::support::{CARGO_MCP, Scratch, cargo_mcp, run};
+use crate::{NO_ARGUMENTS, entry, write_package};
+use serde_json::json;
+use std::sync::LazyLock;
+
+const SOURCE: &str = r#"
+use serde_json::{Value, json};
+pub fn echo(value: Value) -> Result<Value, String> { Ok(value) }
+pub fn setting() -> Result<String, std::env::VarError> { std::env::var("GREETING") }
+pub fn picture() -> Result<Value, String> { Ok(json!([{ "type": "image", "data": "AP8=", "mimeType": "image/png" }])) }
+pub fn guarded() -> Result<bool, String> { Ok(true) }
+"#;
+const TYPED: &str = "{ type: object, additionalProperties: false, properties: { text: { type: string }, count: { type: integer }, \
+    flag: { type: boolean }, either: { type: [string, number] }, list: { type: array, items: { type: number } }, \
+    words: { type: array, items: { type: string } }, map: { $ref: '#/$defs/map' } }, $defs: { map: { type: object } } }";
+const OTHERS: &str = "resources:\n  - { name: guide, uri: 'docs://guide', file: ./guide.md }\n\
+    prompts:\n  - { name: review, arguments: [{ name: topic, required: true }], template: 'Review {{topic}}' }\n";
+
+/// Built once for all the tests here, in the shared folder so that nothing is left behind elsewhere.
+static PACKAGE: LazyLock<String> = LazyLock::new(|| {
+    let (scratch, folder) = (Scratch::new(), crate::support::shared_dir().join("calling").display().to_string());
+    let entries = [
+        entry("echo", TYPED, ""),
+        entry("setting", NO_ARGUMENTS, "environment: [GREETING]"),
+        entry("picture", NO_ARGUMENTS, "returns: content"),
+        entry("guarded", NO_ARGUMENTS, "permissions: [admin]"),
+        OTHERS.into(),
+    ];
+    write_package(&scratch, &folder, "calling", "[workspace]\n", &entries, SOURCE);
+    scratch.write(&format!("{folder}/guide.md"), "# Guide\n");
+    scratch.write(&format!("{folder}/.env"), "\u{feff}# Saved on Windows\r\nGREETING='from the file'\r\n");
+    folder
+});
+
+fn mcp(arguments: &[&str]) -> crate::support::Ran {
+    run(&mut cargo_mcp(PACKAGE.as_ref(), arguments))
+}
+
+#[test]
+fn assignments_are_read_by_the_schemas_types() {
+    let given = [
+        "text=007",
+        "count=9007199254740993",
+        "flag=true",
+        "either=5",
+        "list=1",
+        "list=2.5",
+        "words=a=b",
+        r#"map={"a":1}"#,
+    ];
+    let expected = json!({ "text": "007", "count": 9_007_199_254_740_993_u64, "flag": true, "either": "5", "list": [1, 2.5], "words": ["a=b"], "map": { "a": 1 } });
+    assert_eq!(mcp(&[&["call", "echo"], &given[..]].concat()).exits(0).json(), expected);
+    let mixed =
+        mcp(&["call", "echo", "list=[3]", "text=new", "--json", r#"{"text":"old","flag":false}"#]).exits(0).json();
+    assert_eq!(mixed, json!({ "list": [3], "text": "new", "flag": false }));
+}
+
+#[test]
+fn wrong_assignments_are_refused_by_name() {
+    mcp(&["call", "echo", "count=many", "txet=a"]).exits(1).says("/count").says("/txet");
+    mcp(&["call", "echo", "count=1", "count=2"]).exits(2).says("`count` is given twice");
+    mcp(&["call", "echo", "count"]).exits(2).says("NAME=VALUE");
+}
+
+#[test]
+fn the_json_format_prints_the_result_even_of_a_failure() {
+    assert_eq!(
+        mcp(&["call", "echo", "count=1", "--format", "json"]).exits(0).json()["structuredContent"],
+        json!({ "count": 1 })
+    );
+    assert_eq!(mcp(&["call", "echo", "count=x", "--format", "json"]).exits(1).json()["isError"], true);
+}
+
+#[test]
+fn dotenv_fills_in_what_the_environment_lacks() {
+    assert_eq!(mcp(&["call", "setting"]).exits(0).stdout, "from the file\n");
+    let ran = run(cargo_mcp(PACKAGE.as_ref(), &["call", "setting"]).env("GREETING", "from the shell"));
+    assert_eq!(ran.exits(0).stdout, "from the shell\n");
+}
+
+#[test]
+fn binary_content_is_saved_and_overwrites_nothing() {
+    let scratch = Scratch::with(&[("picture.png", "mine")]);
+    let printed = scratch.mcp("", &["call", "picture", "--path", &PACKAGE]).exits(0).stdout;
+    assert!(printed.trim().ends_with("picture-2.png"), "{printed}");
+    assert_eq!(std::fs::read(scratch.join("picture-2.png")).unwrap(), [0, 255]);
+    assert_eq!(scratch.read("picture.png"), "mine");
+}
+
+#[test]
+fn list_shows_what_needs_a_permission_and_call_needs_the_grant() {
+    let table = mcp(&["list"]).exits(0).stdout;
+    assert!(["guarded()", "docs://guide", "review"].iter().all(|row| table.contains(row)), "{table}");
+    mcp(&["call", "guarded"]).exits(1).says("needs admin");
+    assert_eq!(mcp(&["call", "guarded", "--grant", "admin"]).exits(0).stdout, "true\n");
+}
+
+#[test]
+fn any_server_is_reached_by_its_command_or_url() {
+    use std::io::BufRead;
+    let mut command = cargo_mcp(PACKAGE.as_ref(), &["run", "--transport", "http", "--port", "0"]);
+    let mut http = command.env("MCP_TOKEN", "a-test-token").stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let mut lines = std::io::BufReader::new(http.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let url = lines.find_map(|line| Some(line.split_once("Listening on ")?.1.to_owned())).unwrap();
+    let elsewhere = Scratch::new();
+    let ask = |server: &str, token, arguments: &[&str]| {
+        run(cargo_mcp(elsewhere.path(), arguments).args(["--server", server]).env("MCP_TOKEN", token))
+    };
+    let questions: [&[&str]; 4] = [
+        &["list", "--format=json"],
+        &["call", "echo", "count=2"],
+        &["read", "docs://guide"],
+        &["prompt", "review", "topic=<a>"],
+    ];
+    let servers = [shlex::try_join([CARGO_MCP, "run", &PACKAGE]).unwrap(), url.clone()];
+    let answers = servers.map(|server| questions.map(|question| ask(&server, "a-test-token", question)));
+    let refused = ask(&url, "another-token", &["list"]);
+    http.kill().and_then(|()| http.wait()).unwrap();
+    for [list, call, read, prompt] in answers {
+        assert_eq!(list.exits(0).json()["tools"][0]["name"], "echo");
+        assert_eq!(
+            [call, read, prompt].map(|ran| ran.exits(0).stdout),
+            ["{\"count\":2}\n", "# Guide\n", "Review <a>\n"]
+        );
+    }
+    refused.exits(3).says("MCP_TOKEN");
+}
