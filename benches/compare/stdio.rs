@@ -10,11 +10,14 @@ pub const META: &str =
     r#"{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}"#;
 const SAMPLE_TIME: Duration = Duration::from_millis(500);
 
+/// Whether a text is the right reply to request number `n`.
+type Check = dyn Fn(u64, &str) -> bool;
+
 pub struct Call {
     pub tool: &'static str,
     /// The arguments of request number `n`, as JSON.
     pub arguments: Box<dyn Fn(u64) -> String>,
-    pub is_right: Box<dyn Fn(u64, &str) -> bool>,
+    pub is_right: Box<Check>,
 }
 
 fn field(text: &str, key: &str) -> Option<f64> {

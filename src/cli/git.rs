@@ -54,7 +54,6 @@ pub fn is_url(text: &str) -> bool {
 /// Checks `url` out into the empty folder `into`, and returns the commit.
 pub fn clone(url: &str, selection: &Selection, into: &Path) -> Result<String> {
     shell::status("Fetching", programs::without_passwords(url));
-    mcp_tools_runtime::stderr::flush();
     let mut command = programs::git(Path::new("."));
     command.args(["clone", "--quiet", "--config", "core.autocrlf=false", "--config", "advice.detachedHead=false"]);
     command.args(selection.branch.iter().chain(&selection.tag).map(|name| format!("--branch={name}")));

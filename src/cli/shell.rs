@@ -54,7 +54,6 @@ pub fn error(error: &Error) {
 
 /// Prints a line of data. A reader that has had enough, such as `head`, is no failure.
 pub fn data(text: impl Display) -> Result {
-    stderr::flush();
     match std::io::stdout().write_all(format!("{text}\n").as_bytes()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.doing("write to stdout"),
@@ -65,9 +64,8 @@ pub fn json(value: &impl serde::Serialize) -> Result {
     data(serde_json::to_string_pretty(value).doing("write JSON")?)
 }
 
-/// Runs a dialoguer prompt, once earlier status lines are out.
+/// Runs a dialoguer prompt.
 pub fn ask<T>(prompt: impl FnOnce() -> dialoguer::Result<T>) -> Result<T> {
-    stderr::flush();
     // A prompt hides the cursor and turns Ctrl-C into SIGINT, which would end us before the cursor is back.
     #[cfg(unix)]
     // SAFETY: no handler of ours runs.

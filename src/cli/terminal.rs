@@ -107,7 +107,6 @@ impl Listener for Terminal {
             self.clear();
             let data = params["data"].as_str().map_or_else(|| params["data"].to_string(), Into::into);
             stderr::line(format_args!("{}: {data}", params["level"].as_str().unwrap_or("info")));
-            stderr::flush();
         } else if method == "notifications/progress" {
             let (done, total) =
                 (params["progress"].as_f64().unwrap_or(0.0), params["total"].as_f64().filter(|&total| total > 0.0));

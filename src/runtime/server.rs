@@ -139,6 +139,7 @@ impl Server {
     ///
     /// From then on, what this process prints goes to standard error, and its standard input is empty.
     pub async fn serve_stdio(&self) -> io::Result<()> {
+        stderr::never_block();
         let (input, output) = crate::transport::stdio::claim()?;
         self.serve_files(input, output).await
     }
@@ -151,6 +152,7 @@ impl Server {
 
     /// Serves over HTTP until SIGTERM or Ctrl-C, then lets running calls finish.
     pub async fn serve_http(&self, options: &HttpOptions) -> io::Result<()> {
+        stderr::never_block();
         crate::http::serve(self, options).await
     }
 

@@ -1,9 +1,10 @@
-//! Standard error that masks secrets and never blocks: a client need not read it.
+//! Standard error that masks secrets, and that never blocks a server: its client need not read it.
 
 use crate::environment;
 use crate::worker::lock;
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, Once, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -19,18 +20,29 @@ struct Backlog {
 
 static BACKLOG: Mutex<Backlog> = Mutex::new(Backlog { text: String::new(), dropped: 0, writing: false });
 static CHANGED: Condvar = Condvar::new();
+static IS_QUEUED: AtomicBool = AtomicBool::new(false);
 static ORIGINAL: OnceLock<File> = OnceLock::new();
 
 /// Writes to `original` from now on, because this process's own stderr is about to be captured.
 pub(crate) fn redirect(original: File) {
     let _ = ORIGINAL.set(original);
+    never_block();
 }
 
-/// Queues `text` for standard error.
+/// From now on text is queued, and dropped if nobody takes it. Until then a slow reader, such as a pager, is waited for.
+pub fn never_block() {
+    IS_QUEUED.store(true, Ordering::Relaxed);
+}
+
+/// Writes `text` to standard error.
 pub fn write(text: &str) {
     static WRITER: Once = Once::new();
-    WRITER.call_once(|| drop(std::thread::spawn(write_backlog)));
     let text = environment::mask(text);
+    if !IS_QUEUED.load(Ordering::Relaxed) {
+        let _ = io::stderr().write_all(text.as_bytes());
+        return;
+    }
+    WRITER.call_once(|| drop(std::thread::spawn(write_backlog)));
     let mut backlog = lock(&BACKLOG);
     if backlog.text.len() > BACKLOG_BYTES {
         backlog.dropped += text.len();
@@ -42,7 +54,7 @@ pub fn write(text: &str) {
     }
 }
 
-/// Queues one line for standard error.
+/// Writes one line to standard error.
 pub fn line(text: impl std::fmt::Display) {
     write(&format!("{text}\n"));
 }

@@ -84,6 +84,10 @@ enum Command {
 
 impl Cli {
     pub fn execute(self) -> Result {
+        if matches!(self.command, Command::Run(_) | Command::Dev(_)) {
+            // Already while building: the client that started us may not be reading.
+            mcp_tools_runtime::stderr::never_block();
+        }
         match self.command {
             Command::New(command) => command.execute(),
             Command::Init(command) => command.execute(),

@@ -6,7 +6,6 @@ use crate::project::Project;
 use crate::{files, launch, programs, shell};
 use clap::{Args, ValueEnum};
 use serde_json::json;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -100,11 +99,7 @@ impl Validate {
         let in_repository =
             || output::locate(document, diagnostics, &from_repository().unwrap_or_else(|| shown.replace('\\', "/")));
         match self.format {
-            Format::Human => {
-                // Not through the queue, which drops what a slow reader, such as a pager, has not taken in time.
-                mcp_tools_runtime::stderr::flush();
-                let _ = std::io::stderr().write_all(output::human(document, diagnostics).as_bytes());
-            }
+            Format::Human => mcp_tools_runtime::stderr::write(&output::human(document, diagnostics)),
             Format::Json => shell::json(&json!({ "diagnostics": output::locate(document, diagnostics, &shown) }))?,
             Format::Sarif => shell::json(&output::sarif(&in_repository()))?,
             Format::Github if diagnostics.is_empty() => {}

@@ -88,7 +88,6 @@ fn follow(status_lines: impl std::io::Read, bar: &ProgressBar, package: &str) ->
             Some(("Compiling", what)) => {
                 if bar.position() == 0 {
                     shell::status("Compiling", package);
-                    stderr::flush();
                     bar.enable_steady_tick(Duration::from_millis(100));
                 }
                 bar.inc(1);

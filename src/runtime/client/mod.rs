@@ -2,7 +2,7 @@
 
 mod channel;
 
-use crate::{Server, stderr};
+use crate::Server;
 use channel::Channel;
 use serde_json::{Map, Value, json};
 use std::io;
@@ -162,6 +162,5 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         self.channel.close();
-        stderr::flush();
     }
 }
