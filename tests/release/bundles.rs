@@ -198,6 +198,14 @@ fn what_cannot_be_bundled_is_refused_before_a_build() {
 }
 
 #[test]
+fn stale_types_are_not_bundled() {
+    let scratch = Scratch::new();
+    scratch.mcp(".", &["new", "stale"]).exits(0);
+    scratch.replace("stale/mcp-tools.yaml", "required: [name]", "required: []");
+    scratch.mcp("stale", &["package", "--debug"]).exits(1).says("stale-types");
+}
+
+#[test]
 fn a_secret_that_is_compiled_in_is_not_bundled() {
     let package = package::rust("baked");
     package.replace("src/lib.rs", "args[\"name\"]", "env!(\"GREET_KEY\")");

@@ -168,15 +168,22 @@ fn one_member_of_a_workspace_is_published() {
     package::write_rust(&workspace, "crates/member", "member");
     package::write_rust(&workspace, "crates/other", "other");
     workspace.replace("crates/member/Cargo.toml", "version = \"0.1.0\"", "version.workspace = true");
+    let sibling = "[dependencies]\nother = { path = \"../other\", version = \"0.1\", registry = \"local\" }\n";
+    workspace.write("crates/member/Cargo.toml", workspace.read("crates/member/Cargo.toml") + sibling);
+    let forward = "pub fn greet(args: std::collections::HashMap<String, String>) -> Result<String, String> { other::greet(args) }";
+    workspace.write("crates/member/src/lib.rs", forward);
     workspace.write("crates/member/.env", format!("GREET_KEY={SECRET}"));
     workspace.git(".", &["init", "-q"]);
     workspace.commit(".");
     workspace.write("crates/other/unfinished.txt", "");
 
     let publish = || registry.mcp(workspace.path(), &["publish", "--path", "crates/member"]);
+    run(&mut publish()).exits(1).says("[ ] pack").says("`other`");
+    registry.upload(&workspace.join("crates/other"));
     run(publish().env("CARGO_REGISTRIES_LOCAL_TOKEN", "wrong")).exits(3).says("[ ] upload").says("bad token");
     run(&mut publish()).exits(0);
-    assert_eq!(registry.uploads(), ["member@2.0.0"]);
+    assert_eq!(registry.uploads(), ["other@0.1.0", "member@2.0.0"]);
+    assert_eq!(package::greet(&mut registry.mcp(Scratch::new().path(), &["run", "member@2.0.0"])).0, "Hello, Ada!");
     let files = package::untar(&registry.last_crate()).into_keys().map(|path| path.replace("member-2.0.0/", ""));
     let expected = [".cargo_vcs_info.json", "Cargo.lock", "Cargo.toml", "Cargo.toml.orig", MANIFEST, "src/lib.rs"];
     assert_eq!(files.collect::<Vec<_>>(), expected);

@@ -301,4 +301,8 @@ fn a_javascript_package_starts_without_path() {
     run(&mut install()).exits(0);
     let entry = &home.parsed(CURSOR)["mcpServers"]["acme-greeter"];
     assert_eq!(greet(start(entry).env("HOME", home.path())).0, "Hello, Ada!");
+
+    fs::rename(package.path(), home.join("moved")).unwrap();
+    run(&mut home.command(&["install", "--client", "cursor", "moved"])).exits(0);
+    assert_eq!(home.parsed(CURSOR)["mcpServers"]["acme-greeter"]["args"][1], json!(home.join("moved")));
 }

@@ -1,4 +1,4 @@
-//! A cargo registry with a sparse index, for crates that have no dependencies.
+//! A cargo registry with a sparse index.
 
 use crate::loopback::{Loopback, Request};
 use crate::package::sha256;
@@ -48,7 +48,9 @@ fn answer(state: &mut State, url: &str, request: Request) -> Option<(u16, Vec<u8
         ["api", "v1", "crates", "new"] => {
             let (about, rest) = sized(&request.body);
             let (about, bytes): (Value, _) = (serde_json::from_slice(about).unwrap(), sized(rest).0);
-            let line = json!({ "name": about["name"], "vers": about["vers"], "deps": [], "cksum": sha256(bytes), "features": {}, "yanked": false });
+            let mut dependencies = about["deps"].clone();
+            dependencies.as_array_mut()?.iter_mut().for_each(|each| each["req"] = each["version_req"].take());
+            let line = json!({ "name": about["name"], "vers": about["vers"], "deps": dependencies, "cksum": sha256(bytes), "features": {}, "yanked": false });
             state.crates.push((line, bytes.into()));
             "{}".into()
         }

@@ -58,9 +58,12 @@ fn folder_of(entry: &Value) -> Option<PathBuf> {
 
 /// All entries of one name share a program, so another package of that name would take over every one of them.
 fn check_source(folder: &Path, source: &str, name: &str) -> Result {
+    let has_moved = |other: &Path| other.is_absolute() && !other.exists();
     match files::read_if_present(&folder.join(SOURCE_FILE))? {
-        Some(other) if other != source => Err(Error::usage(format!("`{name}` is already installed, from {other}"))
-            .help("pass another --name, or --force to replace it in every client")),
+        Some(other) if other != source && !has_moved(other.as_ref()) => {
+            Err(Error::usage(format!("`{name}` is already installed, from {other}"))
+                .help("pass another --name, or --force to replace it in every client"))
+        }
         _ => Ok(()),
     }
 }
