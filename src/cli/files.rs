@@ -160,12 +160,10 @@ pub fn normalized(path: impl AsRef<Path>) -> Option<String> {
     Some(steps.join("/"))
 }
 
-/// Every file and link below `root`, by its relative path, in order. Folders that `skip` names are not entered.
-pub fn below(root: &Path, skip: &[&str]) -> Result<Vec<String>> {
-    let is_skipped =
-        |entry: &walkdir::DirEntry| entry.depth() > 0 && skip.iter().any(|name| entry.file_name() == *name);
+/// Every file and link below `root`, by its relative path, in order.
+pub fn below(root: &Path) -> Result<Vec<String>> {
     let mut found = Vec::new();
-    for entry in walkdir::WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| !is_skipped(entry)) {
+    for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
         let entry = entry.doing(format_args!("list {}", root.display()))?;
         if !entry.file_type().is_dir() {
             let relative = entry.path().strip_prefix(root).ok().and_then(normalized);

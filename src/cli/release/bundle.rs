@@ -69,7 +69,7 @@ pub(super) fn made_mcpb(metadata: &Metadata) -> Vec<String> {
         crate::regex!(r"^(?:x86|i\d86|aarch64|arm|riscv|powerpc|s390|loongarch|universal)\w*-.*\.mcpb$")
             .is_match(target)
     };
-    let made = files::below(&metadata.dist, &[]).unwrap_or_default().into_iter();
+    let made = files::below(&metadata.dist).unwrap_or_default().into_iter();
     made.filter(|file| file.strip_prefix(&stem(metadata, "")).is_some_and(is_target)).collect()
 }
 

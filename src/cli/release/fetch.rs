@@ -125,7 +125,7 @@ fn from_registry(name: &str, version: &str, options: &FetchOptions) -> Result<Pa
                 download.version
             )));
         }
-        for file in files::below(&download.folder, &[])? {
+        for file in files::below(&download.folder)? {
             let original = download.folder.join(&file);
             let mode = if files::is_executable(&original) { 0o777 } else { 0o666 };
             files::write_with_mode(&into.join(&file), &files::read(&original)?, mode)?;

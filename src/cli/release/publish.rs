@@ -105,7 +105,6 @@ pub fn publish(project: Project, options: &PublishOptions) -> Result {
             }
             // On the terminal itself, because npm may ask for a one-time password.
             if metadata.cargo.is_none() && shell::is_interactive() {
-                stderr::flush();
                 let status = command
                     .stdin(std::process::Stdio::inherit())
                     .status()
@@ -242,7 +241,7 @@ fn pack(
 }
 
 fn check_files(package: &Checked, unpacked: &Path) -> Result {
-    let (shipped, mut scanner) = (files::below(unpacked, &[])?, Scanner::new(package)?);
+    let (shipped, mut scanner) = (files::below(unpacked)?, Scanner::new(package)?);
     for path in &shipped {
         scanner.scan(path, &files::read(&unpacked.join(path))?);
     }

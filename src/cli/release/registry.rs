@@ -205,8 +205,7 @@ impl Registry {
 /// Runs an `npm pack` into the empty folder `into`, and returns the tarball's path and bytes.
 pub fn pack(command: &mut Command, into: &Path, kind: Kind) -> Result<(PathBuf, Vec<u8>)> {
     programs::output(command.arg("--pack-destination").arg(into), kind)?;
-    let tarball =
-        into.join(files::below(into, &[])?.pop().ok_or_else(|| Error::environment("`npm pack` wrote nothing"))?);
+    let tarball = into.join(files::below(into)?.pop().ok_or_else(|| Error::environment("`npm pack` wrote nothing"))?);
     files::read(&tarball).map(|bytes| (tarball, bytes))
 }
 
