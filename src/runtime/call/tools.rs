@@ -55,19 +55,15 @@ pub(crate) async fn call(
     }
     let may_become_task = tool.spec.task != TaskMode::Never && request.can_poll();
     let scope = Scope::new(server, &request);
-    let call = async move {
+    // Boxed once, since the large future would otherwise be copied at each level above.
+    let mut call = Box::pin(async move {
         admitted(&scope.server, &scope.request, ("tool", tool.name()), async || run(&scope, &tool, arguments).await)
             .await
-    };
-    let result = if may_become_task {
-        let mut call = Box::pin(call);
-        tokio::select! {
-            biased;
-            () = request.task_wanted.notified() => return Ok(into_task(server, &request, call)),
-            result = &mut call => result,
-        }
-    } else {
-        call.await
+    });
+    let result = tokio::select! {
+        biased;
+        () = request.task_wanted.notified(), if may_become_task => return Ok(into_task(server, &request, call)),
+        result = &mut call => result,
     };
     match result {
         Ok(output) => Ok(Reply::Complete(output)),
