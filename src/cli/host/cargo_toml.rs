@@ -31,18 +31,12 @@ pub(super) fn write(name: &str, cargo: &CargoPackage, flavor: Flavor, uses_tokio
             manifest[key] = table.take();
         }
     }
-    let defaults = [
+    let dev = &mut manifest["profile"]["dev"];
+    if dev["debug"].is_null() {
         // Enough for a stack trace through the package's own lines, and quick to build.
-        (&["dev", "debug"][..], json!("line-tables-only")),
-        (&["dev", "package", "*", "debug"], json!(false)),
-        (&["release", "lto"], json!(if flavor == Flavor::Executable { "fat" } else { "off" })),
-    ];
-    let chose_debug = !manifest["profile"]["dev"]["debug"].is_null();
-    for (path, default) in defaults.into_iter().filter(|(path, _)| !(chose_debug && path[0] == "dev")) {
-        let setting = path.iter().fold(&mut manifest["profile"], |table, key| &mut table[key]);
-        if setting.is_null() {
-            *setting = default;
-        }
+        dev["debug"] = "line-tables-only".into();
+        let dependencies = &mut dev["package"]["*"]["debug"];
+        *dependencies = Some(dependencies.take()).filter(|chosen| !chosen.is_null()).unwrap_or(false.into());
     }
     toml_edit::ser::to_string_pretty(&manifest).doing("write the host crate's Cargo.toml")
 }
