@@ -9,6 +9,7 @@ use mcp_tools_runtime::manifest::Manifest;
 use serde::Deserialize;
 use serde_json::Value;
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 pub const MANIFEST: &str = "mcp-tools.yaml";
@@ -158,8 +159,12 @@ impl Project {
 
     pub fn library(&self) -> &Library {
         self.library.get_or_init(|| {
-            let declared = self.package_file().and_then(|file| file["lib"]["path"].as_str());
-            Library::new(self.root.join(declared.unwrap_or("src/lib.rs")))
+            let declared = self.package_file().map_or(&Value::Null, |file| &file["lib"]);
+            let mut library = Library::new(self.root.join(declared["path"].as_str().unwrap_or("src/lib.rs")));
+            library.is_linkable = declared["crate-type"]
+                .as_array()
+                .is_none_or(|kinds| kinds.iter().any(|kind| matches!(kind.as_str(), Some("lib" | "rlib" | "dylib"))));
+            library
         })
     }
 
@@ -192,21 +197,37 @@ impl Project {
         Ok(Checked { project: self, manifest })
     }
 
-    /// Adds the variables of the package's `.env` to this process's. Those already set stay.
-    pub fn load_dotenv(&self) -> Result {
+    /// The variables of the package's `.env`, in order.
+    pub fn dotenv(&self) -> Result<Vec<(String, String)>> {
         let path = self.root.join(".env");
-        match dotenvy::from_path(&path) {
-            Ok(()) => Ok(()),
-            Err(_) if !path.is_file() => Ok(()),
-            // dotenvy's own message would quote the line, secret and all.
-            Err(dotenvy::Error::LineParse(line, _)) => {
-                let name = crate::regex!(r"^(?:export )?\w+\s*=")
-                    .find(&line)
-                    .map_or("a line", |name| name.as_str().trim_end_matches('='));
-                Err(Error::package(format!("cannot read {name} in {}", files::shown(&path)))
-                    .help("write each line as NAME='value'"))
-            }
-            Err(error) => Err(Error::environment(format!("cannot read {}: {error}", files::shown(&path)))),
+        let text = if path.is_file() { files::read_text(&path)? } else { String::new() };
+        let unreadable = |fragment: &str| {
+            let fragment = fragment.lines().next().unwrap_or_default().trim();
+            let index = text.lines().position(|line| !line.starts_with('#') && line.contains(fragment));
+            let line = index.map_or("a line".into(), |index| format!("line {}", index + 1));
+            Error::package(format!("cannot read {line} of {}", files::shown(&path)))
+                .help("write each line as NAME='value', in UTF-8")
+        };
+        // No variable can hold one, and setting it would panic.
+        if text.contains('\0') {
+            return Err(unreadable("\0"));
         }
+        let variables = dotenvy::from_read_iter(files::without_bom(&text).as_bytes());
+        variables.collect::<dotenvy::Result<_>>().map_err(|error| match error {
+            // dotenvy's own message would quote the line, secret and all.
+            dotenvy::Error::LineParse(fragment, _) => unreadable(&fragment),
+            error => Error::environment(format!("cannot read {}: {error}", files::shown(&path))),
+        })
+    }
+
+    /// Adds them to this process's variables. Those already set stay, and of two lines the later wins, as in a shell.
+    pub fn load_dotenv(&self) -> Result {
+        for (name, value) in self.dotenv()?.into_iter().collect::<HashMap<_, _>>() {
+            if mcp_tools_runtime::environment::value_of(&name).is_none() {
+                // SAFETY: this runs before any server starts, so no thread reads the environment except through std.
+                unsafe { std::env::set_var(name, value) };
+            }
+        }
+        Ok(())
     }
 }

@@ -6,7 +6,8 @@ use crate::launch::{self, LaunchOptions};
 use crate::project::{Language, MANIFEST, Project};
 use crate::{codegen, files, shell};
 use mcp_tools_runtime::{Package, Server};
-use notify::{EventKind, RecursiveMode, Watcher};
+use notify::event::ModifyKind;
+use notify::{Event, EventKind, RecursiveMode, Watcher};
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
@@ -19,7 +20,7 @@ pub struct Reloader {
     root: PathBuf,
     options: LaunchOptions,
     watcher: notify::RecommendedWatcher,
-    events: Receiver<Vec<PathBuf>>,
+    events: Receiver<Event>,
     watched: HashSet<PathBuf>,
     /// The package, and the packages that it depends on by path.
     source_roots: Vec<PathBuf>,
@@ -27,6 +28,8 @@ pub struct Reloader {
     generated: Option<PathBuf>,
     /// The URI of each file that is served as a resource.
     resource_files: BTreeMap<PathBuf, String>,
+    /// Files that the manifest names before they exist. Writing one mends the package.
+    awaited: Vec<PathBuf>,
     language: Language,
 }
 
@@ -34,13 +37,13 @@ impl Reloader {
     /// Starts watching, and then prepares the first version, so that no edit falls between the two.
     pub fn start(root: &Path, options: LaunchOptions) -> Result<(Self, Package)> {
         let (sender, events) = mpsc::channel();
-        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+        let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             let _ = event
                 .ok()
                 .filter(|event| !matches!(event.kind, EventKind::Access(_)))
-                .map(|event| sender.send(event.paths));
+                .map(|event| sender.send(event).is_ok());
         });
-        let (watched, generated, resource_files) = Default::default();
+        let (watched, generated, resource_files, awaited) = Default::default();
         let (watcher, source_roots, language) = (watcher.doing("watch files")?, vec![root.into()], Language::Rust);
         let mut reloader = Self {
             root: root.into(),
@@ -51,6 +54,7 @@ impl Reloader {
             source_roots,
             generated,
             resource_files,
+            awaited,
             language,
         };
         reloader.watch(root)?;
@@ -80,7 +84,11 @@ impl Reloader {
     }
 
     fn prepare(&mut self, dependencies_changed: bool) -> Result<Package> {
-        let package = Project::at(&self.root)?.runnable()?;
+        let project = Project::at(&self.root)?;
+        let resources = project.document.value["resources"].as_array().into_iter().flatten();
+        let named = resources.filter_map(|it| Some(self.root.join(files::normalized(it["file"].as_str()?)?)));
+        self.awaited = named.filter(|file| !file.exists()).collect();
+        let package = project.runnable()?;
         (self.language, self.generated) = (package.language(), codegen::path(&package));
         let served = package
             .manifest
@@ -112,17 +120,21 @@ impl Reloader {
     fn is_source(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_code = Language::of_file(&name) == Some(self.language) && !name.starts_with('.');
-        (is_code || name == MANIFEST || name == self.language.package_file()) && Some(path) != self.generated.as_deref()
+        let is_manifest = name == MANIFEST || name == self.language.package_file();
+        (is_code || is_manifest || self.awaited.iter().any(|file| file == path))
+            && Some(path) != self.generated.as_deref()
     }
 
-    /// The changed sources among `paths`. New folders are watched, and changed resources announced.
-    fn sift(&mut self, paths: Vec<PathBuf>, server: &Server) -> Vec<PathBuf> {
+    /// The sources that `event` changed. New folders are watched, and changed resources announced.
+    fn sift(&mut self, event: Event, server: &Server) -> Vec<PathBuf> {
         let mut sources = Vec::new();
-        for path in paths {
+        let is_replaced = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
+        for path in event.paths {
             if let Some(uri) = self.resource_files.get(&path) {
                 server.resource_changed(uri);
             }
-            if !path.exists() {
+            // A watch ends with its folder, even if another of that name is there by now, as after a checkout.
+            if is_replaced || !path.exists() {
                 self.watched.remove(&path);
             }
             let is_new_folder = path.is_dir() && !self.watched.contains(&path);
@@ -134,15 +146,15 @@ impl Reloader {
 
     /// Reloads after every change, for as long as the process lives.
     pub fn keep_current(mut self, server: &Server, runtime: &tokio::runtime::Handle) {
-        while let Ok(paths) = self.events.recv() {
-            let mut changed = self.sift(paths, server);
+        while let Ok(event) = self.events.recv() {
+            let mut changed = self.sift(event, server);
             // Taken before the edit has settled, so that a call made right after saving gets the new code.
             let _hold = (!changed.is_empty()).then(|| server.hold());
             while !changed.is_empty() {
                 let start = Instant::now();
                 let mut settled = start + SETTLE;
-                while let Ok(paths) = self.events.recv_timeout(settled.saturating_duration_since(Instant::now())) {
-                    let more = self.sift(paths, server);
+                while let Ok(event) = self.events.recv_timeout(settled.saturating_duration_since(Instant::now())) {
+                    let more = self.sift(event, server);
                     settled = if more.is_empty() { settled } else { Instant::now() + SETTLE };
                     changed.extend(more);
                 }
@@ -158,8 +170,8 @@ impl Reloader {
                         ));
                     }
                 }
-                let meanwhile = self.events.try_iter().flatten().collect();
-                changed = self.sift(meanwhile, server);
+                let meanwhile: Vec<_> = self.events.try_iter().collect();
+                changed = meanwhile.into_iter().flat_map(|event| self.sift(event, server)).collect();
             }
         }
     }

@@ -12,6 +12,8 @@ const EXPECTED: &str = "expected `pub [async] fn name([args: Args[, context: Con
 
 pub struct Library {
     pub root_file: PathBuf,
+    /// False if `crate-type` gives nothing that another crate can use.
+    pub is_linkable: bool,
     modules: OnceCell<HashMap<PathBuf, Module>>,
     files: RefCell<HashMap<PathBuf, Rc<Parsed>>>,
 }
@@ -76,7 +78,7 @@ pub fn is_keyword(name: &str) -> bool {
 
 impl Library {
     pub fn new(root_file: PathBuf) -> Self {
-        Self { root_file, modules: OnceCell::new(), files: RefCell::default() }
+        Self { root_file, is_linkable: true, modules: OnceCell::new(), files: RefCell::default() }
     }
 
     fn source(&self, file: &Path) -> Rc<Parsed> {
@@ -176,6 +178,13 @@ impl Library {
 
     /// How to call the function `name` of `file`, from another crate.
     pub fn callable(&self, file: &Path, name: &str) -> Result<Callable, Problem> {
+        if !self.is_linkable {
+            return Err(problem(
+                Fault::Module,
+                "the library's `crate-type` lets no Rust program call it",
+                "add \"rlib\" to `crate-type` in Cargo.toml",
+            ));
+        }
         let modules = self.modules.get_or_init(|| {
             let mut found = HashMap::new();
             self.add_file(

@@ -87,9 +87,31 @@ pub fn ask_for_properties(schema: &Value, given: &mut Map<String, Value>, also_o
 #[derive(Default)]
 pub struct Terminal {
     bar: Option<ProgressBar>,
+    /// Fields of forms, given on the command line.
+    answers: Vec<(String, String)>,
 }
 
 impl Terminal {
+    pub fn answering(answers: Vec<(String, String)>) -> Self {
+        Self { bar: None, answers }
+    }
+
+    /// A form that has none of the given fields is not consented to, so it is left to a person.
+    fn fill_in(&self, form: &Value) -> Result<Value> {
+        let given = self.answers.iter().filter(|(name, _)| form["properties"].get(name).is_some());
+        let mut content = typed_arguments(form, &given.cloned().collect::<Vec<_>>())?;
+        if content.is_empty() {
+            if !shell::is_interactive() {
+                return Err(Error::usage("no --answer names a field of this form"));
+            }
+            ask_for_properties(form, &mut content, true)?;
+            if !shell::ask(|| Confirm::new().with_prompt("Send this answer?").default(true).interact())? {
+                return Ok(json!({ "action": "decline" }));
+            }
+        }
+        Ok(json!({ "action": "accept", "content": content }))
+    }
+
     fn clear(&mut self) {
         self.bar.take().inspect(ProgressBar::finish_and_clear);
     }
@@ -125,16 +147,10 @@ impl Listener for Terminal {
     fn elicit(&mut self, params: &Value) -> Value {
         self.clear();
         stderr::line(params["message"].as_str().unwrap_or_default());
-        let mut content = Map::new();
-        let mut fill_in = || {
-            ask_for_properties(&params["requestedSchema"], &mut content, true)?;
-            shell::ask(|| Confirm::new().with_prompt("Send this answer?").default(true).interact())
-        };
-        match shell::is_interactive().then(|| fill_in().ok()).flatten() {
-            Some(true) => json!({ "action": "accept", "content": content }),
-            Some(false) => json!({ "action": "decline" }),
-            None => json!({ "action": "cancel" }),
-        }
+        self.fill_in(&params["requestedSchema"]).unwrap_or_else(|error| {
+            shell::warn(format_args!("the form is cancelled: {error}"));
+            json!({ "action": "cancel" })
+        })
     }
 }
 

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 pub fn echo(value: Value) -> Result<Value, String> { Ok(value) }
 pub fn setting() -> Result<String, std::env::VarError> { std::env::var("GREETING") }
 pub fn picture() -> Result<Value, String> { Ok(json!([{ "type": "image", "data": "AP8=", "mimeType": "image/png" }])) }
+pub fn job() -> Result<String, String> { Ok("done".into()) }
 pub fn guarded() -> Result<bool, String> { Ok(true) }
 "#;
 const TYPED: &str = "{ type: object, additionalProperties: false, properties: { text: { type: string }, count: { type: integer }, \
@@ -26,11 +27,15 @@ static PACKAGE: LazyLock<String> = LazyLock::new(|| {
         entry("setting", NO_ARGUMENTS, "environment: [GREETING]"),
         entry("picture", NO_ARGUMENTS, "returns: content"),
         entry("guarded", NO_ARGUMENTS, "permissions: [admin]"),
+        entry("job", NO_ARGUMENTS, "task: required, examples: [{ result: done }]"),
         OTHERS.into(),
     ];
     write_package(&scratch, &folder, "calling", "[workspace]\n", &entries, SOURCE);
     scratch.write(&format!("{folder}/guide.md"), "# Guide\n");
-    scratch.write(&format!("{folder}/.env"), "\u{feff}# Saved on Windows\r\nGREETING='from the file'\r\n");
+    scratch.write(
+        &format!("{folder}/.env"),
+        "\u{feff}# Saved on Windows\r\nGREETING=earlier\r\nGREETING='from the file'\r\n",
+    );
     folder
 });
 
@@ -74,10 +79,46 @@ fn the_json_format_prints_the_result_even_of_a_failure() {
 }
 
 #[test]
+fn json_arguments_come_from_a_file_or_standard_input() {
+    let scratch = Scratch::with(&[("good.json", "\u{feff}{\"count\": 2}\r\n"), ("bad.json", "{\"count\": 2,}")]);
+    let call = |json| cargo_mcp(scratch.path(), &["call", "echo", "--path", &PACKAGE, "--json", json]);
+    assert_eq!(run(&mut call("@good.json")).exits(0).json(), json!({ "count": 2 }));
+    let piped = run(call("@-").stdin(std::fs::File::open(scratch.join("good.json")).unwrap()));
+    assert_eq!(piped.exits(0).json(), json!({ "count": 2 }));
+    run(&mut call("@bad.json")).exits(2).says("bad.json must be a JSON object: trailing comma");
+}
+
+#[test]
+fn a_tool_that_runs_only_as_a_task_is_called_and_tested() {
+    assert_eq!(mcp(&["call", "job"]).exits(0).stdout, "done\n");
+    mcp(&["test", "job"]).exits(0).says("1 passed");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn forms_are_filled_in_by_flag() {
+    let source = "exports.ask = (_, context) => context.elicit('k', 'How many?', { type: 'object', properties: { n: { type: 'integer' } } });";
+    let tools =
+        [entry("ask", NO_ARGUMENTS, ""), entry("ask", NO_ARGUMENTS, "task: required").replacen("ask", "job", 1)];
+    let manifest = format!("version: 1.0\nname: forms\ntools:\n{}", tools.concat().replace("src/lib.rs", "ask.js"));
+    let scratch = Scratch::with(&[("mcp-tools.yaml", &manifest), ("ask.js", source)]);
+    for tool in ["ask", "job"] {
+        let accepted = scratch.mcp("", &["call", tool, "--answer", "n=3"]).exits(0);
+        assert_eq!(accepted.json(), json!({ "action": "accept", "content": { "n": 3 } }));
+        let unanswered = scratch.mcp("", &["call", tool, "--answer", "other=3"]).exits(0).says("no --answer names");
+        assert_eq!(unanswered.json()["action"], "cancel");
+    }
+}
+
+#[test]
 fn dotenv_fills_in_what_the_environment_lacks() {
     assert_eq!(mcp(&["call", "setting"]).exits(0).stdout, "from the file\n");
     let ran = run(cargo_mcp(PACKAGE.as_ref(), &["call", "setting"]).env("GREETING", "from the shell"));
     assert_eq!(ran.exits(0).stdout, "from the shell\n");
+    for unset in ["", "${GREETING}"] {
+        let ran = run(cargo_mcp(PACKAGE.as_ref(), &["call", "setting"]).env("GREETING", unset));
+        assert_eq!(ran.exits(0).stdout, "from the file\n");
+    }
 }
 
 #[test]
@@ -108,21 +149,22 @@ fn any_server_is_reached_by_its_command_or_url() {
     let ask = |server: &str, token, arguments: &[&str]| {
         run(cargo_mcp(elsewhere.path(), arguments).args(["--server", server]).env("MCP_TOKEN", token))
     };
-    let questions: [&[&str]; 4] = [
+    let questions: [&[&str]; 5] = [
         &["list", "--format=json"],
         &["call", "echo", "count=2"],
+        &["call", "job"],
         &["read", "docs://guide"],
         &["prompt", "review", "topic=<a>"],
     ];
-    let servers = [shlex::try_join([CARGO_MCP, "run", &PACKAGE]).unwrap(), url.clone()];
+    let servers = [shlex::try_join([CARGO_MCP, "run", &PACKAGE]).unwrap(), url.clone(), url.replace("/mcp", "/sse")];
     let answers = servers.map(|server| questions.map(|question| ask(&server, "a-test-token", question)));
     let refused = ask(&url, "another-token", &["list"]);
     http.kill().and_then(|()| http.wait()).unwrap();
-    for [list, call, read, prompt] in answers {
+    for [list, call, job, read, prompt] in answers {
         assert_eq!(list.exits(0).json()["tools"][0]["name"], "echo");
         assert_eq!(
-            [call, read, prompt].map(|ran| ran.exits(0).stdout),
-            ["{\"count\":2}\n", "# Guide\n", "Review <a>\n"]
+            [call, job, read, prompt].map(|ran| ran.exits(0).stdout),
+            ["{\"count\":2}\n", "done\n", "# Guide\n", "Review <a>\n"]
         );
     }
     refused.exits(3).says("MCP_TOKEN");

@@ -4,7 +4,7 @@ use crate::{NO_ARGUMENTS, answering, entry, write_answering, write_package};
 use serde_json::json;
 
 fn start(scratch: &Scratch, folder: &str) -> Session {
-    let mut session = Session::start(&mut cargo_mcp(&scratch.join(folder), &["dev"]));
+    let mut session = Session::start(&mut cargo_mcp(scratch.path(), &["dev", &format!("./{folder}")]));
     session.initialize("2025-11-25", json!({}));
     session
 }
@@ -115,4 +115,34 @@ fn javascript_reloads_and_keeps_the_last_version_that_loads() {
     edit(&session, "Reloaded", || scratch.replace("script/src/greet.js", "Hello,", "Welcome,"));
     edit(&session, "last good version", || scratch.replace("script/src/greet.js", "return", "return return"));
     assert_eq!(text(&session.call("greet", json!({ "name": "Ada" }))), "Welcome, Ada!");
+}
+
+#[test]
+fn a_file_that_the_manifest_names_may_be_written_afterwards() {
+    let manifest = "version: 1.0\nname: pages\nresources:\n  - { name: a, uri: 'page://a', file: a.md }\n";
+    let scratch = Scratch::with(&[("mcp-tools.yaml", manifest), ("a.md", "A")]);
+    let mut session = start(&scratch, "");
+    edit(&session, "last good version", || scratch.replace("mcp-tools.yaml", "a.md", "pages/b.md"));
+    edit(&session, "Reloaded", || scratch.write("pages/b.md", "B"));
+    assert_eq!(session.request("resources/read", json!({ "uri": "page://a" }))["result"]["contents"][0]["text"], "B");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_folder_that_is_replaced_stays_watched() {
+    let scratch = Scratch::new();
+    scratch.mcp("", &["new", "script", "--template", "javascript"]).exits(0);
+    let source = scratch.read("script/src/greet.js");
+    let mut session = start(&scratch, "script");
+    let mut wait_for = |greeting: &str| {
+        eventually(greeting, PATIENCE, || text(&session.call("greet", json!({ "name": "Ada" }))).starts_with(greeting));
+    };
+    for round in 0..3 {
+        let (replaced, edited) = (format!("Replaced {round}"), format!("Edited {round}"));
+        std::fs::remove_dir_all(scratch.join("script/src")).unwrap();
+        scratch.write("script/src/greet.js", source.replace("Hello", &replaced));
+        wait_for(&replaced);
+        scratch.write("script/src/greet.js", source.replace("Hello", &edited));
+        wait_for(&edited);
+    }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 pub fn total(value: Value) -> Result<Value, String> { Ok(json!({ "sum": value["n"].as_f64().unwrap() + 1.0, "unit": "<m>" })) }
 pub fn first(value: Value) -> Result<String, String> { Ok(value["text"].as_str().unwrap()[..1].into()) }
 pub fn negate(value: Value) -> Result<i64, String> { Ok(-value["n"].as_i64().unwrap()) }
-pub fn declines() -> Result<u8, String> { Err("not today".into()) }
+pub fn declines() -> Result<u8, String> { Err("the worker union timed out after lunch".into()) }
 pub fn spins() -> Result<u8, String> { loop { std::thread::park() } }
 pub fn writes() -> Result<u8, std::io::Error> { std::fs::write("written", "").map(|()| 0) }
 "#;
@@ -54,10 +54,12 @@ fn generated_calls_find_panics_time_outs_and_bad_results_in_read_only_tools() {
         entry("negate", NUMBER, &format!("{READS}, outputSchema: {{ type: integer, minimum: 0 }}")),
         entry("spins", NO_ARGUMENTS, &format!("{READS}, timeout: 100ms")),
         entry("writes", NO_ARGUMENTS, ""),
+        entry("declines", NO_ARGUMENTS, &format!("{READS}, enabled: false")).replacen("declines", "dormant", 1),
     ];
     write_package(&scratch, ".", "generated", "", &entries, SOURCE);
     let verdicts = || {
         let ran = scratch.mcp("", &["test", "--generate", "30", "--seed", "5"]).exits(1).says("2 passed, 3 failed");
+        let ran = ran.says("`dormant` is switched off");
         let ran =
             ran.says("the function panicked").says("does not match its outputSchema").says("timed out after 100ms");
         ran.stderr.lines().filter(|line| line.starts_with("  arguments: ")).map(String::from).collect::<Vec<_>>()

@@ -153,3 +153,24 @@ fn floats_come_back_bit_for_bit() {
     scratch.write("arguments.json", arguments.to_string());
     assert!(scratch.mcp("", &["call", "echo", "--json", "@arguments.json"]).exits(0).json() == arguments);
 }
+
+#[test]
+fn a_library_that_cannot_be_linked_is_told_so() {
+    let scratch = Scratch::new();
+    write_answering(&scratch, ".", "[lib]\ncrate-type = [\"cdylib\"]\n", "1");
+    scratch.mcp("", &["call", "answer"]).exits(1).says("add \"rlib\" to `crate-type`");
+    scratch.replace("Cargo.toml", "\"cdylib\"", "\"cdylib\", \"rlib\"");
+    scratch.mcp("", &["validate"]).exits(0);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_odd_folder_a_renamed_library_and_the_first_edition_work() {
+    let (scratch, folder) = (Scratch::new(), "ü's \"a\" #{b}");
+    write_answering(&scratch, folder, "[lib]\nname = \"other\"\npath = \"root.rs\"\n", "1");
+    std::fs::rename(scratch.join(folder).join("src/lib.rs"), scratch.join(folder).join("root.rs")).unwrap();
+    std::os::unix::fs::symlink(folder, scratch.join("link")).unwrap();
+    scratch.replace("link/mcp-tools.yaml", "src/lib.rs", "root.rs");
+    scratch.replace("link/Cargo.toml", "2024", "2015");
+    assert_eq!(scratch.mcp("", &["call", "answer", "--path", "link"]).exits(0).stdout, "1\n");
+}

@@ -2,10 +2,12 @@
 
 mod calling;
 mod dev;
+mod dotenv;
 mod examples;
 mod host;
 mod installation;
 mod main_job;
+mod other_servers;
 #[path = "../support/mod.rs"]
 mod support;
 

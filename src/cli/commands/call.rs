@@ -1,5 +1,5 @@
 use super::{Format, LaunchFlags, PackagePath, parse_assignment};
-use crate::error::{Error, Result};
+use crate::error::{Doing, Error, Result};
 use crate::terminal::{self, Terminal};
 use crate::{files, launch, shell};
 use clap::Args;
@@ -31,11 +31,12 @@ pub(super) struct Connection {
 
 impl Connection {
     pub fn open(&self) -> Result<Client> {
-        Ok(self.open_for(None)?.0)
+        Ok(self.open_for(None, false)?.0)
     }
 
     /// Also gives the input schema of `tool`. An unknown tool is refused before anything is built.
-    fn open_for(&self, tool: Option<&str>) -> Result<(Client, Value)> {
+    fn open_for(&self, tool: Option<&str>, has_answers: bool) -> Result<(Client, Value)> {
+        let can_elicit = has_answers || shell::is_interactive();
         let find = |tools: Vec<(&str, &Value)>| {
             let Some(wanted) = tool else { return Ok(Value::Null) };
             let hint = || mcp_tools_runtime::suggest::hint(wanted, tools.iter().map(|(name, _)| *name));
@@ -43,7 +44,7 @@ impl Connection {
             found.ok_or_else(|| Error::package(format!("unknown tool `{wanted}`")).help(hint()))
         };
         if let Some(server) = &self.server {
-            let mut client = launch::connect_remote(server, shell::is_interactive())?;
+            let mut client = launch::connect_remote(server, can_elicit)?;
             let tools = if tool.is_some() { client.list("tools/list", "tools")? } else { Vec::new() };
             return Ok((
                 client,
@@ -55,14 +56,7 @@ impl Connection {
             find(package.manifest.tools.iter().map(|tool| (tool.common.name.as_str(), &tool.input_schema)).collect())?;
         package.load_dotenv()?;
         let settings = Settings { grant: self.grant.clone(), debug: self.debug, ..Settings::default() };
-        Ok((
-            launch::connect(
-                launch::prepare_local(&package, &self.launch.options())?,
-                settings,
-                shell::is_interactive(),
-            )?,
-            schema,
-        ))
+        Ok((launch::connect(launch::prepare_local(&package, &self.launch.options())?, settings, can_elicit)?, schema))
     }
 }
 
@@ -71,23 +65,22 @@ struct Arguments {
     /// Arguments, each read as its schema's type; repeat a name to make a list
     #[arg(value_name = "NAME=VALUE", value_parser = parse_assignment)]
     assignments: Vec<(String, String)>,
-    /// Arguments as a JSON object, or @FILE that holds one
+    /// Arguments as a JSON object, or @FILE that holds one; @- is standard input
     #[arg(long, value_name = "ARGUMENTS")]
     json: Option<String>,
 }
 
 impl Arguments {
-    fn read(&self, schema: &Value) -> Result<Map<String, Value>> {
-        let text = match self.json.as_deref().map(|json| (json, json.strip_prefix('@'))) {
-            Some((_, Some(file))) => files::read_text(file.as_ref())?,
-            Some((json, None)) => json.into(),
-            None => "{}".into(),
+    /// Read before connecting, so that a mistake in it costs no build.
+    fn json(&self) -> Result<Map<String, Value>> {
+        let Some(json) = &self.json else { return Ok(Map::new()) };
+        let (source, text) = match json.strip_prefix('@') {
+            Some("-") => ("standard input", std::io::read_to_string(std::io::stdin()).doing("read standard input")?),
+            Some(file) => (file, files::read_text(file.as_ref())?),
+            None => ("--json", json.clone()),
         };
-        let parsed = serde_json::from_str(files::without_bom(&text));
-        let mut arguments: Map<_, _> =
-            parsed.map_err(|error| Error::usage(format!("--json must be a JSON object: {error}")))?;
-        arguments.extend(terminal::typed_arguments(schema, &self.assignments)?);
-        Ok(arguments)
+        serde_json::from_str(files::without_bom(&text))
+            .map_err(|error| Error::usage(format!("{source} must be a JSON object: {error}")))
     }
 }
 
@@ -103,6 +96,9 @@ pub struct Call {
     tool: String,
     #[command(flatten)]
     arguments: Arguments,
+    /// Fill in this field of a form that the tool shows, and send the form without asking
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_assignment)]
+    answer: Vec<(String, String)>,
     #[command(flatten)]
     saving: Saving,
     #[command(flatten)]
@@ -111,26 +107,35 @@ pub struct Call {
 
 impl Call {
     pub fn execute(self) -> Result {
-        let (mut client, schema) = self.connection.open_for(Some(&self.tool))?;
-        let mut arguments = self.arguments.read(&schema)?;
+        let mut arguments = self.arguments.json()?;
+        let (mut client, schema) = self.connection.open_for(Some(&self.tool), !self.answer.is_empty())?;
+        arguments.extend(terminal::typed_arguments(&schema, &self.arguments.assignments)?);
         if shell::is_interactive() {
             terminal::ask_for_properties(&schema, &mut arguments, false)?;
         }
         let result = client.request(
             "tools/call",
             json!({ "name": self.tool, "arguments": arguments }),
-            &mut Terminal::default(),
+            &mut Terminal::answering(self.answer),
         )?;
         drop(client);
         let blocks = result["content"].as_array().into_iter().flatten();
         match (self.connection.format, result["isError"] == true) {
             (Format::Json, false) => shell::json(&result),
             (Format::Json, true) => shell::json(&result).and(Err(Error::package(format!("`{}` failed", self.tool)))),
+            (Format::Human, false) if blocks.clone().next().is_none() => {
+                result.get("structuredContent").map_or(Ok(()), shell::data)
+            }
             (Format::Human, false) => {
                 blocks.into_iter().try_for_each(|block| terminal::show(block, &self.tool, &self.saving.output_dir))
             }
             (Format::Human, true) => {
-                Err(Error::package(blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")))
+                let text = blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n");
+                Err(Error::package(if text.is_empty() {
+                    format!("`{}` failed with no message", self.tool)
+                } else {
+                    text
+                }))
             }
         }
     }
@@ -170,7 +175,9 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn execute(self) -> Result {
-        let params = json!({ "name": self.name, "arguments": self.arguments.read(&Value::Null)? });
+        let mut arguments = self.arguments.json()?;
+        arguments.extend(terminal::typed_arguments(&Value::Null, &self.arguments.assignments)?);
+        let params = json!({ "name": self.name, "arguments": arguments });
         let result = self.connection.open()?.request("prompts/get", params, &mut Terminal::default())?;
         if self.connection.format == Format::Json {
             return shell::json(&result);

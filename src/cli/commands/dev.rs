@@ -1,11 +1,16 @@
 use super::{LaunchFlags, PackagePath};
 use crate::error::Result;
+use crate::project::Project;
 use crate::reload::Reloader;
 use clap::Args;
 use mcp_tools_runtime::ServeOptions;
+use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Dev {
+    /// The package's folder, as with --path
+    #[arg(value_name = "PACKAGE", conflicts_with = "path")]
+    folder: Option<PathBuf>,
     #[command(flatten)]
     package: PackagePath,
     #[command(flatten)]
@@ -16,7 +21,7 @@ pub struct Dev {
 
 impl Dev {
     pub fn execute(self) -> Result {
-        let project = self.package.find()?;
+        let project = Project::find(self.folder.or(self.package.path).as_deref())?;
         project.load_dotenv()?;
         let (reloader, package) = Reloader::start(&project.root, self.launch.options())?;
         super::run::serve(package, &self.serve, |server, runtime| {

@@ -21,9 +21,12 @@ impl List {
         }
         let mut client = self.connection.open()?;
         let tools = client.list("tools/list", "tools")?;
-        let resources = client.list("resources/list", "resources")?;
-        let templates = client.list("resources/templates/list", "resourceTemplates")?;
-        let prompts = client.list("prompts/list", "prompts")?;
+        let mut list = |capability, method, key| {
+            if client.may_have(capability) { client.list(method, key) } else { Ok(Vec::new()) }
+        };
+        let resources = list("resources", "resources/list", "resources")?;
+        let templates = list("resources", "resources/templates/list", "resourceTemplates")?;
+        let prompts = list("prompts", "prompts/list", "prompts")?;
         if self.connection.format == super::Format::Json {
             return shell::json(
                 &json!({ "tools": tools, "resources": resources, "resourceTemplates": templates, "prompts": prompts }),

@@ -143,16 +143,16 @@ fn differences(expected: &Value, actual: Option<&Value>, path: &str, found: &mut
 
 /// An error that the function returns is a fair answer to odd arguments. Only what it cannot have meant is a failure.
 fn generated(client: &mut Client, tool: &Tool, plan: &Plan) -> Result<Option<Case>> {
-    const FAULTS: [&str; 8] = [
-        "the function panicked",
-        "the worker ",
-        "uncaught exception",
-        "timed out after",
-        "does not match its outputSchema",
-        "the result cannot be sent as JSON",
-        "the arguments do not fit the function's parameter type",
-        "needs these environment variables",
-    ];
+    let fault = crate::regex!(
+        "the function panicked|the worker (exited with status|aborted, with|was killed by|closed its pipe|was replaced|ended on an)\
+        |` timed out after |does not match its outputSchema|the result cannot be sent as JSON\
+        |the arguments do not fit the function's parameter type|needs these environment variables"
+    );
+    let name = tool.common.name.as_str();
+    if tool.common.enabled == Some(false) && !client.list("tools/list", "tools")?.iter().any(|it| it["name"] == name) {
+        shell::note(format_args!("`{name}` is switched off, so it gets no generated calls"));
+        return Ok(None);
+    }
     let (start, all) = (Instant::now(), generate::arguments(&tool.input_schema, plan.generate, plan.seed));
     if all.is_empty() {
         shell::warn(format_args!(
@@ -163,9 +163,7 @@ fn generated(client: &mut Client, tool: &Tool, plan: &Plan) -> Result<Option<Cas
     }
     let mut failure = None;
     for arguments in &all {
-        if let Some(error) =
-            call(client, tool, arguments)?.err().filter(|error| FAULTS.iter().any(|fault| error.contains(fault)))
-        {
+        if let Some(error) = call(client, tool, arguments)?.err().filter(|error| fault.is_match(error)) {
             failure = Some(format!("{error}\n  arguments: {:.2000}\n  seed: {}", arguments.to_string(), plan.seed));
             break;
         }

@@ -1,6 +1,6 @@
-//! The client's two ways to carry messages: lines on a stream, and Streamable HTTP.
+//! The client's ways to carry messages: lines on a stream, Streamable HTTP, and the older HTTP+SSE.
 
-use super::Endpoint;
+use super::{Endpoint, VERSION_KEY};
 use crate::Server;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
@@ -30,18 +30,28 @@ struct Http {
     url: String,
     headers: Vec<(&'static str, String)>,
     incoming: Sender<Incoming>,
+    /// With HTTP+SSE, a POST's own response is empty.
+    has_event_stream: bool,
+    was_moved: bool,
 }
 
-/// Passes on each line that is `prefix` and JSON, and then that the stream has ended if no reply was in it.
-fn read_messages(stream: impl Read + Send + 'static, prefix: &'static str, incoming: Sender<Incoming>) {
+#[derive(PartialEq)]
+enum Carries {
+    Lines,
+    Events,
+    EventsUpToReply,
+}
+
+/// Passes on each line that holds a message, and then that the stream has ended if more was expected.
+fn read_messages(stream: impl Read + Send + 'static, carries: Carries, incoming: Sender<Incoming>) {
     std::thread::spawn(move || {
-        let is_one_exchange = !prefix.is_empty();
+        let prefix = if carries == Carries::Lines { "" } else { "data:" };
         for line in BufReader::new(stream).split(b'\n').map_while(Result::ok) {
             let Some(Ok(message)) = line.strip_prefix(prefix.as_bytes()).map(serde_json::from_slice::<Value>) else {
                 continue;
             };
             let is_reply = message.get("method").is_none();
-            if incoming.send(Ok(message)).is_err() || (is_reply && is_one_exchange) {
+            if incoming.send(Ok(message)).is_err() || (is_reply && carries == Carries::EventsUpToReply) {
                 return;
             }
         }
@@ -80,12 +90,12 @@ impl Channel {
                         }
                     });
                 });
-                read_messages(output, "", sender);
+                read_messages(output, Carries::Lines, sender);
                 Outgoing::Stream { input: Some(Box::new(input)), child: None, local: Some(server) }
             }
             Endpoint::Command(mut command) => {
                 let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-                read_messages(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?, "", sender);
+                read_messages(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?, Carries::Lines, sender);
                 Outgoing::Stream {
                     input: child.stdin.take().map(|input| Box::new(input) as _),
                     child: Some(child),
@@ -95,9 +105,17 @@ impl Channel {
             Endpoint::Url(url, token) => {
                 let config = ureq::Agent::config_builder()
                     .http_status_as_error(false)
+                    .max_redirects(0)
                     .timeout_connect(Some(Duration::from_secs(30)));
                 let headers = token.map(|token| ("authorization", format!("Bearer {token}"))).into_iter().collect();
-                Outgoing::Http(Http { agent: config.build().into(), url, headers, incoming: sender })
+                Outgoing::Http(Http {
+                    agent: config.build().into(),
+                    url,
+                    headers,
+                    incoming: sender,
+                    has_event_stream: false,
+                    was_moved: false,
+                })
             }
         };
         Ok(Self { incoming, outgoing })
@@ -156,13 +174,35 @@ impl Channel {
 }
 
 impl Http {
+    /// `address` in full, unless it leads to another origin, which must not get the token.
+    fn on_same_origin(&self, address: &str) -> Option<String> {
+        let uri: ureq::http::Uri = self.url.parse().ok()?;
+        let origin = format!("{}://{}", uri.scheme()?, uri.authority()?);
+        let path = address.strip_prefix(&origin).unwrap_or(address);
+        path.starts_with('/').then(|| format!("{origin}{path}"))
+    }
+
+    /// An HTTP+SSE server's first event says where to post.
+    fn open_event_stream(&mut self) -> Option<()> {
+        let request = self.agent.get(&self.url).header("accept", "text/event-stream");
+        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+        let body = request.call().ok()?.into_body();
+        body.mime_type().filter(|&mime_type| mime_type == "text/event-stream")?;
+        let mut stream = BufReader::new(body.into_reader());
+        let mut lines = stream.by_ref().lines().map_while(Result::ok);
+        let address = lines.find_map(|line| Some(line.strip_prefix("data:")?.trim().to_owned()))?;
+        (self.url, self.has_event_stream) = (self.on_same_origin(&address)?, true);
+        read_messages(stream, Carries::Events, self.incoming.clone());
+        Some(())
+    }
+
     fn post(&mut self, message: &Value) -> io::Result<()> {
         let mut request = self
             .agent
             .post(&self.url)
             .content_type("application/json")
             .header("accept", "application/json, text/event-stream");
-        let target = message["params"]["name"].as_str().or(message["params"]["uri"].as_str());
+        let target = ["name", "uri", "taskId"].into_iter().find_map(|key| message["params"][key].as_str());
         let encoded = |text: &str| {
             if text.bytes().all(|byte| byte.is_ascii_graphic()) {
                 text.into()
@@ -171,13 +211,26 @@ impl Http {
             }
         };
         let mirrored = [("mcp-method", message["method"].as_str().map(encoded)), ("mcp-name", target.map(encoded))];
-        for (name, value) in
-            self.headers.iter().cloned().chain(mirrored.into_iter().filter_map(|(name, value)| Some((name, value?))))
-        {
+        let mut headers = self.headers.clone();
+        if let Some(version) = message["params"]["_meta"][VERSION_KEY].as_str() {
+            // A request of the modern era is no part of a session.
+            headers.retain(|(name, _)| *name == "authorization");
+            headers.push(("mcp-protocol-version", version.into()));
+        }
+        headers.extend(mirrored.into_iter().filter_map(|(name, value)| Some((name, value?))));
+        for (name, value) in headers {
             request = request.header(name, value);
         }
         let response = request.send(message.to_string()).map_err(ureq::Error::into_io)?;
         let (parts, body) = response.into_parts();
+        // Python's servers send `/mcp` on to `/mcp/`, and ureq repeats no POST.
+        if let Some(address) = parts.headers.get("location").filter(|_| parts.status.is_redirection()) {
+            let address = address.to_str().unwrap_or_default();
+            let url = self.on_same_origin(address).filter(|_| !self.was_moved);
+            self.url = url.ok_or_else(|| io::Error::other(format!("it redirects to {address}; name that instead")))?;
+            self.was_moved = true;
+            return self.post(message);
+        }
         if let Some(id) = parts
             .headers
             .get("mcp-session-id")
@@ -195,12 +248,21 @@ impl Http {
                 parts.status
             )));
         }
+        if self.has_event_stream && parts.status.is_success() {
+            return Ok(());
+        }
         if body.mime_type() == Some("text/event-stream") {
-            read_messages(body.into_reader(), "data:", self.incoming.clone());
+            read_messages(body.into_reader(), Carries::EventsUpToReply, self.incoming.clone());
             return Ok(());
         }
         let reply = serde_json::from_reader::<_, Value>(BufReader::new(body.into_reader())).ok();
         let reply = reply.filter(|reply| reply["result"].is_object() || reply["error"].is_object());
+        let may_be_older = reply.as_ref().is_none_or(|reply| reply["id"].is_null())
+            && matches!(parts.status.as_u16(), 400 | 404 | 405)
+            && message["method"] == "initialize";
+        if may_be_older && !self.has_event_stream && self.open_event_stream().is_some() {
+            return self.post(message);
+        }
         let _ = self.incoming.send(
             reply.ok_or_else(|| io::Error::other(format!("the server answered {}, and not in MCP", parts.status))),
         );

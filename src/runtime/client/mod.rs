@@ -5,11 +5,14 @@ mod channel;
 use crate::Server;
 use channel::Channel;
 use serde_json::{Map, Value, json};
+use std::collections::HashSet;
 use std::io;
 use std::process::Command;
 use std::time::Duration;
 
 const MODERN_VERSION: &str = crate::transport::plain_call::MODERN_VERSION;
+const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+const MISSING_CAPABILITY: i64 = rmcp::model::ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY.0 as i64;
 const MOST_ROUNDS: usize = 50;
 const MOST_PAGES: usize = 1000;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(120);
@@ -48,7 +51,7 @@ pub enum Endpoint {
     Local(Server),
     /// A program that serves on stdio.
     Command(Command),
-    /// A Streamable HTTP endpoint, and the bearer token for it.
+    /// A Streamable HTTP or HTTP+SSE endpoint, and the bearer token for it.
     Url(String, Option<String>),
 }
 
@@ -56,40 +59,50 @@ pub enum Endpoint {
 pub struct Client {
     channel: Channel,
     last_id: u64,
-    /// Sent with every request to a server that has no handshake.
-    modern_meta: Option<Value>,
+    /// What the handshake said that the server has. A server of the modern era has no handshake.
+    offered: Option<Value>,
+    /// Sent with every request of the modern era.
+    modern_meta: Value,
 }
 
 impl Client {
     /// Connects in whichever era the server speaks. `can_elicit` says whether a person is there to fill in forms.
     pub fn connect(endpoint: Endpoint, can_elicit: bool) -> Result<Self, Error> {
-        let mut client = Self { channel: Channel::open(endpoint)?, last_id: 0, modern_meta: None };
-        let capabilities = if can_elicit { json!({ "elicitation": {} }) } else { json!({}) };
+        let mut capabilities = if can_elicit { json!({ "elicitation": {} }) } else { json!({}) };
         let info = json!({ "name": "cargo-mcp", "version": env!("CARGO_PKG_VERSION") });
         let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": info });
+        capabilities["extensions"] = json!({ "io.modelcontextprotocol/tasks": {} });
+        let modern_meta = json!({
+            VERSION_KEY: MODERN_VERSION,
+            "io.modelcontextprotocol/clientCapabilities": capabilities,
+            "io.modelcontextprotocol/clientInfo": info,
+            "io.modelcontextprotocol/logLevel": "info",
+        });
+        let mut client = Self { channel: Channel::open(endpoint)?, last_id: 0, offered: None, modern_meta };
         match client.exchange("initialize", hello, &mut (), Some(HANDSHAKE_TIMEOUT)) {
-            Ok(agreed) => {
+            Ok(mut agreed) => {
                 client.channel.set_version(agreed["protocolVersion"].as_str().unwrap_or("2025-11-25"));
                 client.channel.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
+                client.offered = Some(agreed["capabilities"].take());
             }
-            Err(Error::Refused(..)) => {
-                client.channel.set_version(MODERN_VERSION);
-                client.modern_meta = Some(json!({
-                    "io.modelcontextprotocol/protocolVersion": MODERN_VERSION,
-                    "io.modelcontextprotocol/clientCapabilities": capabilities,
-                    "io.modelcontextprotocol/clientInfo": info,
-                    "io.modelcontextprotocol/logLevel": "info",
-                }));
-            }
+            Err(Error::Refused(..)) => {}
             Err(error) => return Err(error),
         }
         Ok(client)
+    }
+
+    /// Whether the server may have a capability, such as `prompts`. Some never answer a request for one that they lack.
+    pub fn may_have(&self, capability: &str) -> bool {
+        self.offered.as_ref().is_none_or(|offered| !offered[capability].is_null())
     }
 
     /// Every item of a paged list, such as `("tools/list", "tools")`. A server without the method has none.
     pub fn list(&mut self, method: &str, key: &str) -> Result<Vec<Value>, Error> {
         let (mut items, mut params) = (Vec::new(), json!({}));
         for _ in 0..MOST_PAGES {
+            if self.offered.is_none() {
+                params = self.in_modern_era(params);
+            }
             let mut page = match self.exchange(method, params, &mut (), Some(HANDSHAKE_TIMEOUT)) {
                 Err(Error::Refused(-32601, _)) => return Ok(items),
                 page => page?,
@@ -104,10 +117,20 @@ impl Client {
     /// Sends a request, answers the server's questions, and returns the final result.
     pub fn request(&mut self, method: &str, mut params: Value, listener: &mut dyn Listener) -> Result<Value, Error> {
         params["_meta"] = json!({ "progressToken": self.last_id });
+        if self.offered.is_some() {
+            match self.exchange(method, params.clone(), listener, None) {
+                // The tool runs only as a task, and so has not started. Tasks need the modern era.
+                Err(Error::Refused(MISSING_CAPABILITY, _)) => {}
+                result => return result,
+            }
+        }
+        params = self.in_modern_era(params);
         for _ in 0..MOST_ROUNDS {
             let result = self.exchange(method, params.clone(), listener, None)?;
-            if result["resultType"] != "input_required" {
-                return Ok(result);
+            match result["resultType"].as_str() {
+                Some("input_required") => {}
+                Some("task") => return self.poll(&result["taskId"], listener),
+                _ => return Ok(result),
             }
             let questions = result["inputRequests"].as_object().into_iter().flatten();
             params["inputResponses"] = questions
@@ -121,16 +144,46 @@ impl Client {
         Err(io::Error::other(format!("the server still asks for input after {MOST_ROUNDS} rounds")).into())
     }
 
+    fn poll(&mut self, task_id: &Value, listener: &mut dyn Listener) -> Result<Value, Error> {
+        let (params, mut answered) = (self.in_modern_era(json!({ "taskId": task_id })), HashSet::new());
+        loop {
+            let mut task = self.exchange("tasks/get", params.clone(), listener, None)?;
+            match task["status"].as_str() {
+                Some("working" | "input_required") => {}
+                Some("completed") => return Ok(task["result"].take()),
+                Some("failed") => return Err(refusal(&task["error"])),
+                _ => return Err(io::Error::other(format!("the task ended as {}", task["status"])).into()),
+            }
+            if let Some(message) = task.get("statusMessage") {
+                listener.notice("notifications/progress", &json!({ "message": message }));
+            }
+            let questions = task["inputRequests"].as_object().into_iter().flatten();
+            let answers: Map<_, _> = questions
+                .filter(|(key, _)| answered.insert(key.to_string()))
+                .map(|(key, question)| (key.clone(), listener.elicit(&question["params"])))
+                .collect();
+            if !answers.is_empty() {
+                let update = self.in_modern_era(json!({ "taskId": task_id, "inputResponses": answers }));
+                self.exchange("tasks/update", update, listener, None)?;
+            }
+            std::thread::sleep(Duration::from_millis(task["pollIntervalMs"].as_u64().unwrap_or(500)));
+        }
+    }
+
+    fn in_modern_era(&self, mut params: Value) -> Value {
+        for (key, value) in self.modern_meta.as_object().into_iter().flatten() {
+            params["_meta"][key] = value.clone();
+        }
+        params
+    }
+
     fn exchange(
         &mut self,
         method: &str,
-        mut params: Value,
+        params: Value,
         listener: &mut dyn Listener,
         timeout: Option<Duration>,
     ) -> Result<Value, Error> {
-        for (key, value) in self.modern_meta.iter().filter_map(Value::as_object).flatten() {
-            params["_meta"][key] = value.clone();
-        }
         self.last_id += 1;
         self.channel.send(&json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }))?;
         loop {
@@ -145,18 +198,16 @@ impl Client {
                     _ => json!({ "jsonrpc": "2.0", "id": id, "error": { "code": -32601, "message": "not supported" } }),
                 })?,
                 (None, id) if id.is_some_and(|id| !id.is_null() && *id != self.last_id) => {}
-                _ if message["error"].is_object() => {
-                    let error = &message["error"];
-                    return Err(Error::Refused(
-                        error["code"].as_i64().unwrap_or(0),
-                        error["message"].as_str().unwrap_or_default().into(),
-                    ));
-                }
+                _ if message["error"].is_object() => return Err(refusal(&message["error"])),
                 _ if message["result"].is_object() => return Ok(message["result"].take()),
                 _ => {}
             }
         }
     }
+}
+
+fn refusal(error: &Value) -> Error {
+    Error::Refused(error["code"].as_i64().unwrap_or(0), error["message"].as_str().unwrap_or_default().into())
 }
 
 impl Drop for Client {
