@@ -52,6 +52,8 @@ pub(super) fn spawn(worker: &WorkerCommand, hidden_variables: &[String]) -> io::
 
 pub(super) fn describe_exit(status: ExitStatus) -> String {
     match status.code() {
+        // A Windows exception, whose code is known in hexadecimal.
+        Some(code) if code < 0 => format!("crashed, with status {code:#X}"),
         Some(code) => format!("exited with status {code}"),
         #[cfg(unix)]
         None if std::os::unix::process::ExitStatusExt::signal(&status) == Some(libc::SIGABRT) => {
@@ -116,21 +118,18 @@ mod platform {
     use super::*;
     use tokio::net::windows::named_pipe::ServerOptions;
 
-    pub struct Group(u32);
+    pub use crate::executor::job::Job as Group;
 
-    impl Group {
-        pub fn kill(&self) {
-            let mut taskkill = std::process::Command::new("taskkill");
-            let _ = taskkill.args(["/T", "/F", "/PID", &self.0.to_string()]).output();
-        }
-    }
+    /// Ctrl-C then reaches only the bridge, which lets running calls finish.
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
     pub fn spawn(mut command: Command, _needs_guard: bool) -> io::Result<(Child, Group, Pipes)> {
         let name = format!(r"\\.\pipe\cargo-mcp-{}", crate::call::random_id());
         let create = |suffix| ServerOptions::new().first_pipe_instance(true).create(format!("{name}-{suffix}"));
         let (writer, reader) = (create("in")?, create("out")?);
-        let child = command.env(crate::worker::wire::PIPE_VARIABLE, &name).spawn()?;
-        let group = Group(child.id().ok_or(io::ErrorKind::NotFound)?);
+        command.env(crate::worker::wire::PIPE_VARIABLE, &name).creation_flags(CREATE_NEW_PROCESS_GROUP);
+        let child = command.kill_on_drop(true).spawn()?;
+        let group = Group::around(&child)?;
         let pipes: Pipes = Box::pin(async move {
             tokio::try_join!(writer.connect(), reader.connect())?;
             Ok((Box::new(reader) as _, Box::new(writer) as _))

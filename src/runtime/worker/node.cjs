@@ -332,9 +332,3 @@ process.on("uncaughtException", (error) => {
   flush();
   process.exit(1);
 });
-
-// Elsewhere the bridge starts a process that does this, which costs less than a thread of Node's.
-if (process.platform === "win32") {
-  const watch = `setInterval(() => { try { process.kill(${process.ppid}, 0) } catch { process.kill(${process.pid}) } }, 500)`;
-  new (require("node:worker_threads").Worker)(watch, { eval: true }).unref();
-}
