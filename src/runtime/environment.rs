@@ -48,7 +48,10 @@ fn is_placeholder(value: &str) -> bool {
 /// The variables to take out of a function's environment.
 pub(crate) fn hidden(declared: &[Variable]) -> Vec<String> {
     let is_hidden = |name: &str, value: &str| {
-        CREDENTIALS.contains(&name)
+        // Windows ignores the case of a variable's name.
+        CREDENTIALS
+            .iter()
+            .any(|&credential| credential == name || (cfg!(windows) && credential.eq_ignore_ascii_case(name)))
             || is_placeholder(value)
             || (value.is_empty() && declared.iter().any(|variable| variable.name == name))
     };

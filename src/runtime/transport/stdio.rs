@@ -153,30 +153,37 @@ mod platform {
 #[cfg(windows)]
 mod platform {
     use super::*;
-    use std::os::windows::io::{AsHandle, FromRawHandle, IntoRawHandle, OwnedHandle, RawHandle};
+    use std::os::windows::io::{AsHandle, IntoRawHandle};
 
     #[link(name = "kernel32")]
     unsafe extern "system" {
-        fn GetStdHandle(which: u32) -> RawHandle;
-        fn SetStdHandle(which: u32, handle: RawHandle) -> i32;
+        fn SetStdHandle(which: u32, handle: isize) -> i32;
+    }
+
+    unsafe extern "C" {
+        fn _open_osfhandle(handle: isize, flags: i32) -> i32;
+        fn _get_osfhandle(descriptor: i32) -> isize;
+        fn _dup2(from: i32, to: i32) -> i32;
+        fn _close(descriptor: i32) -> i32;
     }
 
     pub fn copy(stream: impl AsHandle) -> io::Result<File> {
         Ok(stream.as_handle().try_clone_to_owned()?.into())
     }
 
+    /// Through the C runtime, which owns the old handle and would otherwise go on writing to it.
     pub fn replace(stream: Stream, file: File) -> io::Result<()> {
         let which = (-10 - stream as i32) as u32;
-        // SAFETY: the new handle is open and never closed. The old one is closed so that no child inherits it, and
-        // the standard library looks the handle up on every use.
-        unsafe {
-            let old = OwnedHandle::from_raw_handle(GetStdHandle(which));
-            if SetStdHandle(which, file.into_raw_handle()) == 0 {
-                std::mem::forget(old);
-                return Err(io::Error::last_os_error());
-            }
-        }
-        Ok(())
+        // SAFETY: the C runtime takes the handle over, and the standard library looks its own up on every use.
+        let is_replaced = unsafe {
+            let descriptor = _open_osfhandle(file.into_raw_handle() as isize, 0);
+            descriptor >= 0
+                && _dup2(descriptor, stream as i32) == 0
+                // Without a console, the stream's own descriptor may have been the free one.
+                && (descriptor == stream as i32 || _close(descriptor) == 0)
+                && SetStdHandle(which, _get_osfhandle(stream as i32)) != 0
+        };
+        if is_replaced { Ok(()) } else { Err(io::Error::last_os_error()) }
     }
 
     /// Only a failed write tells.
