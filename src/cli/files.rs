@@ -78,9 +78,24 @@ pub fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result {
             file.as_file().set_permissions(old.permissions())?;
         }
         file.write_all(contents)?;
-        file.into_temp_path().persist(&target).map_err(|error| error.error)
+        let Err(failed) = file.into_temp_path().persist(&target) else { return Ok(()) };
+        if cfg!(windows) && is_executable(&target) && target.is_file() {
+            replace_running(failed.path, &target, folder)
+        } else {
+            Err(failed.error)
+        }
     };
     replace().doing(format_args!("write {}", path.display()))
+}
+
+/// Windows lets a running program be renamed, but not replaced or removed. The next replacement clears it away.
+fn replace_running(new: tempfile::TempPath, target: &Path, folder: &Path) -> std::io::Result<()> {
+    const PREFIX: &str = ".replaced-";
+    let earlier = folder.read_dir()?.flatten().filter(|old| old.file_name().to_string_lossy().starts_with(PREFIX));
+    earlier.for_each(|old| drop(fs::remove_file(old.path())));
+    let aside = folder.join(format!("{PREFIX}{:x}", fastrand::u64(..)));
+    fs::rename(target, &aside)?;
+    new.persist(target).map_err(|failed| failed.error).inspect_err(|_| drop(fs::rename(&aside, target)))
 }
 
 pub fn is_executable(path: &Path) -> bool {
@@ -187,16 +202,18 @@ pub fn short_hash(bytes: impl AsRef<[u8]>) -> String {
 
 /// Holds what can be made or fetched again.
 pub fn cache_dir() -> Result<PathBuf> {
-    user_dir("CARGO_MCP_CACHE_DIR", dirs::cache_dir())
+    // Windows has one folder for both, and deleting the cache must not take the installed servers with it.
+    let name = if cfg!(windows) { "cargo-mcp-cache" } else { "cargo-mcp" };
+    user_dir("CARGO_MCP_CACHE_DIR", dirs::cache_dir(), name)
 }
 
 /// Holds installed servers and the user's named templates.
 pub fn data_dir() -> Result<PathBuf> {
-    user_dir("CARGO_MCP_DATA_DIR", dirs::data_local_dir())
+    user_dir("CARGO_MCP_DATA_DIR", dirs::data_local_dir(), "cargo-mcp")
 }
 
-fn user_dir(variable: &str, standard: Option<PathBuf>) -> Result<PathBuf> {
-    let folder = std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(standard?.join("cargo-mcp")));
+fn user_dir(variable: &str, standard: Option<PathBuf>, name: &str) -> Result<PathBuf> {
+    let folder = std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(standard?.join(name)));
     let folder =
         folder.ok_or_else(|| Error::environment("cannot find the home folder").help(format!("set {variable}")))?;
     std::path::absolute(folder).doing(format_args!("use {variable}"))

@@ -58,13 +58,15 @@ pub fn attempt(command: &mut Command) -> Result<Output> {
 
 /// The failure of a command that printed `stderr`. `kind` holds unless the network or the disk was the cause.
 pub fn failure(command: &Command, stderr: &str, kind: Kind) -> Error {
-    const OUTSIDE_CAUSES: [&str; 9] = [
+    const OUTSIDE_CAUSES: [&str; 11] = [
         "failed to download",
         "spurious network error",
         "Could not resolve host",
         "Could not connect",
         "No space left on device",
+        "not enough space on the disk",
         "Permission denied (os error",
+        "Access is denied. (os error",
         "target may not be installed",
         "ECONNREFUSED",
         "ENOTFOUND",
