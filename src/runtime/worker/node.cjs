@@ -222,6 +222,16 @@ class Context {
   }
 }
 
+// Bound when taken, so that a function can destructure its context and a call that does not pays nothing.
+for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(Context.prototype))) {
+  if (typeof value !== "function" || name === "constructor") continue;
+  Object.defineProperty(Context.prototype, name, {
+    get() {
+      return value.bind(this);
+    },
+  });
+}
+
 let draining = false;
 
 /** @param {string} call @param {number} index @param {unknown} args */
