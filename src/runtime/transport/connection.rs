@@ -166,12 +166,11 @@ impl Connection {
             if timeout(LONG_PAUSE, one_ends()).await.is_err() {
                 lock(&replies.state).reply_bytes /= 2;
             }
-        } else if open > 0
-            && open % WAVE == 0
-            && timeout(WAVE_PAUSE, one_ends()).await.is_err()
-            && replies.server.is_loading()
-        {
-            let _ = timeout(LONG_PAUSE, one_ends()).await;
+        } else if open > 0 && open % WAVE == 0 {
+            // Each wave slows the ones before it, so each waits longer. Those past the limit on calls start nothing.
+            let waves = if open <= limits.max_calls as usize { (open / WAVE) as u32 } else { 1 };
+            let pause = if replies.server.is_loading() { LONG_PAUSE } else { WAVE_PAUSE * waves.pow(2) };
+            let _ = timeout(pause.min(LONG_PAUSE), one_ends()).await;
         }
         // Reading goes on past the limit on calls, so that cancellations and answers still arrive.
         let most_open = limits.max_calls as usize + 1024;
