@@ -6,15 +6,33 @@ use serde_json::{Value, json};
 use std::path::Path;
 
 fn tool(index: usize, most: usize) -> Value {
-    let filter = json!({ "type": "object", "properties": { "field": { "type": "string" }, "order": { "enum": ["up", "down"] } }, "additionalProperties": false });
+    let filter = json!({
+        "type": "object",
+        "properties": { "field": { "type": "string" }, "order": { "enum": ["up", "down"] } },
+        "additionalProperties": false,
+    });
     let properties = json!({
-        "query": { "type": "string", "pattern": "^[a-z ]*$", "description": format!("What to look for in set {index}") },
-        "limit": { "type": "integer", "minimum": 1, "maximum": most, "default": 10, "description": "How many to return" },
+        "query": {
+            "type": "string",
+            "pattern": "^[a-z ]*$",
+            "description": format!("What to look for in set {index}"),
+        },
+        "limit": {
+            "type": "integer",
+            "minimum": 1,
+            "maximum": most,
+            "default": 10,
+            "description": "How many to return",
+        },
         "filters": { "type": "array", "items": filter, "description": "Which to keep" },
     });
     let schema =
         json!({ "type": "object", "properties": properties, "required": ["query"], "additionalProperties": false });
-    json!({ "name": format!("search_{index}"), "description": format!("Search the records of set {index}"), "inputSchema": schema })
+    json!({
+        "name": format!("search_{index}"),
+        "description": format!("Search the records of set {index}"),
+        "inputSchema": schema,
+    })
 }
 
 /// A JavaScript package of `count` tools, and two `tools/list` results that differ in every tool.

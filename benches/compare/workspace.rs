@@ -36,7 +36,8 @@ impl Workspace {
 
     /// A copy of a folder under `benches/subjects`, whose builds are kept between runs.
     ///
-    /// There `Cargo.toml` has the suffix `.in`, because `cargo install --git` refuses a repository with a second binary.
+    /// There `Cargo.toml` has the suffix `.in`, because `cargo install --git` refuses a repository with a second
+    /// binary.
     pub fn subject(&self, name: &str) -> PathBuf {
         let (source, copy) =
             (Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/subjects").join(name), self.0.join(name));

@@ -29,7 +29,8 @@ pub(crate) fn redirect(original: File) {
     never_block();
 }
 
-/// From now on text is queued, and dropped if nobody takes it. Until then a slow reader, such as a pager, is waited for.
+/// From now on text is queued, and dropped if nobody takes it. Until then a slow reader, such as a pager, is waited
+/// for.
 pub fn never_block() {
     IS_QUEUED.store(true, Ordering::Relaxed);
 }

@@ -81,7 +81,12 @@ fn strings_schema(arguments: &[Argument]) -> Value {
     });
     let required: Vec<_> =
         arguments.iter().filter(|argument| argument.required).map(|argument| &argument.name).collect();
-    json!({ "type": "object", "properties": properties.collect::<Value>(), "required": required, "additionalProperties": false })
+    json!({
+        "type": "object",
+        "properties": properties.collect::<Value>(),
+        "required": required,
+        "additionalProperties": false,
+    })
 }
 
 fn completion_schema() -> Value {
@@ -90,7 +95,11 @@ fn completion_schema() -> Value {
         "properties": {
             "argument": { "type": "string", "description": "The argument being completed" },
             "value": { "type": "string", "description": "What has been typed so far" },
-            "arguments": { "type": "object", "additionalProperties": { "type": "string" }, "description": "The arguments already filled in" },
+            "arguments": {
+                "type": "object",
+                "additionalProperties": { "type": "string" },
+                "description": "The arguments already filled in",
+            },
         },
         "required": ["argument", "value", "arguments"],
         "additionalProperties": false,

@@ -15,7 +15,12 @@ pub(super) fn write(name: &str, cargo: &CargoPackage, flavor: Flavor, uses_tokio
         "package": { "name": name, "version": "0.0.0", "edition": "2024", "publish": false },
         "dependencies": {
             "tools": { "package": cargo.package.name, "path": cargo.package.manifest_path.parent() },
-            "runtime": { "package": env!("CARGO_PKG_NAME"), "path": runtime_source::unpack()?, "default-features": false, "features": features },
+            "runtime": {
+                "package": env!("CARGO_PKG_NAME"),
+                "path": runtime_source::unpack()?,
+                "default-features": false,
+                "features": features,
+            },
         },
         // Without this, cargo would take it for a stray member of the workspace around the target directory.
         "workspace": {},

@@ -10,6 +10,10 @@ use serde_json::json;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+const ALLOCATOR: &str = "
+#[global_allocator]
+static ALLOCATOR: runtime::executable::Allocator = runtime::executable::Allocator;
+";
 /// Starts the comment that names the function which a generated line is for.
 const ORIGIN: &str = "// for ";
 
@@ -61,11 +65,10 @@ fn function_{index}(call: &mut Call) -> Outcome {{
                 .iter()
                 .map(|name| format!("({name:?}, include_bytes!({:?})), ", package.root.join(name)))
                 .collect();
-            let allocator = "\n#[global_allocator]\nstatic ALLOCATOR: runtime::executable::Allocator = runtime::executable::Allocator;\n";
-            let serve = format!(
-                "runtime::executable::main({manifest:?}, {version:?}, runtime::Files::Embedded(&[{files}]), functions, {uses_tokio})"
-            );
-            (if package.library().sets_allocator() { "" } else { allocator }, serve)
+            let files = format!("runtime::Files::Embedded(&[{files}])");
+            let serve =
+                format!("runtime::executable::main({manifest:?}, {version:?}, {files}, functions, {uses_tokio})");
+            (if package.library().sets_allocator() { "" } else { ALLOCATOR }, serve)
         }
     };
     Ok(format!(

@@ -253,13 +253,24 @@ fn mcpb_manifest(contents: &Contents, program: &str) -> Value {
         let (key, description) =
             (keys.claim(&variable.name.to_lowercase()), variable.description.as_ref().unwrap_or(&variable.name));
         environment[&variable.name] = format!("${{user_config.{key}}}").into();
-        settings[&key] = json!({ "type": "string", "title": variable.name, "description": description, "required": variable.required, "sensitive": variable.secret });
+        settings[&key] = json!({
+            "type": "string",
+            "title": variable.name,
+            "description": description,
+            "required": variable.required,
+            "sensitive": variable.secret,
+        });
         if !variable.required {
             // Without a default, hosts pass on the placeholder itself.
             settings[&key]["default"] = "".into();
         }
     }
-    let tools = package.manifest.tools.iter().map(|tool| json!({ "name": tool.common.name, "description": tool.common.description.as_deref().unwrap_or_default() }));
+    let tools = package.manifest.tools.iter().map(|tool| {
+        json!({
+            "name": tool.common.name,
+            "description": tool.common.description.as_deref().unwrap_or_default(),
+        })
+    });
     let platform = [("windows", "win32"), ("apple", "darwin")]
         .into_iter()
         .find(|(word, _)| target.contains(word))
@@ -273,7 +284,11 @@ fn mcpb_manifest(contents: &Contents, program: &str) -> Value {
         "server": {
             "type": "binary",
             "entry_point": program,
-            "mcp_config": { "command": format!("${{__dirname}}/{program}"), "args": contents.arguments, "env": environment },
+            "mcp_config": {
+                "command": format!("${{__dirname}}/{program}"),
+                "args": contents.arguments,
+                "env": environment,
+            },
         },
         "tools": tools.collect::<Value>(),
         "user_config": settings,
@@ -292,7 +307,12 @@ fn neatcontext_manifest(contents: &Contents, program: &str) -> Value {
         "description": contents.description(),
         "publisher": contents.metadata.publisher(),
         "connection": { "kind": "none" },
-        "mcpServer": { "transport": "stdio", "command": format!("./{program}"), "args": contents.arguments, "requiresConnection": false },
+        "mcpServer": {
+            "transport": "stdio",
+            "command": format!("./{program}"),
+            "args": contents.arguments,
+            "requiresConnection": false,
+        },
         "allowed_profiles": [],
     })
 }

@@ -55,7 +55,12 @@ pub(super) fn kubernetes(Contents { package, metadata, .. }: &Contents) -> Strin
     let declared = package.manifest.variables().into_iter().map(|variable| (variable.name, variable.required));
     let variables: Vec<_> =
         [("MCP_TOKEN".to_owned(), true), ("MCP_STATE_KEY".into(), true)].into_iter().chain(declared).collect();
-    let from_secret = |(key, is_required): &(String, bool)| json!({ "name": key, "valueFrom": { "secretKeyRef": { "name": name, "key": key, "optional": !is_required } } });
+    let from_secret = |(key, is_required): &(String, bool)| {
+        json!({
+            "name": key,
+            "valueFrom": { "secretKeyRef": { "name": name, "key": key, "optional": !is_required } },
+        })
+    };
     let probe = json!({ "httpGet": { "path": "/healthz", "port": "http" }, "periodSeconds": 5 });
     let container = json!({
         "name": "server",
@@ -65,11 +70,19 @@ pub(super) fn kubernetes(Contents { package, metadata, .. }: &Contents) -> Strin
         "readinessProbe": probe,
         "livenessProbe": probe,
         "resources": { "requests": { "cpu": "50m", "memory": "32Mi" } },
-        "securityContext": { "runAsNonRoot": true, "allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": { "drop": ["ALL"] } },
+        "securityContext": {
+            "runAsNonRoot": true,
+            "allowPrivilegeEscalation": false,
+            "readOnlyRootFilesystem": true,
+            "capabilities": { "drop": ["ALL"] },
+        },
         // Services go on sending to a pod for a moment after it is told to stop.
         "lifecycle": { "preStop": { "sleep": { "seconds": 3 } } },
     });
-    let pod = json!({ "metadata": { "labels": labels }, "spec": { "automountServiceAccountToken": false, "containers": [container] } });
+    let pod = json!({
+        "metadata": { "labels": labels },
+        "spec": { "automountServiceAccountToken": false, "containers": [container] },
+    });
     let deployment = json!({
         "apiVersion": "apps/v1",
         "kind": "Deployment",
@@ -80,7 +93,11 @@ pub(super) fn kubernetes(Contents { package, metadata, .. }: &Contents) -> Strin
         "apiVersion": "v1",
         "kind": "Service",
         "metadata": { "name": name },
-        "spec": { "selector": labels, "sessionAffinity": "ClientIP", "ports": [{ "name": "http", "port": 80, "targetPort": "http" }] },
+        "spec": {
+            "selector": labels,
+            "sessionAffinity": "ClientIP",
+            "ports": [{ "name": "http", "port": 80, "targetPort": "http" }],
+        },
     });
     let needed: String = variables
         .iter()

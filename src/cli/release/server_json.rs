@@ -52,7 +52,9 @@ pub(super) fn check(metadata: &Metadata) -> Result {
     } else if let Some(remote) = metadata.mcp.remote.as_deref().filter(|remote| !is_public(remote)) {
         refused(format!("the `remote` {remote} must be a public https URL"))
     } else if !has_bundles(metadata) && metadata.mcp.image.is_none() && metadata.mcp.remote.is_none() {
-        refused("there is nothing to list: bundles need a Rust package whose `repository` is on GitHub or GitLab, or else name an `image` or a `remote`".into()).help(SETTINGS)
+        let why = "there is nothing to list: bundles need a Rust package whose `repository` is on GitHub or GitLab, \
+                   or else name an `image` or a `remote`";
+        refused(why.into()).help(SETTINGS)
     } else {
         return Ok(());
     })
@@ -63,11 +65,28 @@ pub(super) fn write(package: &Checked, metadata: &Metadata) -> Result<Value> {
     let version = metadata.version.to_string();
     let describe = |variable: mcp_tools_runtime::manifest::Variable| {
         let description = variable.description.unwrap_or_else(|| variable.name.clone());
-        json!({ "name": variable.name, "description": description, "isRequired": variable.required, "isSecret": variable.secret })
+        json!({
+            "name": variable.name,
+            "description": description,
+            "isRequired": variable.required,
+            "isSecret": variable.secret,
+        })
     };
     let variables: Value = package.manifest.variables().into_iter().map(describe).collect();
-    let entry = |kind: &str, identifier: String| json!({ "registryType": kind, "identifier": identifier, "transport": { "type": "stdio" }, "environmentVariables": variables });
-    let mut listing = json!({ "$schema": SCHEMA, "name": name(metadata), "description": metadata.description.as_deref().map(str::trim), "version": version });
+    let entry = |kind: &str, identifier: String| {
+        json!({
+            "registryType": kind,
+            "identifier": identifier,
+            "transport": { "type": "stdio" },
+            "environmentVariables": variables,
+        })
+    };
+    let mut listing = json!({
+        "$schema": SCHEMA,
+        "name": name(metadata),
+        "description": metadata.description.as_deref().map(str::trim),
+        "version": version,
+    });
     let mut packages = Vec::new();
     if let Some((forge, owner, repository)) = metadata.forge() {
         let url = format!("https://{forge}.com/{owner}/{repository}");

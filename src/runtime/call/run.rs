@@ -81,7 +81,8 @@ impl Scope {
                     let waited = waited + running.time_loading(start);
                     let limit = limit.unwrap_or_default();
                     if start + limit + waited > Instant::now() {
-                        running.deadline = Some((start + limit + waited).max(Instant::now() + Duration::from_millis(20)));
+                        let soonest = Instant::now() + Duration::from_millis(20);
+                        running.deadline = Some((start + limit + waited).max(soonest));
                         continue;
                     }
                     drop(questions);

@@ -44,7 +44,8 @@ impl Tasks {
                 tokio::select! {
                     biased;
                     () = context.cancelled() => Err(TaskExit::Cancelled),
-                    // rmcp looks at a task's age only when asked, and an abandoned one would keep its place among the calls.
+                    // rmcp looks at a task's age only when asked, and an abandoned one would keep its place among
+                    // the calls.
                     () = tokio::time::sleep(TASK_LIFE) => Err(ErrorData::internal_error("the task expired", None).into()),
                     result = call => result.map_err(TaskExit::Error),
                 }

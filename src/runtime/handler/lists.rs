@@ -62,7 +62,9 @@ pub(super) fn resources(catalog: &Catalog, caller: &Identity, revision: Revision
 }
 
 pub(super) fn resource_templates(catalog: &Catalog, caller: &Identity, revision: Revision) -> Value {
-    json!({ "resourceTemplates": resources_with("uriTemplate", |resource| &resource.uri_template, catalog, caller, revision) })
+    json!({
+        "resourceTemplates": resources_with("uriTemplate", |resource| &resource.uri_template, catalog, caller, revision),
+    })
 }
 
 pub(super) fn prompts(catalog: &Catalog, caller: &Identity, revision: Revision) -> Value {
