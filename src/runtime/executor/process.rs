@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::sync::{mpsc::UnboundedSender, watch};
 
 /// How long to wait for a dead worker's exit status, and for the last of what it printed.
@@ -166,6 +166,11 @@ impl Shared {
             let Message { kind, call, number, json } = Message::parse(&line)?;
             let event = match kind {
                 "ok" => Event::Done(Ok(json.into())),
+                "text" => {
+                    let mut text = vec![0; number as usize];
+                    reader.read_exact(&mut text).await.ok()?;
+                    Event::Done(Ok(serde_json::to_string(std::str::from_utf8(&text).ok()?).ok()?))
+                }
                 "fail" => Event::Done(Err(failure(json))),
                 "fatal" => return Some(failure(json)),
                 "ready" => {

@@ -35,6 +35,19 @@ function flush() {
   fs.writeFileSync(output, text);
 }
 
+/** Past this many characters, the bridge turns a string into JSON faster than Node does. */
+const LONG_TEXT = 8192;
+
+/** @param {string} call @param {string} text */
+function sendText(call, text) {
+  // Room for the worst case saves a pass to measure it.
+  const bytes = Buffer.allocUnsafe(3 * text.length);
+  const length = bytes.write(text);
+  send("text", call, length, "null");
+  flush();
+  fs.writeFileSync(output, bytes.subarray(0, length));
+}
+
 /**
  * JSON for a value, refusing what `JSON.stringify` would silently change.
  * @param {unknown} value
@@ -65,7 +78,8 @@ function encode(value) {
  * @param {string} json
  */
 function wellFormed(json) {
-  return json.includes("\\ud") ? json.replace(/\\(?:\\|ud[89a-f]..)/g, (found) => (found.length > 2 ? "\ufffd" : found)) : json;
+  if (!json.includes("\\ud")) return json;
+  return json.replace(/\\(?:\\|ud[89a-f]..)/g, (found) => (found.length > 2 ? "\ufffd" : found));
 }
 
 /** @param {unknown} error @returns {string} */
@@ -242,7 +256,8 @@ async function run(call, index, args) {
   try {
     const value = await functions[index](args, context);
     returned = true;
-    send("ok", call, 0, encode(value));
+    if (typeof value === "string" && value.length > LONG_TEXT) sendText(call, value);
+    else send("ok", call, 0, encode(value));
   } catch (error) {
     const message = returned ? `the result cannot be sent as JSON: ${describe(error)}` : describe(error);
     send("fail", call, 0, failure(message, context.isCancelled() ? undefined : error, false));

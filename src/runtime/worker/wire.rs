@@ -11,6 +11,7 @@
 //! | `ready` | 0 | messages about functions that could not be loaded |
 //! | `ask` | the question | `[method, params]` |
 //! | `ok` | 0 | the result |
+//! | `text` | a length | `null`; that many bytes of UTF-8 follow the line, and are the result |
 //! | `fail` | 0 | `[message, stack, crashed]` |
 //! | `fatal` | 0 | as `fail`; the worker then exits |
 //!
