@@ -14,7 +14,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 /// An editor's save is several events, and a rename leaves the file missing in between.
-const SETTLE: Duration = Duration::from_millis(15);
+const SETTLE: Duration = Duration::from_millis(8);
 
 pub struct Reloader {
     root: PathBuf,

@@ -16,7 +16,7 @@ pub fn has_color() -> bool {
     match std::env::var("CARGO_TERM_COLOR").as_deref() {
         Ok("always") => true,
         Ok("never") => false,
-        _ => anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never,
+        _ => anstream::AutoStream::auto(std::io::stderr()).current_choice() == anstream::ColorChoice::AlwaysAnsi,
     }
 }
 

@@ -40,6 +40,7 @@ pub(super) fn write(name: &str, cargo: &CargoPackage, flavor: Flavor, uses_tokio
     if dev["debug"].is_null() {
         // Enough for a stack trace through the package's own lines, and quick to build.
         dev["debug"] = "line-tables-only".into();
+        dev["package"][name]["debug"] = false.into();
         let dependencies = &mut dev["package"]["*"]["debug"];
         *dependencies = Some(dependencies.take()).filter(|chosen| !chosen.is_null()).unwrap_or(false.into());
     }

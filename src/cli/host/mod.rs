@@ -9,6 +9,8 @@ mod source;
 use crate::error::{Doing, Error, Kind, Result};
 use crate::project::{Checked, Language, Project};
 use crate::{codegen, files, programs, shell};
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,6 +30,7 @@ pub struct BuildOptions {
 }
 
 /// What cargo knows about a package.
+#[derive(Clone)]
 pub struct CargoPackage {
     pub package: cargo_metadata::Package,
     pub workspace_root: PathBuf,
@@ -35,7 +38,19 @@ pub struct CargoPackage {
 }
 
 impl CargoPackage {
+    /// Cargo is asked again only once the package's `Cargo.toml` has changed, which shortens each reload of `dev`.
     pub fn of(root: &Path) -> Result<Self> {
+        thread_local!(static KNOWN: RefCell<HashMap<PathBuf, (Vec<u8>, CargoPackage)>> = RefCell::default());
+        let text = std::fs::read(root.join("Cargo.toml")).unwrap_or_default();
+        KNOWN.with_borrow_mut(|known| {
+            if known.get(root).is_none_or(|(seen, _)| *seen != text) {
+                known.insert(root.into(), (text, Self::ask_cargo(root)?));
+            }
+            Ok(known[root].1.clone())
+        })
+    }
+
+    fn ask_cargo(root: &Path) -> Result<Self> {
         let mut command = programs::cargo(root);
         command
             .args(["metadata", "--no-deps", "--format-version", "1", "--manifest-path"])

@@ -25,7 +25,7 @@ pub(super) fn render(diagnostic: &Diagnostic, root: &Path) -> String {
         let file = root.join(crate::files::normalized(implementation)?);
         let source = std::fs::read_to_string(&file).ok()?;
         let line = source.lines().position(|line| line.contains(&format!("fn {function}(")))? + 1;
-        Some(format!("the signature of `{function}` does not fit, at {}:{line}\n", crate::files::shown(&file)))
+        Some(format!("the server cannot call `{function}`, at {}:{line}\n", crate::files::shown(&file)))
     };
     origin().unwrap_or_default() + diagnostic.rendered.as_deref().unwrap_or_default()
 }
