@@ -5,6 +5,7 @@ mod commands;
 mod credentials;
 mod diff;
 mod document;
+mod dotenv;
 mod error;
 mod files;
 mod git;
@@ -40,7 +41,16 @@ macro_rules! regex {
     }};
 }
 
+/// Starts a thread with room to read the deepest manifest that is allowed. Windows gives its main thread only 1 MiB.
+fn spawn_with_deep_stack<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> std::thread::JoinHandle<T> {
+    std::thread::Builder::new().stack_size(16 << 20).spawn(work).expect("a thread can be started")
+}
+
 fn main() -> ExitCode {
+    spawn_with_deep_stack(execute).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn execute() -> ExitCode {
     // Cargo passes the subcommand's name along; run directly, it may be left out.
     let arguments = std::env::args_os().enumerate().filter(|(index, argument)| !(*index == 1 && argument == "mcp"));
     let result = commands::Cli::parse_from(arguments.map(|(_, argument)| argument)).execute();

@@ -199,25 +199,7 @@ impl Project {
 
     /// The variables of the package's `.env`, in order.
     pub fn dotenv(&self) -> Result<Vec<(String, String)>> {
-        let path = self.root.join(".env");
-        let text = if path.is_file() { files::read_text(&path)? } else { String::new() };
-        let unreadable = |fragment: &str| {
-            let fragment = fragment.lines().next().unwrap_or_default().trim();
-            let index = text.lines().position(|line| !line.starts_with('#') && line.contains(fragment));
-            let line = index.map_or("a line".into(), |index| format!("line {}", index + 1));
-            Error::package(format!("cannot read {line} of {}", files::shown(&path)))
-                .help("write each line as NAME='value', in UTF-8")
-        };
-        // No variable can hold one, and setting it would panic.
-        if text.contains('\0') {
-            return Err(unreadable("\0"));
-        }
-        let variables = dotenvy::from_read_iter(files::without_bom(&text).as_bytes());
-        variables.collect::<dotenvy::Result<_>>().map_err(|error| match error {
-            // dotenvy's own message would quote the line, secret and all.
-            dotenvy::Error::LineParse(fragment, _) => unreadable(&fragment),
-            error => Error::environment(format!("cannot read {}: {error}", files::shown(&path))),
-        })
+        crate::dotenv::read(&self.root.join(".env"))
     }
 
     /// Adds them to this process's variables. Those already set stay, and of two lines the later wins, as in a shell.

@@ -145,12 +145,15 @@ fn values_that_json_lacks_are_converted_or_refused() {
         ("escaped", r"'\\ud83d'", r"\ud83d"),
         ("nothing", "undefined", "null"),
     ];
+    // Long text leaves the worker in a frame of its own.
+    let long = format!("{}\u{fffd}", "é\"\n".repeat(5000));
+    let converted = [&converted[..], &[("long", r#"'é"\n'.repeat(5000) + '\ud83d'"#, long.as_str())]].concat();
     let cycle = ("cycle", "{ const a = []; a.push(a); return a; }", "");
     let all = || converted.iter().chain([&cycle]);
     let source: String = all().map(|(name, body, _)| format!("exports.{name} = () => {body};\n")).collect();
     let package = package("{}", &all().map(|&(name, ..)| (name, "./values.js", source.as_str())).collect::<Vec<_>>());
     let mut server = serve(&package);
-    for (name, _, expected) in converted {
+    for &(name, _, expected) in &converted {
         assert_eq!(server.text(name, json!({})), expected);
     }
     assert_has(&server.error("cycle", json!({})), "cannot be sent as JSON");
@@ -190,5 +193,32 @@ fn loading_does_not_count_against_the_time_limit() {
     let mut server = serve(&package);
     for _worker in 0..2 {
         assert_has(&server.error("tool", json!({})), "status 3");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn values_in_dotenv_arrive_as_written() {
+    let values = [
+        ("pa$word1", "pa$word1"),
+        (r#"{"a":1}"#, r#"{"a":1}"#),
+        (r"C:\new\it's  ", r"C:\new\it's"),
+        (" two words # a note", "two words"),
+        ("a#b=c", "a#b=c"),
+        ("#fff", "#fff"),
+        (" # nothing", ""),
+        ("' a # ${B} ' # a note", " a # ${B} "),
+        ("'first\nsecond'", "first\nsecond"),
+        (r#""a\n\"b\" \\n \d""#, "a\n\"b\" \\n \\d"),
+    ];
+    let source = format!("exports.all = () => [...Array({}).keys()].map((i) => process.env['V' + i]);", values.len());
+    let package = package("{}", &[("all", "./all.js", &source)]);
+    let lines: String = values.iter().enumerate().map(|(i, (written, _))| format!("V{i}={written}\n\n")).collect();
+    for ending in ["\n", "\r\n", "\r"] {
+        package.write(
+            ".env",
+            format!("\u{feff}# A note\nexport V0 = earlier\n{}", lines.trim_end()).replace('\n', ending),
+        );
+        assert_eq!(serve(&package).text("all", json!({})), json!(values.map(|(_, read)| read)).to_string());
     }
 }

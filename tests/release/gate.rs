@@ -113,8 +113,8 @@ fn a_secret_is_known_from_dotenv_however_that_was_saved() {
         package.write(".env", form.replace('@', SECRET));
         refused(&package, "pack").says("notes.md holds the value of GREET_KEY");
     }
-    package.write(".env", format!("GREET_KEY={SECRET} and more"));
-    assert!(!refused(&package, "pack").says("cannot read .env").stderr.contains(SECRET));
+    package.write(".env", format!("GREET_KEY='{SECRET}"));
+    assert!(!refused(&package, "pack").says("cannot read line 1 of .env").stderr.contains(SECRET));
 }
 
 #[test]

@@ -26,7 +26,7 @@ impl Dev {
         let (reloader, package) = Reloader::start(&project.root, self.launch.options())?;
         super::run::serve(package, &self.serve, |server, runtime| {
             let (server, runtime) = (server.clone(), runtime.clone());
-            std::thread::spawn(move || reloader.keep_current(&server, &runtime));
+            crate::spawn_with_deep_stack(move || reloader.keep_current(&server, &runtime));
             Ok(())
         })
     }

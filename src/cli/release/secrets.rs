@@ -1,8 +1,8 @@
 //! Nothing secret ships: not by a file's name, not by its form, and not a declared secret's value.
 
+use crate::credentials;
 use crate::error::{Error, Result};
 use crate::project::Checked;
-use crate::{credentials, files};
 use mcp_tools_runtime::environment::{CREDENTIALS, SHORTEST_SECRET, value_of};
 
 /// What `publish` itself may be logged in with.
@@ -23,23 +23,12 @@ fn is_secret_file(path: &str) -> bool {
     secret.is_match(&name) && !crate::regex!(r"(?:^|\.)(?:example|sample|template|dist)(?:\.|$)").is_match(&name)
 }
 
-/// A line that cannot be read is an error, since it may hold the very value that is looked for.
-fn dotenv(package: &Checked) -> Result<Vec<(String, String)>> {
-    let path = package.root.join(".env");
-    let text = if path.is_file() { files::read_text(&path)? } else { String::new() };
-    // dotenvy's own message would quote the line.
-    dotenvy::from_read_iter(files::without_bom(&text).as_bytes()).collect::<dotenvy::Result<_>>().map_err(|_| {
-        Error::package(format!("cannot read {}, so its secrets cannot be looked for", files::shown(&path)))
-            .help("write each line as NAME='value'")
-    })
-}
-
 impl Scanner {
     pub fn new(package: &Checked) -> Result<Self> {
         let declared =
             package.manifest.variables().into_iter().filter(|variable| variable.secret).map(|variable| variable.name);
         let names: Vec<_> = declared.chain(CREDENTIALS.into_iter().chain(LOGINS).map(String::from)).collect();
-        let in_dotenv = dotenv(package)?.into_iter().filter(|(name, _)| names.contains(name));
+        let in_dotenv = package.dotenv()?.into_iter().filter(|(name, _)| names.contains(name));
         let values = names.iter().filter_map(|name| Some((name.clone(), value_of(name)?))).chain(in_dotenv);
         let values = values
             .map(|(name, value)| (name, value.trim().to_owned()))
