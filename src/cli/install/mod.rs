@@ -244,7 +244,11 @@ fn update_users(folder: &Path, change: impl FnOnce(&mut BTreeSet<String>)) -> Re
     let mut users = listed.lines().map(Into::into).collect();
     change(&mut users);
     if users.is_empty() {
-        files::remove_dir(folder)
+        // Windows keeps a program that a client still runs, and the entry is gone all the same.
+        if files::remove_dir(folder).is_err() {
+            shell::warn(format_args!("{} is in use: delete it once the client has quit", folder.display()));
+        }
+        Ok(())
     } else {
         files::write(&folder.join(USERS_FILE), Vec::from_iter(users).join("\n"))
     }
