@@ -16,7 +16,7 @@ const FIGURES: [&str; 7] = [
     "Memory, MiB",
     "1,000 numbers, µs",
     "720 kB echo, µs",
-    "10 MB echo, ms",
+    "9 MB echo, ms",
 ];
 
 fn figures(start: &dyn Fn() -> Server) -> [f64; 7] {

@@ -5,7 +5,6 @@ use crate::support::session::{PATIENCE, eventually};
 use crate::support::{self, Scratch, cargo_mcp, fixture, run};
 use serde_json::json;
 use std::io::{BufRead, BufReader};
-use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, LazyLock, Mutex};
@@ -33,8 +32,9 @@ pub fn node() -> Command {
 }
 
 /// For a program that cannot pick a port itself.
+#[cfg(unix)]
 pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 pub struct Server {
@@ -124,6 +124,7 @@ impl Server {
     }
 
     #[track_caller]
+    #[cfg(unix)]
     pub fn exits(&mut self, code: i32) {
         eventually("the server exits", SOON, || self.child.try_wait().unwrap().is_some());
         assert_eq!(self.child.wait().unwrap().code(), Some(code), "{}", self.stderr());

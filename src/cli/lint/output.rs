@@ -127,18 +127,36 @@ pub fn sarif(diagnostics: &[Located]) -> Value {
     const IN_PATH: &percent_encoding::AsciiSet =
         &percent_encoding::NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
     let rules = RULES.iter().map(|rule| {
-        json!({ "id": rule.name, "shortDescription": { "text": super::reference::summary(rule) }, "fullDescription": { "text": rule.docs } })
+        json!({
+            "id": rule.name,
+            "shortDescription": { "text": super::reference::summary(rule) },
+            "fullDescription": { "text": rule.docs },
+        })
     });
     let results = diagnostics.iter().map(|found| {
         let uri = percent_encoding::utf8_percent_encode(&found.file, IN_PATH).to_string();
-        let location = json!({ "artifactLocation": { "uri": uri }, "region": { "startLine": found.line, "startColumn": found.column } });
-        json!({ "ruleId": found.rule, "level": found.level, "message": { "text": found.text() }, "locations": [{ "physicalLocation": location }] })
+        let location = json!({
+            "artifactLocation": { "uri": uri },
+            "region": { "startLine": found.line, "startColumn": found.column },
+        });
+        json!({
+            "ruleId": found.rule,
+            "level": found.level,
+            "message": { "text": found.text() },
+            "locations": [{ "physicalLocation": location }],
+        })
     });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": { "driver": { "name": "cargo-mcp", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Value>() } },
+            "tool": {
+                "driver": {
+                    "name": "cargo-mcp",
+                    "version": env!("CARGO_PKG_VERSION"),
+                    "rules": rules.collect::<Value>(),
+                },
+            },
             "columnKind": "unicodeCodePoints",
             "results": results.collect::<Value>(),
         }],

@@ -129,7 +129,13 @@ impl NewEntry {
             }
             entry["inputSchema"]["additionalProperties"] = false.into();
         } else if !self.arguments.is_empty() {
-            let described = |it: &NewArgument| json!({ "name": it.name, "description": it.schema["description"], "required": it.is_required });
+            let described = |it: &NewArgument| {
+                json!({
+                    "name": it.name,
+                    "description": it.schema["description"],
+                    "required": it.is_required,
+                })
+            };
             entry["arguments"] = self.arguments.iter().map(described).collect();
         }
         Ok(entry)

@@ -21,7 +21,11 @@ fn check(subject: &Subject, report: &mut Report) {
         let (text, mapping) = (json!({ "type": "string" }), json!({ "type": "object" }));
         let known = json!({ "name": text, "description": text, "inputSchema": mapping, "outputSchema": mapping });
         let tool = json!({ "type": "object", "required": ["name", "inputSchema"], "properties": known });
-        let schema = json!({ "type": "object", "required": ["tools"], "properties": { "tools": { "type": "array", "items": tool } } });
+        let schema = json!({
+            "type": "object",
+            "required": ["tools"],
+            "properties": { "tools": { "type": "array", "items": tool } },
+        });
         if let Some(message) = subject.value["error"]["message"].as_str() {
             report.at("/error", format!("the reply is an error, and lists no tools: {message}"));
             return;
