@@ -101,6 +101,10 @@ fn what_would_exhaust_memory_or_the_stack_is_refused() {
     check_refusal(bomb(&"a".repeat(1 << 18), 4), None, "once its aliases are expanded");
     check_refusal(format!("x-a: {}", "[".repeat(10_000)), None, "recursion limit");
     check_refusal(format!("{CLEAN}#{}", " ".repeat(16 << 20)), None, "over the limit of 16 MiB");
+    let (key, items) = ("k".repeat(1 << 20), ["1"; 100_000].join(","));
+    check_refusal(format!("? {key}\n: [{items}]\n"), None, "the limit of 256 MiB");
+    let listed = Scratch::with(&[("tools.json", &format!(r#"{{"{key}":[{items}]}}"#))]);
+    listed.mcp("", &["validate", "tools.json"]).exits(1).says("the limit of 256 MiB");
 }
 
 #[test]

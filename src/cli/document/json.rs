@@ -4,6 +4,7 @@ use super::{SpanMap, Spans, SyntaxError, child_pointer};
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use serde_json::Value;
+use std::ops::Range;
 
 pub(super) fn parse(text: &str) -> Result<(Value, SpanMap), SyntaxError> {
     // serde_json decides what is JSON, and bounds the depth; jsonc-parser only supplies the places.
@@ -19,30 +20,33 @@ pub(super) fn parse(text: &str) -> Result<(Value, SpanMap), SyntaxError> {
         };
         SyntaxError { message: format!("the file is not valid JSON: {error}"), help, offset }
     })?;
-    let mut spans = SpanMap::new();
+    let mut spans = SpanMap::default();
     if let Some(root) =
         jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok().and_then(|parsed| parsed.value)
     {
-        record(&root, String::new(), None, &mut spans);
+        record(&root, String::new(), None, &mut spans)?;
     }
     Ok((value, spans))
 }
 
-fn record(node: &ast::Value, pointer: String, key: Option<std::ops::Range<usize>>, spans: &mut SpanMap) {
+fn record(
+    node: &ast::Value,
+    pointer: String,
+    key: Option<Range<usize>>,
+    spans: &mut SpanMap,
+) -> Result<(), SyntaxError> {
     match node {
         ast::Value::Object(object) => {
             for ast::ObjectProp { name, value, .. } in &object.properties {
-                record(value, child_pointer(&pointer, name.as_str()), Some(name.start()..name.end()), spans);
+                record(value, child_pointer(&pointer, name.as_str()), Some(name.start()..name.end()), spans)?;
             }
         }
         ast::Value::Array(array) => {
-            array
-                .elements
-                .iter()
-                .enumerate()
-                .for_each(|(index, item)| record(item, format!("{pointer}/{index}"), None, spans));
+            for (index, item) in array.elements.iter().enumerate() {
+                record(item, format!("{pointer}/{index}"), None, spans)?;
+            }
         }
         _ => {}
     }
-    spans.insert(pointer, Spans { key, value: node.start()..node.end() });
+    spans.insert(pointer, Spans { key, value: node.start()..node.end() })
 }

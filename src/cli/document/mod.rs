@@ -22,8 +22,31 @@ pub struct Spans {
     pub value: Range<usize>,
 }
 
-/// By JSON pointer.
-type SpanMap = HashMap<String, Spans>;
+#[derive(Clone, Default)]
+struct SpanMap {
+    by_pointer: HashMap<String, Spans>,
+    pointer_bytes: usize,
+}
+
+impl SpanMap {
+    /// A key is repeated in the pointer of everything under it, so a small file could fill the memory.
+    const MOST_POINTER_BYTES: usize = 256 << 20;
+
+    fn get(&self, pointer: &str) -> Option<&Spans> {
+        self.by_pointer.get(pointer)
+    }
+
+    fn insert(&mut self, pointer: String, spans: Spans) -> std::result::Result<(), SyntaxError> {
+        self.pointer_bytes += pointer.len();
+        if self.pointer_bytes > Self::MOST_POINTER_BYTES {
+            let limit = Self::MOST_POINTER_BYTES >> 20;
+            let message = format!("the paths to the file's values add up to more than the limit of {limit} MiB");
+            return Err(SyntaxError { message, help: Some("shorten the keys above this"), offset: spans.value.start });
+        }
+        self.by_pointer.insert(pointer, spans);
+        Ok(())
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct SyntaxError {

@@ -47,8 +47,8 @@ pub(super) fn parse(text: &str) -> Result<(Value, SpanMap), SyntaxError> {
     };
     let root: Spanned<Node> =
         serde_saphyr::from_str_with_options(text, options).map_err(|error| explain(text, &error))?;
-    let mut spans = SpanMap::new();
-    Ok((into_value(root, String::new(), None, &mut spans), spans))
+    let mut spans = SpanMap::default();
+    Ok((into_value(root, String::new(), None, &mut spans)?, spans))
 }
 
 fn range(location: &Location) -> Range<usize> {
@@ -85,24 +85,29 @@ fn explain(text: &str, error: &serde_saphyr::Error) -> SyntaxError {
     SyntaxError { message, help, offset }
 }
 
-fn into_value(node: Spanned<Node>, pointer: String, key: Option<Range<usize>>, spans: &mut SpanMap) -> Value {
+fn into_value(
+    node: Spanned<Node>,
+    pointer: String,
+    key: Option<Range<usize>>,
+    spans: &mut SpanMap,
+) -> Result<Value, SyntaxError> {
     let value = match node.value {
         Node::Scalar(value) => value,
         Node::List(items) => items
             .into_iter()
             .enumerate()
             .map(|(index, item)| into_value(item, format!("{pointer}/{index}"), None, spans))
-            .collect(),
+            .collect::<Result<_, _>>()?,
         Node::Map(entries) => {
             let entries = entries.into_iter().map(|(key, child)| {
-                let value = into_value(child, child_pointer(&pointer, &key.value), Some(range(&key.defined)), spans);
-                (key.value, value)
+                let value = into_value(child, child_pointer(&pointer, &key.value), Some(range(&key.defined)), spans)?;
+                Ok((key.value, value))
             });
-            entries.collect()
+            entries.collect::<Result<_, SyntaxError>>()?
         }
     };
-    spans.insert(pointer, Spans { key, value: range(&node.defined) });
-    value
+    spans.insert(pointer, Spans { key, value: range(&node.defined) })?;
+    Ok(value)
 }
 
 impl<'de> Deserialize<'de> for Node {
