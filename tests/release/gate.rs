@@ -127,6 +127,10 @@ fn a_breaking_change_needs_its_version_bump() {
     package.replace("Cargo.toml", "0.1.0", "0.1.1");
     registry.publish(package.path()).exits(1).says("breaking").says("/tools/greet").says("raise the version to 0.2.0");
     assert_eq!(registry.uploads(), ["bumped@0.1.0"]);
+    for published in ["0.1.0", "latest", "bumped@0.1.0"] {
+        let ran = run(&mut registry.mcp(package.path(), &["diff", published])).exits(1).says("to 0.2.0");
+        assert!(ran.stdout.contains("/tools/greet"), "{}", ran.stdout);
+    }
 
     package.replace("Cargo.toml", "0.1.1", "0.2.0");
     registry.publish(package.path()).exits(0).says("Published bumped v0.2.0");
