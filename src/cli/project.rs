@@ -1,6 +1,6 @@
 //! A tool package on disk: finding it, and checking it before anything uses it.
 
-use crate::document::Document;
+use crate::document::{Document, is_named_yaml};
 use crate::error::{Error, Result};
 use crate::lint::{self, Levels};
 use crate::rust_source::Library;
@@ -119,8 +119,7 @@ impl Project {
     /// Whether the file that was named is a server's `tools/list` result, and no manifest.
     pub fn is_tools_list(&self) -> bool {
         let Document { path, value, .. } = &self.document;
-        path.extension().is_none_or(|extension| extension != "yaml" && extension != "yml")
-            && value["tools"][0].get("implementation").is_none()
+        !is_named_yaml(path) && value["tools"][0].get("implementation").is_none()
     }
 
     /// The language of the first function, or failing that of the package file.

@@ -2,8 +2,6 @@
 
 use crate::package::*;
 
-const GREET: &str = "pub fn greet() -> Result<String, String> { todo!() }";
-
 /// `expected` is a part of the one finding's message or help, or empty for no finding.
 #[track_caller]
 fn check_says(package: Package, expected: &str, source: &str) {

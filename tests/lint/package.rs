@@ -4,6 +4,8 @@ use crate::support::{Ran, Scratch};
 use serde_json::Value;
 
 pub const MANIFEST: &str = "mcp-tools.yaml";
+/// Source that the linter reads, and nothing compiles.
+pub const GREET: &str = "pub fn greet() -> Result<String, String> { todo!() }";
 
 /// What `*tool` and `*input` stand for.
 const START: &str = r#"version: "1.0"

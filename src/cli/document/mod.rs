@@ -93,11 +93,10 @@ impl Document {
 
     pub fn parse(path: &Path, whole_text: &str) -> Self {
         let text = crate::files::without_bom(whole_text);
-        let is_yaml = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
         let is_json =
             path.extension().is_some_and(|extension| extension == "json") || text.trim_start().starts_with('{');
         let ((value, spans), syntax_error) =
-            match if is_json && !is_yaml { json::parse(text) } else { yaml::parse(text) } {
+            match if is_json && !is_named_yaml(path) { json::parse(text) } else { yaml::parse(text) } {
                 Ok(parsed) => (parsed, None),
                 Err(error) => (Default::default(), Some(error)),
             };
@@ -144,6 +143,10 @@ impl Document {
         });
         totals[offset / BLOCK] + count(offset - offset % BLOCK..offset)
     }
+}
+
+pub fn is_named_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
 }
 
 pub fn child_pointer(parent: &str, key: &str) -> String {

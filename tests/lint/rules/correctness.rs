@@ -1,7 +1,6 @@
 use super::{finds, passes};
 use crate::package::*;
 
-const GREET: &str = "pub fn greet() -> Result<String, String> { todo!() }";
 const RUST_PACKAGE: &str = "[package]\nname = \"demo\"\n[profile.release]\n";
 
 fn described(text: &str) -> Package {

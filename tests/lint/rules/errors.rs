@@ -1,7 +1,6 @@
 use super::{finds, passes};
 use crate::package::*;
 
-const GREET: &str = "pub fn greet() -> Result<String, String> { todo!() }";
 const FUNCTION: &str = "implementation: tools.js, function: greet";
 
 rules! {
