@@ -6,8 +6,10 @@ use std::path::Path;
 
 /// The file's variables in order, or none if there is no such file.
 pub fn read(path: &Path) -> Result<Vec<(String, String)>> {
-    let text = if path.is_file() { files::read_text(path)? } else { String::new() };
-    let text = files::without_bom(&text).replace("\r\n", "\n").replace('\r', "\n");
+    if !path.is_file() {
+        return Ok(Vec::new());
+    }
+    let text = files::without_bom(&files::read_text(path)?).replace("\r\n", "\n").replace('\r', "\n");
     let entry = crate::regex!(
         r#"(?x)\A[\ \t]*(?:
             (?:export[\ \t]+)? (?<name>[A-Za-z_][A-Za-z0-9_.-]*) [\ \t]*=
