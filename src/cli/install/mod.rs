@@ -245,8 +245,8 @@ fn update_users(folder: &Path, change: impl FnOnce(&mut BTreeSet<String>)) -> Re
     change(&mut users);
     if users.is_empty() {
         // Windows keeps a program that a client still runs, and the entry is gone all the same.
-        if files::remove_dir(folder).is_err() {
-            shell::warn(format_args!("{} is in use: delete it once the client has quit", folder.display()));
+        if let Err(error) = files::remove_dir(folder) {
+            shell::warn(format_args!("{}; delete it once the client has quit", error.message));
         }
         Ok(())
     } else {
