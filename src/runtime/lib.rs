@@ -24,50 +24,31 @@
 pub mod worker;
 
 #[cfg(feature = "bridge")]
-pub use {
-    builder::Builder,
-    catalog::{Files, Functions, Package},
-    context::{Caller, Context, ContextError, Elicited},
-    executor::WorkerCommand,
-    options::{HttpOptions, Limits, LogFormat, ServeOptions, Settings, Transport},
-    server::{Hold, Server},
-};
-
-#[cfg(feature = "bridge")]
-mod builder;
+mod api;
 #[cfg(feature = "bridge")]
 mod call;
 #[cfg(feature = "bridge")]
-mod catalog;
-#[cfg(feature = "cli")]
-pub mod client;
-#[cfg(feature = "bridge")]
-pub mod context;
-#[cfg(feature = "bridge")]
-pub mod environment;
-#[cfg(feature = "bridge")]
-pub mod executable;
-#[cfg(feature = "bridge")]
 mod executor;
 #[cfg(feature = "bridge")]
-mod handler;
+mod model;
 #[cfg(feature = "bridge")]
-mod http;
+mod protocol;
 #[cfg(feature = "bridge")]
-pub mod manifest;
+mod state;
 #[cfg(feature = "bridge")]
-mod options;
-#[cfg(feature = "bridge")]
-pub mod schema;
-#[cfg(feature = "bridge")]
-mod server;
-#[cfg(feature = "bridge")]
-pub mod stderr;
-#[cfg(feature = "bridge")]
-pub mod suggest;
-#[cfg(feature = "bridge")]
-mod telemetry;
+mod support;
 #[cfg(feature = "bridge")]
 mod transport;
+
 #[cfg(feature = "bridge")]
-pub mod uri_template;
+pub use {
+    api::builder::Builder,
+    api::context::{self, Caller, Context, ContextError, Elicited},
+    api::executable,
+    executor::WorkerCommand,
+    model::settings::{HttpOptions, Limits, LogFormat, ServeOptions, Settings, Transport},
+    model::{environment, manifest, schema, uri_template},
+    state::catalog::{Files, Functions, Package},
+    state::server::{Hold, Server},
+    support::{loopback, stderr, suggest},
+};

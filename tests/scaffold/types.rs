@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 fn cases() -> Map<String, Value> {
     let mut cases: Map<_, _> = serde_json::from_str(include_str!("hard-schemas.json")).unwrap();
     // Every capitalised word of the fixed part of the file, so that a name that `Context` gains is tried too.
-    let words = include_str!("../../src/runtime/context.rs").split(|c: char| !c.is_ascii_alphanumeric());
+    let words = include_str!("../../src/runtime/api/context.rs").split(|c: char| !c.is_ascii_alphanumeric());
     let words = words.chain(["Default", "Debug", "Clone", "Into", "Sized", "Serialize", "BTreeMap", "Err", "None"]);
     let words: BTreeSet<_> = words.filter(|word| word.starts_with(char::is_uppercase)).collect();
     let each = |make: &dyn Fn(&str) -> Value| words.iter().map(|&word| (word, make(word))).collect::<Value>();

@@ -5,8 +5,8 @@ mod types;
 
 pub use types::doc_comment;
 
-use crate::files;
-use crate::project::{Language, Project};
+use crate::package::project::{Language, Project};
+use crate::util::files;
 use mcp_tools_runtime::manifest::{Argument, Manifest};
 use mcp_tools_runtime::uri_template::UriTemplate;
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ const PRELUDE: &str = "
 #![cfg_attr(rustfmt, rustfmt::skip)]
 #![allow(dead_code, missing_docs, clippy::all, clippy::pedantic, rustdoc::all)]
 ";
-const CONTEXT_SOURCE: &str = include_str!("../../runtime/context.rs");
+const CONTEXT_SOURCE: &str = include_str!("../../runtime/api/context.rs");
 
 pub struct Generated {
     pub source: String,

@@ -53,7 +53,7 @@ pub fn pascal_case(name: &str) -> String {
 /// A snake_case name that is no keyword, not even one of those that cannot be raw.
 pub fn identifier(name: &str) -> String {
     let snake = snake_case(name);
-    if crate::rust_source::is_keyword(&snake) { format!("{snake}_") } else { snake }
+    if crate::package::rust_source::is_keyword(&snake) { format!("{snake}_") } else { snake }
 }
 
 /// The names in use in one scope.

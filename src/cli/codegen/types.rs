@@ -387,7 +387,7 @@ fn unboxed(written: &str) -> &str {
 pub fn doc_comment(text: &str, indent: &str) -> String {
     let text =
         text.replace(|c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), " ");
-    let text = crate::regex!("(`)``+|(~)~~+").replace_all(&text, "$1$2");
+    let text = crate::util::regex!("(`)``+|(~)~~+").replace_all(&text, "$1$2");
     let mut lines: Vec<String> = Vec::new();
     for word in text.split_whitespace() {
         match lines.last_mut() {

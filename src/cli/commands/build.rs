@@ -1,7 +1,7 @@
 use super::PackagePath;
-use crate::error::Result;
 use crate::host::{self, BuildOptions, Flavor};
-use crate::shell;
+use crate::util::error::Result;
+use crate::util::shell;
 use clap::Args;
 
 #[derive(Args)]

@@ -1,10 +1,11 @@
 use super::{Format, LaunchFlags, PackagePath, parse_assignment};
-use crate::error::{Doing, Error, Result};
-use crate::terminal::{self, Terminal};
-use crate::{files, launch, shell};
+use crate::client::Client;
+use crate::client::launch;
+use crate::commands::terminal::{self, Terminal};
+use crate::util::error::{Cannot, Error, Result};
+use crate::util::{files, shell};
 use clap::Args;
 use mcp_tools_runtime::Settings;
-use mcp_tools_runtime::client::Client;
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 
@@ -75,7 +76,7 @@ impl Arguments {
     fn json(&self) -> Result<Map<String, Value>> {
         let Some(json) = &self.json else { return Ok(Map::new()) };
         let (source, text) = match json.strip_prefix('@') {
-            Some("-") => ("standard input", std::io::read_to_string(std::io::stdin()).doing("read standard input")?),
+            Some("-") => ("standard input", std::io::read_to_string(std::io::stdin()).cannot("read standard input")?),
             Some(file) => (file, files::read_text(file.as_ref())?),
             None => ("--json", json.clone()),
         };

@@ -1,7 +1,7 @@
 use super::{LaunchFlags, PackagePath};
-use crate::error::Result;
-use crate::project::Project;
-use crate::reload::Reloader;
+use crate::ops::dev::Reloader;
+use crate::package::project::Project;
+use crate::util::error::Result;
 use clap::Args;
 use mcp_tools_runtime::ServeOptions;
 use std::path::PathBuf;
@@ -26,7 +26,7 @@ impl Dev {
         let (reloader, package) = Reloader::start(&project.root, self.launch.options())?;
         super::run::serve(package, &self.serve, |server, runtime| {
             let (server, runtime) = (server.clone(), runtime.clone());
-            crate::spawn_with_deep_stack(move || reloader.keep_current(&server, &runtime));
+            crate::util::spawn_with_deep_stack(move || reloader.keep_current(&server, &runtime));
             Ok(())
         })
     }

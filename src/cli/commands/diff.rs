@@ -1,7 +1,8 @@
 use super::{Format, PackagePath};
 use crate::diff::{self, Bump, Kind, sources};
-use crate::error::{Error, Result};
-use crate::shell;
+use crate::util::count;
+use crate::util::error::{Error, Result};
+use crate::util::shell;
 use clap::Args;
 use serde_json::json;
 
@@ -47,8 +48,7 @@ impl Diff {
         } else {
             format!("; that demands a {} version bump{to}", bump.name())
         };
-        let summary =
-            format!("{} since {old_name}, {breaking} breaking{demand}", shell::count(changes.len(), "change"));
+        let summary = format!("{} since {old_name}, {breaking} breaking{demand}", count(changes.len(), "change"));
         let is_announced =
             self.check_version && old.version.zip(new.version).is_some_and(|(old, new)| bump.is_met(&old, &new));
         if breaking > 0 && !is_announced {

@@ -1,8 +1,8 @@
 use super::run::Subject;
-use crate::error::{Error, Result};
-use crate::install::clients::{CLIENTS, Scope};
-use crate::install::{self, Destination, InstallOptions};
-use crate::shell;
+use crate::ops::install::clients::{CLIENTS, Scope};
+use crate::ops::install::{self, Destination, InstallOptions};
+use crate::util::error::{Error, Result};
+use crate::util::shell;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 

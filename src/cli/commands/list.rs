@@ -1,6 +1,7 @@
 use super::call::Connection;
-use crate::error::Result;
-use crate::shell;
+use crate::util::count;
+use crate::util::error::Result;
+use crate::util::shell;
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -57,7 +58,7 @@ impl List {
             "Listed",
             format_args!(
                 "{}, about {} tokens of context",
-                shell::count(tools.len(), "tool"),
+                count(tools.len(), "tool"),
                 tools.iter().map(tokens).sum::<usize>()
             ),
         );

@@ -10,14 +10,16 @@ mod new;
 mod release;
 mod run;
 mod template;
+mod terminal;
 mod test;
 mod validate;
 
-use crate::error::Result;
+use crate::client::launch::LaunchOptions;
 use crate::host::BuildOptions;
-use crate::launch::LaunchOptions;
-use crate::project::{MANIFEST_SCHEMA, Project};
-use crate::{lint, shell};
+use crate::lint;
+use crate::package::project::{MANIFEST_SCHEMA, Project};
+use crate::util::error::Result;
+use crate::util::shell;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 

@@ -1,9 +1,10 @@
 use super::{PackagePath, parse_assignment};
-use crate::error::{Error, Result};
-use crate::git::Selection;
-use crate::scaffold::add::{self, EntryKind, NewArgument, NewEntry};
-use crate::scaffold::new::{self, NewOptions};
-use crate::{scaffold, shell};
+use crate::ops::scaffold;
+use crate::ops::scaffold::add::{self, EntryKind, NewArgument, NewEntry};
+use crate::ops::scaffold::new::{self, NewOptions};
+use crate::util::error::{Error, Result};
+use crate::util::git::Selection;
+use crate::util::shell;
 use clap::Args;
 use dialoguer::Input;
 use std::path::PathBuf;

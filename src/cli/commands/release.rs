@@ -1,8 +1,8 @@
 use super::PackagePath;
-use crate::error::Result;
-use crate::release::bundle::{self, BundleFormat, BundleOptions};
-use crate::release::publish::{self, PublishOptions};
-use crate::shell;
+use crate::ops::release::bundle::{self, BundleFormat, BundleOptions};
+use crate::ops::release::publish::{self, PublishOptions};
+use crate::util::error::Result;
+use crate::util::shell;
 use clap::Args;
 
 #[derive(Args)]

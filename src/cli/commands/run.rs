@@ -1,8 +1,9 @@
 use super::{LaunchFlags, PackagePath};
-use crate::error::{Doing, Error, Result};
-use crate::project::Checked;
-use crate::release::fetch::{self, FetchOptions, Origin};
-use crate::{launch, shell};
+use crate::client::launch;
+use crate::package::project::Checked;
+use crate::registry::fetch::{self, FetchOptions, Origin};
+use crate::util::error::{Cannot, Error, Result};
+use crate::util::shell;
 use clap::Args;
 use mcp_tools_runtime::manifest::Manifest;
 use mcp_tools_runtime::{ServeOptions, Server};
@@ -60,7 +61,7 @@ pub(super) fn serve(
 ) -> Result {
     note_hidden(&package.manifest, options);
     let (server, runtime) =
-        (Server::for_package(package, options.settings.clone()), Server::runtime().doing("start the runtime")?);
+        (Server::for_package(package, options.settings.clone()), Server::runtime().cannot("start the runtime")?);
     started(&server, runtime.handle())?;
     server.run(runtime, options).map_err(|error| match error.kind() {
         std::io::ErrorKind::InvalidInput => Error::usage(error),

@@ -1,9 +1,9 @@
 use super::{PackagePath, parse_assignment};
-use crate::error::Result;
-use crate::git::Selection;
-use crate::scaffold::update::{self, UpdateOptions};
-use crate::scaffold::{check, sources};
-use crate::{files, shell};
+use crate::ops::scaffold::update::{self, UpdateOptions};
+use crate::ops::scaffold::{check, sources};
+use crate::util::error::Result;
+use crate::util::git::Selection;
+use crate::util::{files, shell};
 use clap::Subcommand;
 
 #[derive(Subcommand)]

@@ -1,7 +1,8 @@
 use super::{LaunchFlags, PackagePath};
-use crate::error::Result;
-use crate::testing::{self, Plan};
-use crate::{files, launch};
+use crate::client::launch;
+use crate::ops::test::{self, Plan};
+use crate::util::error::Result;
+use crate::util::files;
 use clap::Args;
 use std::path::PathBuf;
 
@@ -29,10 +30,10 @@ impl Test {
         let package = self.package.find()?.runnable()?;
         package.load_dotenv()?;
         let plan = Plan { filter: self.filter, generate: self.generate, seed: self.seed };
-        let cases = testing::run(launch::prepare_local(&package, &self.launch.options())?, &plan)?;
+        let cases = test::run(launch::prepare_local(&package, &self.launch.options())?, &plan)?;
         if let Some(path) = &self.junit {
-            files::write(path, testing::junit::report(&package.manifest.name, &cases))?;
+            files::write(path, test::junit::report(&package.manifest.name, &cases))?;
         }
-        testing::conclude(&cases)
+        test::conclude(&cases)
     }
 }

@@ -1,9 +1,11 @@
 use super::PackagePath;
+use crate::client::launch;
 use crate::document::Document;
-use crate::error::{Error, Result};
 use crate::lint::{self, Client, Diagnostic, Level, Levels, output};
-use crate::project::Project;
-use crate::{files, launch, programs, shell};
+use crate::package::project::Project;
+use crate::util::count;
+use crate::util::error::{Error, Result};
+use crate::util::{files, programs, shell};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -67,7 +69,7 @@ impl Validate {
         if self.fix {
             let fixed;
             (project, fixed) = lint::fix::fix(project, &levels)?;
-            shell::status("Fixed", shell::count(fixed, "finding"));
+            shell::status("Fixed", count(fixed, "finding"));
         }
         self.report(&project.document, &lint::check_project(&project, &levels))
     }
@@ -106,20 +108,20 @@ impl Validate {
             Format::Github => shell::data(output::github(&in_repository()))?,
         }
         let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
-        let warnings = shell::count(diagnostics.len() - errors, "warning");
+        let warnings = count(diagnostics.len() - errors, "warning");
         let fixable = diagnostics.iter().filter(|diagnostic| diagnostic.fix.is_some()).count();
         if fixable > 0 && !self.fix && document.path.extension().is_some_and(|extension| extension == "yaml") {
-            shell::note(format_args!("`cargo mcp validate --fix` mends {}", shell::count(fixable, "finding")));
+            shell::note(format_args!("`cargo mcp validate --fix` mends {}", count(fixable, "finding")));
         }
         if errors > 0 {
-            return Err(Error::package(format!("{shown} has {} and {warnings}", shell::count(errors, "error"))));
+            return Err(Error::package(format!("{shown} has {} and {warnings}", count(errors, "error"))));
         }
         let tools = document
             .value
             .pointer(lint::tools_pointer(&document.value))
             .and_then(|tools| tools.as_array())
             .map_or(0, Vec::len);
-        shell::status("Validated", format_args!("{shown}: {}, {warnings}", shell::count(tools, "tool")));
+        shell::status("Validated", format_args!("{shown}: {}, {warnings}", count(tools, "tool")));
         Ok(())
     }
 }

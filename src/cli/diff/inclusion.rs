@@ -10,10 +10,10 @@ use std::cmp::Ordering::{self, Greater, Less};
 use std::collections::{HashMap, HashSet};
 
 /// Unions can make the proof grow exponentially.
-const MOST_STEPS: u32 = 200_000;
+const MAX_STEPS: u32 = 200_000;
 const DEEPEST: usize = 200;
 /// Of each sort, where a definition that has gaps is used again.
-const MOST_REPEATED_GAPS: usize = 10;
+const MAX_REPEATED_GAPS: usize = 10;
 const EACH_TYPE: [Types; 7] =
     [Types::NULL, Types::BOOLEAN, Types::INTEGER, Types::FRACTION, Types::STRING, Types::ARRAY, Types::OBJECT];
 const COUNTS: [(Types, &str, &str); 3] = [
@@ -154,7 +154,7 @@ impl<'a> Proof<'a> {
             return Vec::new();
         }
         self.steps += 1;
-        if self.steps > MOST_STEPS || self.depth > DEEPEST {
+        if self.steps > MAX_STEPS || self.depth > DEEPEST {
             return vec![gap(path, Reason::Undecided("anyOf"))];
         }
         let wanted_parts = self.second.parts(vec![wanted.clone()]);
@@ -183,7 +183,7 @@ impl<'a> Proof<'a> {
                 found
                     .iter()
                     .filter(move |gap| matches!(gap.reason, Reason::Forbidden) == is_forbidden)
-                    .take(MOST_REPEATED_GAPS)
+                    .take(MAX_REPEATED_GAPS)
             });
             self.refuted.insert(question, sorts.map(|it| gap(&it.path[path.len()..], it.reason.clone())).collect());
         }

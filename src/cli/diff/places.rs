@@ -6,7 +6,7 @@ use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 
 /// Of one definition. Without a limit, references could make the number of places grow exponentially.
-const MOST_EXPANSIONS: u32 = 32;
+const MAX_EXPANSIONS: u32 = 32;
 
 #[derive(Default)]
 pub(super) struct Place<'a> {
@@ -42,7 +42,7 @@ impl<'a> Walk<'a> {
         place.descriptions.extend(schema["description"].as_str());
         if let Some((pointer, target)) = target {
             let expansions = self.expansions.entry(pointer.clone()).or_default();
-            if self.open.contains(&pointer) || *expansions == MOST_EXPANSIONS {
+            if self.open.contains(&pointer) || *expansions == MAX_EXPANSIONS {
                 place.is_cut_short = true;
             } else {
                 *expansions += 1;

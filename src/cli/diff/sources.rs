@@ -2,10 +2,11 @@
 
 use super::Contract;
 use crate::document::Document;
-use crate::error::{Error, Kind, Result};
-use crate::project::{MANIFEST, Project};
-use crate::release::registry::{self, Registry};
-use crate::{git, lint, programs};
+use crate::lint;
+use crate::package::project::{MANIFEST, Project};
+use crate::registry::{self, Registry};
+use crate::util::error::{Error, Kind, Result};
+use crate::util::{git, programs};
 use mcp_tools_runtime::manifest::Manifest;
 use semver::{Version, VersionReq};
 use serde::Deserialize;
@@ -18,7 +19,7 @@ pub fn of_project(project: &Project) -> Result<Contract> {
 }
 
 fn of_document(document: &Document, is_manifest: bool, version: Option<Version>) -> Result<Contract> {
-    let shown = crate::files::shown(&document.path);
+    let shown = crate::util::files::shown(&document.path);
     if let Some(error) = &document.syntax_error {
         return Err(Error::package(format!("cannot read {shown}: {}", error.message)));
     }
@@ -87,8 +88,10 @@ fn at_commit(project: &Project, commit: &str, label: &str) -> Result<Contract> {
     let text = show(MANIFEST).map_err(|_| Error::package(format!("the package had no {MANIFEST} at `{label}`")))?;
     let language = project.language();
     let package_file = show(language.package_file()).ok().and_then(|text| language.parse_package_file(&text));
-    let version =
-        package_file.as_ref().and_then(crate::project::declared_version).or_else(|| tag_version(label, project));
+    let version = package_file
+        .as_ref()
+        .and_then(crate::package::project::declared_version)
+        .or_else(|| tag_version(label, project));
     of_document(&Document::parse(format!("{label}:{MANIFEST}").as_ref(), &text), true, version)
 }
 

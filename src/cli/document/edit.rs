@@ -120,7 +120,7 @@ impl Document {
 
     /// The end of the last thing written inside the flow collection that opens at `start`.
     fn end_of_flow(&self, start: usize) -> Option<usize> {
-        let token = crate::regex!(
+        let token = crate::util::regex!(
             r#""(?:[^"\\]|\\(?s:.))*"|'(?:[^']|'')*'|#.*|[\[\]{},:]|[^\s\[\]{},:#'"](?:[^\s\[\]{},:]|:[^\s\[\]{},]|[ \t]+[^\s\[\]{},:#])*"#
         );
         let (mut depth, mut end) = (0, start);

@@ -2,9 +2,10 @@
 
 pub mod edit;
 mod json;
+pub mod template_syntax;
 pub mod yaml;
 
-use crate::error::{Doing, Result};
+use crate::util::error::{Cannot, Result};
 use serde_json::Value;
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -30,7 +31,7 @@ struct SpanMap {
 
 impl SpanMap {
     /// A key is repeated in the pointer of everything under it, so a small file could fill the memory.
-    const MOST_POINTER_BYTES: usize = 256 << 20;
+    const MAX_POINTER_BYTES: usize = 256 << 20;
 
     fn get(&self, pointer: &str) -> Option<&Spans> {
         self.by_pointer.get(pointer)
@@ -38,8 +39,8 @@ impl SpanMap {
 
     fn insert(&mut self, pointer: String, spans: Spans) -> std::result::Result<(), SyntaxError> {
         self.pointer_bytes += pointer.len();
-        if self.pointer_bytes > Self::MOST_POINTER_BYTES {
-            let limit = Self::MOST_POINTER_BYTES >> 20;
+        if self.pointer_bytes > Self::MAX_POINTER_BYTES {
+            let limit = Self::MAX_POINTER_BYTES >> 20;
             let message = format!("the paths to the file's values add up to more than the limit of {limit} MiB");
             return Err(SyntaxError { message, help: Some("shorten the keys above this"), offset: spans.value.start });
         }
@@ -74,7 +75,7 @@ impl Document {
     pub fn read(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
         let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
-        read.doing(format_args!("read {}", path.display()))?;
+        read.cannot(format_args!("read {}", path.display()))?;
         let unreadable = |message: String, help| Self {
             syntax_error: Some(SyntaxError { message, help: Some(help), offset: 0 }),
             ..Self::parse(path, "")
@@ -92,7 +93,7 @@ impl Document {
     }
 
     pub fn parse(path: &Path, whole_text: &str) -> Self {
-        let text = crate::files::without_bom(whole_text);
+        let text = crate::util::files::without_bom(whole_text);
         let is_json =
             path.extension().is_some_and(|extension| extension == "json") || text.trim_start().starts_with('{');
         let ((value, spans), syntax_error) =

@@ -7,9 +7,9 @@ use serde_saphyr::{Location, Spanned};
 use std::ops::Range;
 
 /// With aliases expanded.
-const MOST_NODES: usize = 2_000_000;
+const MAX_NODES: usize = 2_000_000;
 /// About one for each node that aliases add. Low enough for an alias bomb to be refused at once.
-const MOST_REPLAYED_EVENTS: usize = 250_000;
+const MAX_REPLAYED_EVENTS: usize = 250_000;
 
 /// The way out of common slips, by a part of the parser's message.
 const HELPS: [(&str, &str); 8] = [
@@ -37,10 +37,10 @@ pub(super) fn parse(text: &str) -> Result<(Value, SpanMap), SyntaxError> {
         null_as_string: true,
         reject_unsupported_tags: true,
         with_snippet: false,
-        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MOST_REPLAYED_EVENTS },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_REPLAYED_EVENTS },
         budget: serde_saphyr::budget! {
-            max_nodes: MOST_NODES,
-            max_events: 2 * MOST_NODES,
+            max_nodes: MAX_NODES,
+            max_events: 2 * MAX_NODES,
             max_depth: 100,
             enforce_alias_anchor_ratio: false,
         },
@@ -71,13 +71,13 @@ fn explain(text: &str, error: &serde_saphyr::Error) -> SyntaxError {
     let (message, help, offset) = if cause.contains("too large or too complex") {
         let message = "the file is too large or too deeply nested once its aliases are expanded";
         (message.into(), Some("use fewer nested aliases"), offset)
-    } else if let Some(tab) = first(crate::regex!(r"(?m)^ *(\t)[ \t]*[^\s#]")).filter(|_| cause.contains("tab")) {
+    } else if let Some(tab) = first(crate::util::regex!(r"(?m)^ *(\t)[ \t]*[^\s#]")).filter(|_| cause.contains("tab")) {
         ("a tab is used for indentation".into(), Some("YAML is indented with spaces"), tab)
-    } else if let Some(marker) = first(crate::regex!(r"(?m)^(<{7}) ")) {
+    } else if let Some(marker) = first(crate::util::regex!(r"(?m)^(<{7}) ")) {
         ("the file has a merge conflict".into(), Some("resolve it, and remove the markers"), marker)
-    } else if let Some(fence) = first(crate::regex!(r"(?m)^(```)")) {
+    } else if let Some(fence) = first(crate::util::regex!(r"(?m)^(```)")) {
         ("the file holds a Markdown code fence".into(), Some("remove the lines of backticks"), fence)
-    } else if let Some(space) = first(crate::regex!(r"(?m)^[ -]*(?:[A-Za-z_$]+:)?([\xa0\u{3000}])")) {
+    } else if let Some(space) = first(crate::util::regex!(r"(?m)^[ -]*(?:[A-Za-z_$]+:)?([\xa0\u{3000}])")) {
         (invalid, Some("this is not an ordinary space, as happens in pasted text; type it again"), space)
     } else {
         (invalid, HELPS.iter().find(|(part, _)| cause.contains(part)).map(|(_, help)| *help), offset)
@@ -202,7 +202,8 @@ pub fn to_flow(value: &Value) -> String {
 /// Plain only where no YAML reader, in any position, could take it for something else.
 pub fn scalar(text: &str) -> String {
     const SPECIAL: [&str; 12] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n", "nan", "inf", "infinity"];
-    let is_plain = crate::regex!(r"^(?:[A-Za-z_$]|\./)[A-Za-z0-9_ ./()-]*$").is_match(text) && !text.ends_with(' ');
+    let is_plain =
+        crate::util::regex!(r"^(?:[A-Za-z_$]|\./)[A-Za-z0-9_ ./()-]*$").is_match(text) && !text.ends_with(' ');
     if is_plain && !SPECIAL.contains(&text.to_lowercase().as_str()) {
         text.into()
     } else {

@@ -1,8 +1,8 @@
 //! The host crate's `Cargo.toml`.
 
 use super::{CargoPackage, Flavor, runtime_source};
-use crate::error::{Doing, Result};
-use crate::files;
+use crate::util::error::{Cannot, Result};
+use crate::util::files;
 use serde_json::{Value, json};
 
 pub(super) fn write(name: &str, cargo: &CargoPackage, flavor: Flavor, uses_tokio: bool) -> Result<String> {
@@ -29,7 +29,7 @@ pub(super) fn write(name: &str, cargo: &CargoPackage, flavor: Flavor, uses_tokio
     // Cargo reads these only from the root of the workspace being built, which is now the host.
     let root_file = cargo.workspace_root.join("Cargo.toml");
     let mut root: Value = toml_edit::de::from_document(files::read_toml(&root_file)?)
-        .doing(format_args!("read {}", root_file.display()))?;
+        .cannot(format_args!("read {}", root_file.display()))?;
     for key in ["patch", "replace", "profile"] {
         if let Some(table) = root.get_mut(key) {
             anchor_paths(table, cargo);
@@ -44,7 +44,7 @@ pub(super) fn write(name: &str, cargo: &CargoPackage, flavor: Flavor, uses_tokio
         let dependencies = &mut dev["package"]["*"]["debug"];
         *dependencies = Some(dependencies.take()).filter(|chosen| !chosen.is_null()).unwrap_or(false.into());
     }
-    toml_edit::ser::to_string_pretty(&manifest).doing("write the host crate's Cargo.toml")
+    toml_edit::ser::to_string_pretty(&manifest).cannot("write the host crate's Cargo.toml")
 }
 
 fn anchor_paths(table: &mut Value, cargo: &CargoPackage) {

@@ -1,8 +1,8 @@
 //! Runs cargo on a host crate.
 
 use super::{BuildOptions, CargoPackage, Flavor};
-use crate::error::{Doing, Error, Kind, Result};
-use crate::{programs, shell};
+use crate::util::error::{Cannot, Error, Kind, Result};
+use crate::util::{programs, shell};
 use cargo_metadata::Message;
 use indicatif::{ProgressBar, ProgressStyle};
 use mcp_tools_runtime::stderr;
@@ -61,7 +61,7 @@ pub(super) fn compile(
         }
         status.join().unwrap_or_default()
     });
-    let succeeded = child.wait().doing("wait for cargo")?.success();
+    let succeeded = child.wait().cannot("wait for cargo")?.success();
     bar.finish_and_clear();
     match program.filter(|_| succeeded) {
         Some(program) => {

@@ -1,7 +1,7 @@
 //! The host crate's `Cargo.lock`: the package's versions, and our tested ones for the rest.
 
-use crate::error::{Doing, Result};
-use crate::{files, shell};
+use crate::util::error::{Cannot, Result};
+use crate::util::{files, shell};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
@@ -54,7 +54,7 @@ pub(super) fn update(workspace_root: &Path, host: &Path, resolve: impl Fn() -> R
     if files::read_if_present(&stamp_file)?.as_ref() == Some(&stamp) {
         return Ok(());
     }
-    let parse = |text: &str| toml_edit::de::from_str::<LockFile>(text).doing("read Cargo.lock");
+    let parse = |text: &str| toml_edit::de::from_str::<LockFile>(text).cannot("read Cargo.lock");
     let (theirs, tested) = (parse(&theirs)?, parse(TESTED)?);
     let taken: HashSet<_> = theirs.package.iter().map(Locked::range).collect();
     let seed = |patched: &[Locked]| {
@@ -64,7 +64,7 @@ pub(super) fn update(workspace_root: &Path, host: &Path, resolve: impl Fn() -> R
         let package = theirs.package.iter().chain(tested.package.iter().filter(is_wanted)).cloned().collect();
         // Format 3 unless theirs is newer, so that older toolchains read it.
         let merged = LockFile { version: theirs.version.or(Some(3)), package, patch: Patches::default() };
-        files::write(&host.join("Cargo.lock"), toml_edit::ser::to_string_pretty(&merged).doing("write Cargo.lock")?)?;
+        files::write(&host.join("Cargo.lock"), toml_edit::ser::to_string_pretty(&merged).cannot("write Cargo.lock")?)?;
         resolve().map(|()| read(host))
     };
     let mut resolved = seed(&[])?;

@@ -6,9 +6,10 @@ mod lock_file;
 pub mod runtime_source;
 mod source;
 
-use crate::error::{Doing, Error, Kind, Result};
-use crate::project::{Checked, Language, Project};
-use crate::{codegen, files, programs, shell};
+use crate::codegen;
+use crate::package::project::{Checked, Language, Project};
+use crate::util::error::{Cannot, Error, Kind, Result};
+use crate::util::{files, programs, shell};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -56,7 +57,7 @@ impl CargoPackage {
             .args(["metadata", "--no-deps", "--format-version", "1", "--manifest-path"])
             .arg(root.join("Cargo.toml"));
         let metadata = cargo_metadata::MetadataCommand::parse(programs::output(&mut command, Kind::Package)?)
-            .doing("read cargo's metadata")?;
+            .cannot("read cargo's metadata")?;
         let is_ours =
             |package: &cargo_metadata::Package| package.manifest_path.parent().is_some_and(|folder| folder == root);
         let package = metadata.packages.into_iter().find(is_ours);
@@ -129,7 +130,7 @@ pub fn build(package: &Checked, flavor: Flavor, options: &BuildOptions) -> Resul
     let profile = options.target.iter().map(String::as_str).chain([if options.release { "release" } else { "debug" }]);
     let copies = folder.join(profile.collect::<PathBuf>());
     let program = private_copy(&artifact, &copies, &cargo.package.name, flavor)
-        .doing(format_args!("copy {}", artifact.display()))?;
+        .cannot(format_args!("copy {}", artifact.display()))?;
     Ok(Built { program, cargo })
 }
 

@@ -1,7 +1,7 @@
 //! The runtime crate's source, which this program carries and unpacks once for each version of it.
 
-use crate::error::Result;
-use crate::files;
+use crate::util::error::Result;
+use crate::util::files;
 use include_dir::{Dir, DirEntry, File, include_dir};
 use std::path::PathBuf;
 use toml_edit::DocumentMut;

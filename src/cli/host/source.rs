@@ -1,9 +1,9 @@
 //! The host crate's `main.rs`. Each function gets a direct call, so that rustc's errors point at the user's code.
 
 use super::Flavor;
-use crate::error::{Doing, Error, Result};
-use crate::project::Checked;
-use crate::rust_source::Callable;
+use crate::package::project::Checked;
+use crate::package::rust_source::Callable;
+use crate::util::error::{Cannot, Error, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use mcp_tools_runtime::manifest::FunctionRef;
 use serde_json::json;
@@ -22,10 +22,10 @@ pub(super) fn render(diagnostic: &Diagnostic, root: &Path) -> String {
     let origin = || {
         let line = &diagnostic.spans.iter().find(|span| span.is_primary)?.text.first()?.text;
         let FunctionRef { implementation, function } = serde_json::from_str(line.split_once(ORIGIN)?.1).ok()?;
-        let file = root.join(crate::files::normalized(implementation)?);
+        let file = root.join(crate::util::files::normalized(implementation)?);
         let source = std::fs::read_to_string(&file).ok()?;
         let line = source.lines().position(|line| line.contains(&format!("fn {function}(")))? + 1;
-        Some(format!("the server cannot call `{function}`, at {}:{line}\n", crate::files::shown(&file)))
+        Some(format!("the server cannot call `{function}`, at {}:{line}\n", crate::util::files::shown(&file)))
     };
     origin().unwrap_or_default() + diagnostic.rendered.as_deref().unwrap_or_default()
 }
@@ -58,7 +58,7 @@ fn function_{index}(call: &mut Call) -> Outcome {{
     let (allocator, serve) = match flavor {
         Flavor::Worker => ("", "runtime::worker::main(functions)".into()),
         Flavor::Executable => {
-            let manifest = serde_json::to_string(&package.manifest).doing("write the manifest")?;
+            let manifest = serde_json::to_string(&package.manifest).cannot("write the manifest")?;
             let names: BTreeSet<_> =
                 package.manifest.resources.iter().filter_map(|resource| resource.file.as_ref()).collect();
             let files: String = names

@@ -3,20 +3,20 @@
 use super::{Fix, Levels, check_project};
 use crate::document::Document;
 use crate::document::edit::Edit;
-use crate::error::Result;
-use crate::files::Changes;
-use crate::project::Project;
+use crate::package::project::Project;
+use crate::util::error::Result;
+use crate::util::files::Changes;
 use std::collections::BTreeMap;
 
 /// One fix can bring another finding to light, though never for long.
-const MOST_ROUNDS: usize = 10;
+const MAX_ROUNDS: usize = 10;
 /// Each try parses the whole file again.
-const MOST_TRIES_A_ROUND: usize = 64;
+const MAX_TRIES_A_ROUND: usize = 64;
 
 /// Returns the project as it now is on disk, and how many findings were fixed.
 pub fn fix(mut project: Project, levels: &Levels) -> Result<(Project, usize)> {
     let mut fixed = 0;
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         // Edits that reach one shared anchor stand or fall together, and a mapping takes one new key a round.
         let mut by_place = BTreeMap::<usize, (String, Vec<Edit>)>::new();
         for diagnostic in check_project(&project, levels) {
@@ -28,7 +28,7 @@ pub fn fix(mut project: Project, levels: &Levels) -> Result<(Project, usize)> {
             }
         }
         let groups: Vec<_> = by_place.into_values().map(|(_, edits)| edits).collect();
-        let (document, made) = apply(project.document.clone(), &groups, &mut { MOST_TRIES_A_ROUND });
+        let (document, made) = apply(project.document.clone(), &groups, &mut { MAX_TRIES_A_ROUND });
         if made == 0 {
             break;
         }

@@ -11,8 +11,8 @@ pub use subject::{Subject, tools_pointer, without_nulls};
 
 use crate::document::Document;
 use crate::document::edit::Edit;
-use crate::error::{Error, Result};
-use crate::project::Project;
+use crate::package::project::Project;
+use crate::util::error::{Error, Result};
 use clap::ValueEnum;
 use serde_json::Value;
 use std::collections::HashMap;
@@ -199,7 +199,7 @@ fn check(subject: &Subject, levels: &Levels) -> Vec<Diagnostic> {
             let level = level_at(subject.value.pointer(&diagnostic.pointer[..entry_end]));
             if level != Level::Allow {
                 // A message may quote a value.
-                let message = crate::credentials::masked(&diagnostic.message);
+                let message = crate::util::credentials::masked(&diagnostic.message);
                 diagnostics.push(Diagnostic { level, message, ..diagnostic });
             }
         }

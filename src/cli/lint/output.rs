@@ -2,7 +2,7 @@
 
 use super::{Diagnostic, RULES};
 use crate::document::Document;
-use crate::{credentials, files, shell};
+use crate::util::{credentials, files, shell};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
 use serde_json::{Value, json};

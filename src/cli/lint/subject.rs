@@ -2,7 +2,7 @@
 
 use super::Client;
 use crate::document::{Document, child_pointer};
-use crate::project::Project;
+use crate::package::project::Project;
 use mcp_tools_runtime::schema::Schema;
 use serde_json::Value;
 use std::cell::OnceCell;

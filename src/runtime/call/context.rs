@@ -2,9 +2,9 @@
 
 use super::run::Scope;
 use super::{Request, Revision, Stop, input, log_rank, tools};
-use crate::catalog::Kind;
-use crate::environment::{mask, mask_value};
-use crate::server::Change;
+use crate::model::environment::{mask, mask_value};
+use crate::state::catalog::Kind;
+use crate::state::server::Change;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use std::collections::VecDeque;
 
 /// If the client falls this far behind, the oldest progress and log messages are dropped.
-const MOST_UNSENT: usize = 4096;
+const MAX_UNSENT: usize = 4096;
 
 /// What a function tells without waiting for an answer, passed on in order.
 pub(super) struct Notifications<'a> {
@@ -44,7 +44,7 @@ impl<'a> Notifications<'a> {
             "emit" => self.emit(params),
             _ => return Some(params),
         }
-        if self.unsent.len() > MOST_UNSENT {
+        if self.unsent.len() > MAX_UNSENT {
             self.unsent.pop_front();
         }
         None
@@ -77,7 +77,7 @@ impl<'a> Notifications<'a> {
         if self.request.wants_log(level) {
             self.unsent.push_back(("notifications/message", json!({ "level": level, "data": data })));
         } else if level != "debug" {
-            crate::stderr::line(format_args!(
+            crate::support::stderr::line(format_args!(
                 "{level}: {}",
                 data.as_str().map_or_else(|| data.to_string(), Into::into)
             ));

@@ -6,8 +6,8 @@
 
 use super::run::Scope;
 use super::{Request, Stop};
-use crate::schema::Schema;
-use crate::server::Server;
+use crate::model::schema::Schema;
+use crate::state::server::Server;
 use crate::worker::lock;
 use rmcp::ErrorData;
 use rmcp::model::{

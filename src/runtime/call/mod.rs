@@ -12,10 +12,10 @@ pub(crate) mod tools;
 
 pub(crate) use request::{Identity, Request, Revision, log_rank};
 
-use crate::environment::{self, mask};
-use crate::manifest::Common;
-use crate::server::Server;
-use crate::telemetry::CallRecord;
+use crate::model::environment::{self, mask};
+use crate::model::manifest::Common;
+use crate::state::metrics::CallRecord;
+use crate::state::server::Server;
 use crate::worker::Failure;
 use rmcp::ErrorData;
 use rmcp::model::InputRequiredResult;

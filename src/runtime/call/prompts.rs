@@ -3,17 +3,17 @@
 use super::input::{self, Retry};
 use super::run::Scope;
 use super::{Request, Stop, admitted, check_environment, check_permissions, tools};
-use crate::catalog::Entry;
 use crate::executor::Target;
-use crate::manifest::{Argument, Common, DEFAULT_TIMEOUT, Prompt, Returns};
-use crate::server::Server;
+use crate::model::manifest::{Argument, Common, DEFAULT_TIMEOUT, Prompt, Returns};
+use crate::state::catalog::Entry;
+use crate::state::server::Server;
 use rmcp::ErrorData;
 use rmcp::model::{CompleteRequestParams, GetPromptResponse, GetPromptResult, Reference};
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
 /// MCP's limit on the values in one completion.
-const MOST_COMPLETIONS: usize = 100;
+const MAX_COMPLETIONS: usize = 100;
 
 fn find(server: &Server, name: &str) -> Result<Arc<Entry<Prompt>>, ErrorData> {
     let prompt = server.catalog().prompts.get(name).cloned();
@@ -93,7 +93,7 @@ pub(crate) async fn complete(
         _ => Ok(Vec::new()),
     };
     let values = values.map_err(|stop| ErrorData::invalid_params(stop.message(server), None))?;
-    let (total, shown) = (values.len(), &values[..values.len().min(MOST_COMPLETIONS)]);
+    let (total, shown) = (values.len(), &values[..values.len().min(MAX_COMPLETIONS)]);
     Ok(json!({ "completion": { "values": shown, "total": total, "hasMore": total > shown.len() } }))
 }
 

@@ -1,8 +1,8 @@
 //! Who is calling, what their client understands, and how to reach it.
 
 use super::input::Inputs;
-use crate::manifest::Common;
-use crate::server::Server;
+use crate::model::manifest::Common;
+use crate::state::server::Server;
 use rmcp::model::{CustomNotification, ProgressNotification, ProgressNotificationParam, ServerNotification};
 use rmcp::{Peer, RoleServer};
 use serde::Deserialize;

@@ -3,9 +3,9 @@
 use super::input::{self, Retry};
 use super::run::{Scope, too_large};
 use super::{Request, Stop, admitted, check_environment, check_permissions};
-use crate::catalog::Entry;
-use crate::manifest::{DEFAULT_TIMEOUT, Resource, Returns};
-use crate::server::Server;
+use crate::model::manifest::{DEFAULT_TIMEOUT, Resource, Returns};
+use crate::state::catalog::Entry;
+use crate::state::server::Server;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::ErrorData;
 use rmcp::model::{ReadResourceResponse, ReadResourceResult, ResourceContents};

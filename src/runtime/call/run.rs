@@ -3,8 +3,8 @@
 use super::context::{self, Notifications};
 use super::{Request, Stop, input};
 use crate::executor::Target;
-use crate::manifest::Common;
-use crate::server::Server;
+use crate::model::manifest::Common;
+use crate::state::server::Server;
 use crate::worker::line::Event;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::Value;

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 /// A task is ended, and forgotten, this long after it began.
 const TASK_LIFE: Duration = Duration::from_secs(24 * 3600);
 /// Past this many, the oldest finished task is forgotten early.
-const MOST_KEPT: usize = 1000;
+const MAX_KEPT: usize = 1000;
 
 struct Owned {
     owner: String,
@@ -53,7 +53,7 @@ impl Tasks {
         });
         let mut tasks = lock(&self.0);
         tasks.retain(|_, task| task.created.elapsed() < TASK_LIFE);
-        if tasks.len() >= MOST_KEPT {
+        if tasks.len() >= MAX_KEPT {
             let finished = tasks.iter().filter(|(_, task)| task.manager.running_task_count() == 0);
             let oldest = finished.min_by_key(|(_, task)| task.created).map(|(id, _)| id.clone());
             tasks.remove(&oldest.unwrap_or_default());

@@ -3,9 +3,9 @@
 use super::input::{self, Retry};
 use super::run::Scope;
 use super::{Request, Revision, Stop, admitted, check_environment, check_permissions, tasks};
-use crate::catalog::Entry;
-use crate::manifest::{DEFAULT_TIMEOUT, Returns, TaskMode, Tool};
-use crate::server::Server;
+use crate::model::manifest::{DEFAULT_TIMEOUT, Returns, TaskMode, Tool};
+use crate::state::catalog::Entry;
+use crate::state::server::Server;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, CreateTaskResult, InputRequiredResult};
 use serde::Deserialize;
@@ -35,7 +35,7 @@ fn find(server: &Server, request: &Request, name: &str) -> Result<Arc<Entry<Tool
     let catalog = server.catalog();
     catalog.tools.get(name).cloned().ok_or_else(|| {
         let visible = catalog.tools.enabled().filter(|tool| request.caller.may_use(&tool.spec.common));
-        format!("unknown tool `{name:.200}`; {}", crate::suggest::hint(name, visible.map(|tool| tool.name())))
+        format!("unknown tool `{name:.200}`; {}", crate::support::suggest::hint(name, visible.map(|tool| tool.name())))
     })
 }
 

@@ -9,7 +9,7 @@ mod supervisor;
 pub use spawn::WorkerCommand;
 pub(crate) use supervisor::Supervisor;
 
-use crate::server::{Server, WeakServer};
+use crate::state::server::{Server, WeakServer};
 use crate::worker::line::{Answer, Event, Line};
 use crate::worker::{Arguments, Failure, Function, scheduler};
 use process::Process;
@@ -170,7 +170,7 @@ impl Drop for Running {
         self.cancel();
         if let (Control::Worker(process, call), Ok(runtime)) = (&self.control, tokio::runtime::Handle::try_current()) {
             let (process, call) = (Arc::downgrade(process), *call);
-            let deadline = self.deadline.unwrap_or_else(|| Instant::now() + crate::manifest::DEFAULT_TIMEOUT);
+            let deadline = self.deadline.unwrap_or_else(|| Instant::now() + crate::model::manifest::DEFAULT_TIMEOUT);
             runtime.spawn(async move {
                 tokio::time::sleep_until(deadline + GRACE).await;
                 process.upgrade().inspect(|process| process.end_if_running(call));

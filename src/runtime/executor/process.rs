@@ -1,8 +1,8 @@
 //! One worker process and the calls that it is running.
 
 use super::spawn::{self, Group, Spawned, WorkerCommand};
-use crate::server::WeakServer;
-use crate::transport::outbox::Outbox;
+use crate::state::server::WeakServer;
+use crate::support::outbox::Outbox;
 use crate::worker::line::{Answer, Event};
 use crate::worker::wire::Message;
 use crate::worker::{Failure, lock};
@@ -49,7 +49,7 @@ impl Process {
     pub fn start(command: &WorkerCommand, hidden_variables: &[String], server: WeakServer) -> io::Result<Self> {
         let Spawned { mut child, group, pipes, printed: source } = spawn::spawn(command, hidden_variables)?;
         let (tail, printed) = std::sync::mpsc::channel();
-        std::thread::Builder::new().spawn(move || tail.send(crate::stderr::forward(source)))?;
+        std::thread::Builder::new().spawn(move || tail.send(crate::support::stderr::forward(source)))?;
         let (input, started, state) = Default::default();
         let shared = Arc::new(Shared { input, group, server, started, printed: Mutex::new(printed), state });
         if let Some(exports) = &command.exports {

@@ -2,7 +2,7 @@
 
 use super::process::Process;
 use super::spawn::WorkerCommand;
-use crate::server::{Server, WeakServer};
+use crate::state::server::{Server, WeakServer};
 use crate::worker::lock;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;

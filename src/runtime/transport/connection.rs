@@ -1,12 +1,12 @@
 //! One client on a stream. Every request is answered exactly once, unless it is cancelled.
 
 use super::Framing;
-use super::message::{self, INVALID_REQUEST, error_reply};
-use super::outbox::Outbox;
-use super::plain_call::PlainCall;
 use crate::call::Identity;
-use crate::handler::{Handler, Session};
-use crate::server::Server;
+use crate::protocol::handler::{Handler, Session};
+use crate::protocol::message::{self, INVALID_REQUEST, error_reply};
+use crate::protocol::plain_call::PlainCall;
+use crate::state::server::Server;
+use crate::support::outbox::Outbox;
 use crate::worker::lock;
 use rmcp::RoleServer;
 use rmcp::model::{
@@ -28,7 +28,7 @@ use tokio_util::sync::CancellationToken;
 const WAVE: usize = 64;
 const WAVE_PAUSE: Duration = Duration::from_millis(10);
 /// While open requests are likely to bring more than this in replies, the next one waits for one of them.
-const MOST_EXPECTED_BYTES: usize = 8 << 20;
+const MAX_EXPECTED_BYTES: usize = 8 << 20;
 /// Bounds that wait, and the wait for a loading worker, because the next message may be a cancellation.
 const LONG_PAUSE: Duration = Duration::from_millis(250);
 /// How long a request waits for an earlier one of the same id.
@@ -162,7 +162,7 @@ impl Connection {
         replies.outbox.has_room().await;
         let (open, expected_bytes) = replies.load();
         let one_ends = || replies.until(|state| state.open.len() < open);
-        if open > 1 && expected_bytes > MOST_EXPECTED_BYTES {
+        if open > 1 && expected_bytes > MAX_EXPECTED_BYTES {
             if timeout(LONG_PAUSE, one_ends()).await.is_err() {
                 lock(&replies.state).reply_bytes /= 2;
             }

@@ -1,10 +1,8 @@
-//! Getting messages to and from a client whose connection is a stream.
+//! Getting messages to and from clients.
 
-pub(crate) mod connection;
+mod connection;
 mod framing;
-pub(crate) mod message;
-pub(crate) mod outbox;
-pub(crate) mod plain_call;
+pub(crate) mod http;
 pub(crate) mod stdio;
 
-pub(crate) use framing::Framing;
+use framing::Framing;

@@ -2,10 +2,10 @@
 
 use super::connection::Connection;
 use super::framing::{Frames, Framing};
-use super::message;
 use crate::call::Identity;
-use crate::server::Server;
-use crate::stderr;
+use crate::protocol::message;
+use crate::state::server::Server;
+use crate::support::stderr;
 use crate::worker::lock;
 use std::fs::File;
 use std::io;

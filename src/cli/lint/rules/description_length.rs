@@ -17,7 +17,7 @@ fn check(subject: &Subject, report: &mut Report) {
             let message = format!(
                 "the description of `{}` has {}, and needs {SHORTEST}",
                 tool.name(),
-                crate::shell::count(length, "character")
+                crate::util::count(length, "character")
             );
             report.at(tool.at("description"), message).help("say what the tool does, and when to use it");
         }

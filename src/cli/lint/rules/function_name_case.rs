@@ -1,6 +1,6 @@
 use crate::codegen::names;
 use crate::lint::{Level, Report, Rule, Subject};
-use crate::project::Language;
+use crate::package::project::Language;
 use heck::ToLowerCamelCase;
 
 pub const RULE: Rule = Rule { name: "function-name-case", level: Level::Warn, clients: &[], docs: DOCS, check };

@@ -1,5 +1,5 @@
 use crate::lint::{Level, Report, Rule, Subject};
-use crate::rust_source::Fault;
+use crate::package::rust_source::Fault;
 
 pub const RULE: Rule = Rule { name: "function-signature", level: Level::Error, clients: &[], docs: DOCS, check };
 

@@ -14,10 +14,11 @@ fn check(subject: &Subject, report: &mut Report) {
             return;
         }
         // The flags of England, Scotland and Wales are spelt in tag characters.
-        let text = crate::regex!(r"\u{1f3f4}\u{e0067}\u{e0062}[\u{e0061}-\u{e007a}]{3}\u{e007f}").replace_all(text, "");
+        let text =
+            crate::util::regex!(r"\u{1f3f4}\u{e0067}\u{e0062}[\u{e0061}-\u{e007a}]{3}\u{e007f}").replace_all(text, "");
         let before = std::iter::once(' ').chain(text.chars());
         if let Some((_, hidden)) = before.zip(text.chars()).find(|&(before, character)| is_hidden(before, character))
-            && !crate::regex!(r"^/tools/[0-9]+/examples/|/pattern$").is_match(&pointer())
+            && !crate::util::regex!(r"^/tools/[0-9]+/examples/|/pattern$").is_match(&pointer())
         {
             report
                 .at(pointer(), format!("this text holds the hidden character U+{:04X}", hidden as u32))

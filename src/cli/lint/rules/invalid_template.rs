@@ -24,7 +24,7 @@ fn check(subject: &Subject, report: &mut Report) {
     }
     for prompt in &subject.prompts {
         let Some(template) = prompt.value["template"].as_str() else { continue };
-        let why = match crate::template_syntax::variables(template) {
+        let why = match crate::document::template_syntax::variables(template) {
             Ok(variables) => rendering_error(template, variables),
             Err(error) => Some(error.reason().to_string()),
         };

@@ -10,7 +10,7 @@ Every client and model sees the manifest's text. Revoke the credential, and list
 
 fn check(subject: &Subject, report: &mut Report) {
     subject.each_text(|pointer, text| {
-        if let Some(kind) = crate::credentials::suspect(text) {
+        if let Some(kind) = crate::util::credentials::suspect(text) {
             report
                 .at(pointer(), format!("this text holds {kind}"))
                 .help("revoke it, and list a variable under `environment`")

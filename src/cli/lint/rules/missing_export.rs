@@ -1,5 +1,5 @@
 use crate::lint::{Level, Report, Rule, Subject};
-use crate::project::Language;
+use crate::package::project::Language;
 use mcp_tools_runtime::suggest;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -13,7 +13,7 @@ The file is only read, not run. Where its exports are all spelt out, this finds 
 only in a declaration without `export`. Any other missing export is reported when the worker starts.";
 
 /// Looking for a near miss reads every word of the file.
-const MOST_SUGGESTIONS: usize = 20;
+const MAX_SUGGESTIONS: usize = 20;
 
 fn check(subject: &Subject, report: &mut Report) {
     let Some(project) = subject.project else { return };
@@ -35,7 +35,7 @@ fn check(subject: &Subject, report: &mut Report) {
             Some("write `export` before it, or add it to `module.exports`".into())
         } else {
             let candidates = words.mentions.keys().map(String::as_str);
-            let close = (report.found.len() < MOST_SUGGESTIONS).then(|| suggest::closest(function, candidates));
+            let close = (report.found.len() < MAX_SUGGESTIONS).then(|| suggest::closest(function, candidates));
             close.flatten().map(|close| format!("did you mean `{close}`?"))
         };
         report.at(place.at("function"), format!("`{file}` does not export a function named `{function}`")).help = help;
@@ -70,7 +70,7 @@ impl Words {
 
     /// False wherever names could come from another file, or be computed.
     fn spells_out_exports(&self) -> bool {
-        let indirect = crate::regex!(
+        let indirect = crate::util::regex!(
             r"export\s*\*|exports\s*[\[,)]|(?:exports\s*=|export\s+default|export\s*=)\s*(?:[^\s{]|\{(?s:.)*(?:\.\.\.|\]\s*[:(]))"
         );
         *self.spells_out_exports.get_or_init(|| !indirect.is_match(&self.text))

@@ -1,6 +1,6 @@
-use crate::files;
 use crate::lint::{Level, Report, Rule, Subject};
-use crate::project::{Language, Project};
+use crate::package::project::{Language, Project};
+use crate::util::files;
 use mcp_tools_runtime::suggest;
 
 pub const RULE: Rule = Rule { name: "missing-file", level: Level::Error, clients: &[], docs: DOCS, check };

@@ -1,7 +1,7 @@
 use crate::lint::subject::Entry;
 use crate::lint::{Level, Report, Rule, Subject};
-use crate::project::Language;
-use crate::rust_source::{Fault, Problem};
+use crate::package::project::Language;
+use crate::package::rust_source::{Fault, Problem};
 
 pub const RULE: Rule = Rule { name: "missing-function", level: Level::Error, clients: &[], docs: DOCS, check };
 

@@ -1,7 +1,7 @@
 use crate::codegen::names;
 use crate::document::child_pointer;
 use crate::lint::{Level, Report, Rule, Subject};
-use crate::project::Language;
+use crate::package::project::Language;
 use std::collections::HashMap;
 
 pub const RULE: Rule = Rule { name: "name-collision", level: Level::Warn, clients: &[], docs: DOCS, check };

@@ -9,7 +9,7 @@ OpenAI refuses every request for it. Check that part in the function.";
 
 fn check(subject: &Subject, report: &mut Report) {
     let looks_around = |pattern: &str| {
-        let without_literals = crate::regex!(r"\\.|\[(?:\\.|[^\]\\])*\]").replace_all(pattern, "_");
+        let without_literals = crate::util::regex!(r"\\.|\[(?:\\.|[^\]\\])*\]").replace_all(pattern, "_");
         ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|opening| without_literals.contains(opening))
     };
     for node in subject.input_nodes().filter(|node| node.value["pattern"].as_str().is_some_and(looks_around)) {

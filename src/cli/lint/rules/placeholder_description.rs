@@ -9,7 +9,7 @@ It is long enough to pass `description-length`, and tells a model nothing.";
 
 fn check(subject: &Subject, report: &mut Report) {
     // A server of to-do lists has true descriptions that start with "TODO".
-    let placeholder = crate::regex!(
+    let placeholder = crate::util::regex!(
         r"(?-u)^(?:TODO|FIXME|TBD|XXX)(?:$|\s*[:.!(]|\s+-|\s+(?i:add|describe|document|fill|replace|write)\b)|(?i)^(?:(?:todo|fixme|tbd)\s*:|lorem ipsum|(?:tbd|[.?_-]+|no description(?: provided| available| yet)?|(?:your|add a|insert) (?:tool )?description(?: here)?|(?:tool )?description (?:goes )?here)\.?$)"
     );
     // These can be the truth about a property, but never about a tool.

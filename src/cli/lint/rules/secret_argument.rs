@@ -11,7 +11,7 @@ Whatever a model sends stays in the conversation and in its logs. Read the secre
 `environment`.";
 
 fn check(subject: &Subject, report: &mut Report) {
-    let secret = crate::regex!(
+    let secret = crate::util::regex!(
         r"(?:^|_)(?:password|passwd|passphrase|api_?key|api_secret|client_secret|secret_key|secret_access_key|private_key|(?:access|auth|bearer|refresh|api|bot|github|gitlab|slack)_token)$|^secret$"
     );
     for (root, node) in subject.nodes().filter(|(root, node)| root.is_input && !node.has("enum")) {

@@ -14,7 +14,7 @@ fn check(subject: &Subject, report: &mut Report) {
         return;
     };
     if let Some((path, _)) = project.manifest().and_then(|manifest| crate::codegen::update(project, &manifest)) {
-        let found = report.at("/tools", format!("{} is out of date", crate::files::shown(&path)));
+        let found = report.at("/tools", format!("{} is out of date", crate::util::files::shown(&path)));
         found.help("run `cargo mcp validate --fix`, and commit the file").fix = Some(Fix::RegenerateTypes);
     }
 }

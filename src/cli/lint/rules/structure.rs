@@ -2,7 +2,7 @@ use crate::document::child_pointer;
 use crate::document::edit::Edit;
 use crate::lint::{Fix, tools_pointer};
 use crate::lint::{Level, Report, Rule, Subject};
-use crate::project::MANIFEST_SCHEMA;
+use crate::package::project::MANIFEST_SCHEMA;
 use jsonschema::error::ValidationErrorKind as Kind;
 use mcp_tools_runtime::manifest::Timeout;
 use mcp_tools_runtime::suggest;

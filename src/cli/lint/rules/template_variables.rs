@@ -12,8 +12,9 @@ asked for in vain.";
 
 fn check(subject: &Subject, report: &mut Report) {
     for entry in subject.resources.iter().chain(&subject.prompts) {
-        let in_prompt =
-            entry.value["template"].as_str().and_then(|template| crate::template_syntax::variables(template).ok());
+        let in_prompt = entry.value["template"]
+            .as_str()
+            .and_then(|template| crate::document::template_syntax::variables(template).ok());
         let in_prompt = in_prompt.map(|found| found.into_iter().map(|(name, _)| name).collect::<Vec<_>>());
         let address = entry.value["uriTemplate"].as_str().or(entry.value["uri"].as_str());
         let in_uri = address

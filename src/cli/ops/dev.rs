@@ -1,0 +1,179 @@
+//! `dev`: watches a package, and swaps it under a running server.
+
+use crate::client::launch::{self, LaunchOptions};
+use crate::codegen;
+use crate::host::CargoPackage;
+use crate::package::project::{Language, MANIFEST, Project};
+use crate::util::error::{Cannot, Error, Result};
+use crate::util::{files, shell};
+use mcp_tools_runtime::{Package, Server};
+use notify::event::ModifyKind;
+use notify::{Event, EventKind, RecursiveMode, Watcher};
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+/// An editor's save is several events, and a rename leaves the file missing in between.
+const SETTLE: Duration = Duration::from_millis(8);
+
+pub struct Reloader {
+    root: PathBuf,
+    options: LaunchOptions,
+    watcher: notify::RecommendedWatcher,
+    events: Receiver<Event>,
+    watched: HashSet<PathBuf>,
+    /// The package, and the packages that it depends on by path.
+    source_roots: Vec<PathBuf>,
+    /// Written by us, so a change to it is no news.
+    generated: Option<PathBuf>,
+    /// The URI of each file that is served as a resource.
+    resource_files: BTreeMap<PathBuf, String>,
+    /// Files that the manifest names before they exist. Writing one mends the package.
+    awaited: Vec<PathBuf>,
+    language: Language,
+}
+
+impl Reloader {
+    /// Starts watching, and then prepares the first version, so that no edit falls between the two.
+    pub fn start(root: &Path, options: LaunchOptions) -> Result<(Self, Package)> {
+        let (sender, events) = mpsc::channel();
+        let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+            let _ = event
+                .ok()
+                .filter(|event| !matches!(event.kind, EventKind::Access(_)))
+                .map(|event| sender.send(event).is_ok());
+        });
+        let (watched, generated, resource_files, awaited) = Default::default();
+        let (watcher, source_roots, language) = (watcher.cannot("watch files")?, vec![root.into()], Language::Rust);
+        let mut reloader = Self {
+            root: root.into(),
+            options,
+            watcher,
+            events,
+            watched,
+            source_roots,
+            generated,
+            resource_files,
+            awaited,
+            language,
+        };
+        reloader.watch(root)?;
+        let package = reloader.prepare(true)?;
+        shell::status("Watching", root.display());
+        Ok((reloader, package))
+    }
+
+    /// Watches each folder alone, since a recursive watch would take in all of `target` and `node_modules`.
+    fn watch(&mut self, top: &Path) -> Result<Vec<PathBuf>> {
+        let is_source = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            let is_output = name.starts_with('.')
+                || name == "target"
+                || name == "node_modules"
+                || entry.path().join("CACHEDIR.TAG").exists();
+            !entry.file_type().is_dir() || self.source_roots.iter().any(|root| root == entry.path()) || !is_output
+        };
+        let entries: Vec<_> = walkdir::WalkDir::new(top).into_iter().filter_entry(is_source).flatten().collect();
+        for folder in entries.iter().filter(|entry| entry.file_type().is_dir()) {
+            self.watcher
+                .watch(folder.path(), RecursiveMode::NonRecursive)
+                .cannot(format_args!("watch {}", folder.path().display()))?;
+            self.watched.insert(folder.path().into());
+        }
+        Ok(entries.into_iter().map(walkdir::DirEntry::into_path).collect())
+    }
+
+    fn prepare(&mut self, dependencies_changed: bool) -> Result<Package> {
+        let project = Project::at(&self.root)?;
+        let resources = project.document.value["resources"].as_array().into_iter().flatten();
+        let named = resources.filter_map(|it| Some(self.root.join(files::normalized(it["file"].as_str()?)?)));
+        self.awaited = named.filter(|file| !file.exists()).collect();
+        let package = project.runnable()?;
+        (self.language, self.generated) = (package.language(), codegen::path(&package));
+        let served = package
+            .manifest
+            .resources
+            .iter()
+            .filter_map(|it| Some((self.root.join(files::normalized(it.file.as_ref()?)?), it.uri.clone()?)));
+        self.resource_files = served.collect();
+        if dependencies_changed && self.language == Language::Rust {
+            let mut unvisited = vec![self.root.clone()];
+            let mut visited = HashSet::new();
+            while let Some(root) = unvisited.pop() {
+                if visited.insert(root.clone()) {
+                    unvisited.extend(
+                        CargoPackage::of(&root)?
+                            .package
+                            .dependencies
+                            .into_iter()
+                            .filter_map(|it| Some(it.path?.into())),
+                    );
+                    self.source_roots.push(root.clone());
+                    self.watch(&root)?;
+                }
+            }
+        }
+        launch::prepare_local(&package, &self.options)
+    }
+
+    /// Data files are left out, or a tool that writes into its package would restart itself.
+    fn is_source(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_code = Language::of_file(&name) == Some(self.language) && !name.starts_with('.');
+        let is_manifest = name == MANIFEST || name == self.language.package_file();
+        (is_code || is_manifest || self.awaited.iter().any(|file| file == path))
+            && Some(path) != self.generated.as_deref()
+    }
+
+    /// The sources that `event` changed. New folders are watched, and changed resources announced.
+    fn sift(&mut self, event: Event, server: &Server) -> Vec<PathBuf> {
+        let mut sources = Vec::new();
+        let is_replaced = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
+        for path in event.paths {
+            if let Some(uri) = self.resource_files.get(&path) {
+                server.resource_changed(uri);
+            }
+            // A watch ends with its folder, even if another of that name is there by now, as after a checkout.
+            if is_replaced || !path.exists() {
+                self.watched.remove(&path);
+            }
+            let is_new_folder = path.is_dir() && !self.watched.contains(&path);
+            let touched = if is_new_folder { self.watch(&path).unwrap_or_default() } else { vec![path] };
+            sources.extend(touched.into_iter().filter(|path| self.is_source(path)));
+        }
+        sources
+    }
+
+    /// Reloads after every change, for as long as the process lives.
+    pub fn keep_current(mut self, server: &Server, runtime: &tokio::runtime::Handle) {
+        while let Ok(event) = self.events.recv() {
+            let mut changed = self.sift(event, server);
+            // Taken before the edit has settled, so that a call made right after saving gets the new code.
+            let _hold = (!changed.is_empty()).then(|| server.hold());
+            while !changed.is_empty() {
+                let start = Instant::now();
+                let mut settled = start + SETTLE;
+                while let Ok(event) = self.events.recv_timeout(settled.saturating_duration_since(Instant::now())) {
+                    let more = self.sift(event, server);
+                    settled = if more.is_empty() { settled } else { Instant::now() + SETTLE };
+                    changed.extend(more);
+                }
+                let prepared = self.prepare(changed.iter().any(|path| path.ends_with("Cargo.toml")));
+                match prepared.and_then(|package| runtime.block_on(server.replace(package)).map_err(Error::package)) {
+                    Ok(()) => shell::status("Reloaded", format_args!("in {:.2}s", start.elapsed().as_secs_f32())),
+                    Err(error) => {
+                        shell::error(&error);
+                        shell::warn("the last good version is still being served");
+                        let plain = anstream::adapter::strip_str(&error.to_string()).to_string();
+                        server.report_stale(&format!(
+                            "The reload failed, so the last good version is still being served: {plain}"
+                        ));
+                    }
+                }
+                let meanwhile: Vec<_> = self.events.try_iter().collect();
+                changed = meanwhile.into_iter().flat_map(|event| self.sift(event, server)).collect();
+            }
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! `install` and `uninstall`: a server in a stable place, and a proven entry for it in a client's configuration.
+
+pub mod clients;
+mod config;
+
+use crate::client::launch::{self, LaunchOptions};
+use crate::host::{self, BuildOptions, Flavor};
+use crate::package::project::{Checked, Language};
+use crate::registry::fetch::Origin;
+use crate::util::error::{Cannot, Error, Result};
+use crate::util::{files, git, shell};
+use clients::{Client, References, Scope};
+use config::Config;
+use mcp_tools_runtime::environment::value_of;
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Lists the configuration files that refer to an installed server, one a line.
+const USERS_FILE: &str = "used-by.txt";
+/// Names the package that an installed server was made from.
+const SOURCE_FILE: &str = "source.txt";
+
+pub struct Destination {
+    pub clients: Vec<&'static Client>,
+    pub scope: Scope,
+    pub dry_run: bool,
+    /// Replace or remove an entry that is not ours.
+    pub force: bool,
+}
+
+pub struct InstallOptions {
+    pub name: Option<String>,
+    pub grant: Vec<String>,
+    pub debug: bool,
+    pub node: Option<PathBuf>,
+}
+
+/// Outside any target directory, so that `cargo clean` breaks no client.
+fn servers_dir() -> Result<PathBuf> {
+    Ok(files::data_dir()?.join("servers"))
+}
+
+fn server_dir(name: &str) -> Result<PathBuf> {
+    if !crate::util::regex!("^[A-Za-z0-9][A-Za-z0-9_-]*$").is_match(name) || name == "workspace" {
+        return Err(Error::usage(format!("`{name}` cannot name a server in a client"))
+            .help("pass --name with letters, digits, `-` and `_`"));
+    }
+    Ok(servers_dir()?.join(name))
+}
+
+/// The folder of the installed server that an entry starts, if it is one of ours.
+fn folder_of(entry: &Value) -> Option<PathBuf> {
+    let folder = Path::new(entry["command"].as_str()?).parent()?;
+    (folder.parent()? == servers_dir().ok()? && folder.file_name().is_some()).then(|| folder.into())
+}
+
+/// All entries of one name share a program, so another package of that name would take over every one of them.
+fn check_source(folder: &Path, source: &str, name: &str) -> Result {
+    let has_moved = |other: &Path| other.is_absolute() && !other.exists();
+    match files::read_if_present(&folder.join(SOURCE_FILE))? {
+        Some(other) if other != source && !has_moved(other.as_ref()) => {
+            Err(Error::usage(format!("`{name}` is already installed, from {other}"))
+                .help("pass another --name, or --force to replace it in every client"))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Destination {
+    /// Reads every file before anything is changed, and refuses an entry called `name` that someone else wrote.
+    fn open(&self, name: &str) -> Result<Vec<(&'static Client, Config)>> {
+        let here = files::current_dir()?;
+        let project = git::top_level(&here).unwrap_or(here);
+        let open = |&client: &&'static Client| {
+            let config = Config::read(&client.file(self.scope, &project)?, client.key)?;
+            if !self.force && config.entry(&client.entry_name(name)).is_some_and(|entry| folder_of(entry).is_none()) {
+                let message = format!("{} has an entry `{name}` that cargo mcp did not write", config.path.display());
+                return Err(Error::usage(message)
+                    .help("pass --force to go ahead all the same; `install` also takes another --name"));
+            }
+            Ok((client, config))
+        };
+        self.clients.iter().map(open).collect()
+    }
+
+    fn save(&self, config: &Config, verb: &str, name: &str) -> Result {
+        let text = config.text();
+        if files::read_if_present(&config.path)? != config.original {
+            return Err(Error::environment(format!(
+                "{} was changed by another program meanwhile",
+                config.path.display()
+            ))
+            .help("try again"));
+        }
+        if let Some(original) = config.original.as_ref().filter(|&original| *original != text) {
+            let file_name = format!("{}.cargo-mcp.bak", config.path.file_name().unwrap_or_default().to_string_lossy());
+            // Beside a project's file, a copy could be committed although the file itself is ignored.
+            let elsewhere =
+                files::data_dir()?.join("backups").join(files::short_hash(config.path.as_os_str().as_encoded_bytes()));
+            let folder =
+                if self.scope == Scope::Project { &elsewhere } else { config.path.parent().unwrap_or(&elsewhere) };
+            let backup = folder.join(file_name);
+            files::write_with_mode(&backup, original.as_bytes(), 0o600)?;
+            shell::status("Saved", format_args!("a backup as {}", backup.display()));
+        }
+        files::write_with_mode(&config.path, text.as_bytes(), if self.scope == Scope::User { 0o600 } else { 0o666 })?;
+        shell::status(verb, format_args!("`{name}` in {}", config.path.display()));
+        Ok(())
+    }
+}
+
+pub fn install(package: &Checked, origin: Origin, destination: &Destination, options: &InstallOptions) -> Result {
+    let name = options
+        .name
+        .clone()
+        .unwrap_or_else(|| package.manifest.name.trim_start_matches('@').replace(['/', '.', ' '], "-"));
+    let folder = server_dir(&name)?;
+    destination.open(&name)?;
+    let source = match origin {
+        Origin::Downloaded => format!("a download of {}", package.package_name().unwrap_or(&package.manifest.name)),
+        Origin::Local | Origin::Npm => package.root.display().to_string(),
+    };
+    if !destination.force {
+        check_source(&folder, &source, &name)?;
+    }
+    let is_rust = package.language() == Language::Rust;
+    let program = folder.join(format!("{}{}", if is_rust { &name } else { "cargo-mcp" }, std::env::consts::EXE_SUFFIX));
+    let (mut arguments, launch) = (Vec::new(), LaunchOptions { node: options.node.clone(), ..Default::default() });
+    if !is_rust {
+        // Clients start servers without the shell's PATH.
+        let node = std::path::absolute(launch::find_node(&launch)?).cannot("find Node.js")?;
+        arguments.extend([
+            "run".into(),
+            package.root.display().to_string(),
+            "--node".into(),
+            node.display().to_string(),
+        ]);
+    }
+    arguments.extend(launch::grant_flags(&options.grant));
+    if !destination.dry_run {
+        let built = if is_rust {
+            build(package, origin, options)?
+        } else {
+            package.load_dotenv().and_then(|()| launch::check_loads(package, &launch))?;
+            std::env::current_exe().cannot("find this program")?
+        };
+        // First where it was built, so that a version which does not start never replaces one that does.
+        prove(&built, &arguments, package)?;
+        files::write_executable(&program, &files::read(&built)?)?;
+        prove(&program, &arguments, package)?;
+        files::write(&folder.join(SOURCE_FILE), source)?;
+        shell::status(
+            "Checked",
+            format_args!("{} answers from the root folder, in a bare environment", program.display()),
+        );
+    }
+    // Read again, since the build took time and clients rewrite their files.
+    for (client, mut config) in destination.open(&name)? {
+        let entry_name = client.entry_name(&name);
+        let old = config.entry(&entry_name).filter(|&old| folder_of(old).is_some()).cloned();
+        let entry = entry(client, package, &program, &arguments, old.as_ref().unwrap_or(&Value::Null));
+        if destination.dry_run {
+            shell::status("Dry run", format_args!("would set this in {}", config.path.display()));
+            shell::json(&json!({ client.key: { entry_name: entry } }))?;
+            continue;
+        }
+        if old.is_none() {
+            config.remove(&entry_name);
+        }
+        config.merge(&entry_name, &entry);
+        destination.save(&config, "Installed", &entry_name)?;
+        update_users(&folder, |users| _ = users.insert(config.path.display().to_string()))?;
+        shell::note(format_args!("restart {} to use it", client.name));
+    }
+    Ok(())
+}
+
+fn build(package: &Checked, origin: Origin, options: &InstallOptions) -> Result<PathBuf> {
+    let target_dir = if origin == Origin::Local {
+        host::refresh_types(package).map(|()| None)?
+    } else {
+        Some(launch::shared_target_dir()?)
+    };
+    Ok(host::build(package, Flavor::Executable, &BuildOptions { release: !options.debug, target: None, target_dir })?
+        .program)
+}
+
+/// Starts the server as a client would.
+fn prove(program: &Path, arguments: &[String], package: &Checked) -> Result {
+    let mut command = Command::new(program);
+    command.args(arguments).env_clear().current_dir(program.ancestors().last().unwrap_or(program));
+    command.envs(
+        ["HOME", "USERPROFILE", "LOCALAPPDATA", "SystemRoot"]
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?))),
+    );
+    launch::check_start(command, &package.manifest)
+}
+
+/// What we set in an entry. A value that the user put in our `old` entry stays. No secret's value is ever written.
+fn entry(client: &Client, package: &Checked, program: &Path, arguments: &[String], old: &Value) -> Value {
+    let mut entry = if client.names_type { json!({ "type": "stdio" }) } else { json!({}) };
+    (entry["command"], entry["args"]) = (json!(program), json!(arguments));
+    let mut forwarded: Vec<Value> = old["env_vars"].as_array().cloned().unwrap_or_default();
+    for variable in package.manifest.variables().into_iter().filter(|variable| old["env"].get(&variable.name).is_none())
+    {
+        let name = variable.name;
+        match (client.references, value_of(&name).filter(|_| !variable.secret)) {
+            (References::Prefix(prefix), _) => entry["env"][&name] = format!("{prefix}{name}}}").into(),
+            (References::ByName, _) => forwarded.extend((!forwarded.contains(&json!(name))).then(|| json!(name))),
+            (References::None, Some(value)) => entry["env"][&name] = value.into(),
+            (References::None, None) => {
+                let need = if variable.required { "required" } else { "optional" };
+                let bundle = if client.name == "claude-desktop" {
+                    ", or use a bundle from `cargo mcp package --format mcpb`, which asks for it"
+                } else {
+                    ""
+                };
+                shell::warn(format_args!(
+                    "{} cannot refer to a variable: add the {need} {name} under the entry's \"env\" yourself{bundle}",
+                    client.name
+                ));
+                continue;
+            }
+        }
+        if variable.required && client.references != References::None {
+            shell::note(format_args!("{name} must be set in the environment that {} is started in", client.name));
+        }
+    }
+    if !forwarded.is_empty() {
+        entry["env_vars"] = forwarded.into();
+    }
+    entry
+}
+
+/// Removes the server's program once no configuration refers to it.
+fn update_users(folder: &Path, change: impl FnOnce(&mut BTreeSet<String>)) -> Result {
+    let Some(listed) = files::read_if_present(&folder.join(USERS_FILE))?.or_else(|| folder.exists().then(String::new))
+    else {
+        return Ok(());
+    };
+    let mut users = listed.lines().map(Into::into).collect();
+    change(&mut users);
+    if users.is_empty() {
+        // Windows keeps a program that a client still runs, and the entry is gone all the same.
+        if let Err(error) = files::remove_dir(folder) {
+            shell::warn(format_args!("{}; delete it once the client has quit", error.message));
+        }
+        Ok(())
+    } else {
+        files::write(&folder.join(USERS_FILE), Vec::from_iter(users).join("\n"))
+    }
+}
+
+pub fn uninstall(name: &str, destination: &Destination) -> Result {
+    let mut configs = destination.open(name)?;
+    let searched: Vec<_> = configs.iter().map(|(_, config)| config.path.display().to_string()).collect();
+    configs.retain(|(client, config)| config.entry(&client.entry_name(name)).is_some());
+    if configs.is_empty() {
+        return Err(Error::usage(format!("there is no entry `{name}` in {}", searched.join(" or "))));
+    }
+    for (client, mut config) in configs {
+        let entry_name = client.entry_name(name);
+        if destination.dry_run {
+            shell::status("Dry run", format_args!("would remove `{entry_name}` from {}", config.path.display()));
+            continue;
+        }
+        // Not by the name, which a client may spell in its own way.
+        let folder = config.entry(&entry_name).and_then(folder_of);
+        config.remove(&entry_name);
+        destination.save(&config, "Removed", &entry_name)?;
+        if let Some(folder) = folder {
+            update_users(&folder, |users| _ = users.remove(&config.path.display().to_string()))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,188 @@
+//! What a package says about itself, and whether its registry will take that.
+
+use crate::host::CargoPackage;
+use crate::package::project::{Checked, Language};
+use crate::util::error::{Error, Result};
+use semver::Version;
+use serde::Deserialize;
+use serde_json::Value;
+use std::path::PathBuf;
+
+/// `[package.metadata.mcp]` in `Cargo.toml`, or `"mcp"` in `package.json`.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct McpSettings {
+    /// The name in the MCP Registry, such as `io.github.acme/tools`.
+    pub registry_name: Option<String>,
+    /// The container image, without a tag.
+    pub image: Option<String>,
+    /// The URL at which the server is already running.
+    pub remote: Option<String>,
+}
+
+pub struct Metadata {
+    pub name: String,
+    pub version: Version,
+    pub description: Option<String>,
+    pub license: Option<String>,
+    pub author: Option<String>,
+    pub repository: Option<String>,
+    pub mcp: McpSettings,
+    /// Where bundles and `server.json` are written.
+    pub dist: PathBuf,
+    /// Absent for JavaScript.
+    pub cargo: Option<CargoPackage>,
+    is_private: bool,
+}
+
+/// Also reads the URL of a workspace member's folder, an SSH address, and npm's `github:owner/name`.
+fn forge(repository: &str) -> Option<(&str, &str, &str)> {
+    let url = crate::util::regex!(
+        r"^(?:(?:git\+)?(?:https?|ssh|git)://)?(?:git@|www\.)?(github|gitlab)(?:\.com[/:]|:)([\w.-]+)/([\w.-]+?)(?:\.git)?(?:/|(?:/-)?/tree/.*)?$"
+    );
+    url.captures(repository).map(|found| found.extract().1.into())
+}
+
+impl Metadata {
+    pub fn of(package: &Checked) -> Result<Self> {
+        let settings = |value: &Value| {
+            let settings = Option::<McpSettings>::deserialize(value).map(Option::unwrap_or_default);
+            settings.map_err(|error| {
+                Error::package(format!(
+                    "the `mcp` settings in {} are not valid: {error}",
+                    package.language().package_file()
+                ))
+            })
+        };
+        if package.language() == Language::Rust {
+            let cargo = CargoPackage::of(&package.root)?;
+            let own = cargo.package.clone();
+            return Ok(Self {
+                name: own.name.to_string(),
+                version: own.version,
+                description: own.description,
+                license: own.license,
+                author: own.authors.first().and_then(|author| Some(author.split('<').next()?.trim().into())),
+                repository: own.repository,
+                mcp: settings(&own.metadata["mcp"])?,
+                dist: cargo.work_dir().join("dist"),
+                is_private: own.publish.is_some_and(|allowed| allowed.is_empty()),
+                cargo: Some(cargo),
+            });
+        }
+        let (name, version) = package
+            .package_name()
+            .zip(package.version())
+            .ok_or_else(|| Error::package("package.json must be valid, and have a `name` and a `version`"))?;
+        let file = package.package_file().unwrap_or(&Value::Null);
+        let text = |key: &str, inner: &str| file[key].as_str().or(file[key][inner].as_str()).map(String::from);
+        Ok(Self {
+            name: name.into(),
+            version,
+            description: text("description", ""),
+            license: text("license", "type"),
+            author: text("author", "name"),
+            repository: text("repository", "url"),
+            mcp: settings(&file["mcp"])?,
+            dist: package.root.join("node_modules/.cache/cargo-mcp"),
+            cargo: None,
+            is_private: file["private"] == true,
+        })
+    }
+
+    /// The forge, owner and name of a repository on GitHub or GitLab.
+    pub fn forge(&self) -> Option<(&str, &str, &str)> {
+        forge(self.repository.as_deref()?)
+    }
+
+    pub fn publisher(&self) -> &str {
+        self.author.as_deref().or(self.forge().map(|(_, owner, _)| owner)).unwrap_or(&self.name)
+    }
+
+    /// Finds before the upload what a registry would refuse during it. Only crates.io demands the most.
+    pub fn check(&self, is_crates_io: bool) -> Result {
+        let mut problems = Vec::new();
+        let mut demand = |holds: bool, problem: &str| problems.extend((!holds).then(|| problem.to_owned()));
+        let description = self.description.as_deref().unwrap_or_default().trim();
+        demand(!self.is_private, "it is marked as not to be published");
+        demand(!description.is_empty(), "it needs a `description`");
+        if let Some(own) = self.cargo.as_ref().map(|cargo| &cargo.package).filter(|_| is_crates_io) {
+            let is_keyword = |word: &String| crate::util::regex!("^[A-Za-z0-9][A-Za-z0-9_+-]{0,19}$").is_match(word);
+            let mut urls = [&own.repository, &own.homepage, &own.documentation].into_iter().flatten();
+            let shipped = || {
+                own.dependencies
+                    .iter()
+                    .filter(|dependency| dependency.kind != cargo_metadata::DependencyKind::Development)
+            };
+            demand(own.license.is_some() || own.license_file.is_some(), "it needs a `license` or a `license-file`");
+            demand(description.chars().count() <= 1000, "its `description` is over 1,000 characters");
+            demand(
+                crate::util::regex!("^[A-Za-z][A-Za-z0-9_-]{0,63}$").is_match(&self.name),
+                "its name must start with a letter, and have at most 64 ASCII characters",
+            );
+            demand(
+                own.keywords.len() <= 5 && own.keywords.iter().all(is_keyword),
+                "it may have 5 `keywords`, each one word of at most 20 characters",
+            );
+            demand(own.categories.len() <= 5, "it may have 5 `categories`");
+            demand(
+                urls.all(|url| url.starts_with("https://") || url.starts_with("http://")),
+                "its URLs must be http or https",
+            );
+            for dependency in shipped()
+                .filter(|dependency| dependency.req == semver::VersionReq::STAR || dependency.registry.is_some())
+            {
+                demand(false, &format!("its dependency `{}` needs a version that is on crates.io", dependency.name));
+            }
+        }
+        if problems.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::package(format!("the registry would refuse `{}`:\n- {}", self.name, problems.join("\n- "))))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::package::project::{MANIFEST, Project};
+    use crate::util::files;
+
+    #[test]
+    fn reads_a_repository_however_it_is_spelt() {
+        for repository in [
+            "https://github.com/Acme/tools",
+            "https://www.github.com/Acme/tools/",
+            "https://github.com/Acme/tools/tree/main/crates/mcp",
+            "git+https://github.com/Acme/tools.git",
+            "git+ssh://git@github.com/Acme/tools.git",
+            "git@github.com:Acme/tools.git",
+            "github:Acme/tools",
+        ] {
+            assert_eq!(forge(repository), Some(("github", "Acme", "tools")), "{repository}");
+        }
+        assert_eq!(forge("https://gitlab.com/acme/tools/-/tree/main/mcp"), Some(("gitlab", "acme", "tools")));
+        assert_eq!(forge("https://gitlab.com/acme/group/tools"), None);
+        assert_eq!(forge("https://git.example/acme/tools"), None);
+    }
+
+    #[test]
+    fn only_crates_io_demands_its_own_rules() {
+        let folder = files::temporary_dir().unwrap();
+        let cargo_toml = r#"
+            package = { name = "_tools", version = "0.1.0", description = "Tools", keywords = ["two words"], homepage = "ftp://x" }
+            dependencies = { serde = "*" }
+            workspace = {}
+        "#;
+        for (path, text) in [("Cargo.toml", cargo_toml), ("src/lib.rs", ""), (MANIFEST, "name: tools")] {
+            files::write(&folder.path().join(path), text).unwrap();
+        }
+        let metadata = Metadata::of(&Project::at(folder.path()).unwrap().assume_checked().unwrap()).unwrap();
+        metadata.check(false).unwrap();
+        let refusal = metadata.check(true).unwrap_err().message;
+        for problem in ["`license`", "start with a letter", "`keywords`", "http or https", "dependency `serde`"] {
+            assert!(refusal.contains(problem), "{refusal}");
+        }
+    }
+}

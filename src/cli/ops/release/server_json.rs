@@ -1,0 +1,129 @@
+//! `server.json` for the MCP Registry, whose service is stricter than its schema.
+//!
+//! It lists bundles, images and remotes. A `cargo` or `npm` entry would promise a program that a tool package lacks.
+
+use super::bundle::{self, BundleFormat, BundleOptions};
+use super::metadata::Metadata;
+use crate::package::project::Checked;
+use crate::util::error::{Error, Result};
+use crate::util::{files, shell};
+use serde_json::{Value, json};
+
+const SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
+const SETTINGS: &str = "set it in [package.metadata.mcp] in Cargo.toml, or in \"mcp\" in package.json";
+
+/// The namespace follows the login, capitals and all.
+pub(super) fn name(metadata: &Metadata) -> Option<String> {
+    let from_github = || {
+        let (_, owner, _) = metadata.forge().filter(|(forge, ..)| *forge == "github")?;
+        Some(format!("io.github.{owner}/{}", metadata.name.rsplit('/').next()?))
+    };
+    metadata.mcp.registry_name.clone().or_else(from_github)
+}
+
+fn has_bundles(metadata: &Metadata) -> bool {
+    metadata.cargo.is_some() && metadata.forge().is_some()
+}
+
+pub(super) fn check(metadata: &Metadata) -> Result {
+    let refused = |why: String| Error::package(format!("the MCP Registry would refuse this server: {why}"));
+    let name = name(metadata).ok_or_else(|| {
+        refused("it has neither a `registry-name` nor a `repository` on GitHub".into()).help(SETTINGS)
+    })?;
+    let is_name = crate::util::regex!("^[a-zA-Z0-9][a-zA-Z0-9.-]*[a-zA-Z0-9]/[a-zA-Z0-9][a-zA-Z0-9._-]*[a-zA-Z0-9]$")
+        .is_match(&name);
+    let is_image = |image: &str| {
+        crate::util::regex!(r"^(?:docker\.io|ghcr\.io|mcr\.microsoft\.com|[a-z0-9-]+\.pkg\.dev|[a-z0-9]+\.azurecr\.io)(?:/[a-z0-9._-]+)+$").is_match(image)
+    };
+    let is_public = |url: &str| {
+        url.starts_with("https://")
+            && !url.contains(' ')
+            && !crate::util::regex!(r"^https://(?:localhost|127\.[\d.]+|\[::1\]|[^/]*\.localhost)(?:[:/]|$)")
+                .is_match(url)
+    };
+    let length = metadata.description.as_deref().unwrap_or_default().trim().chars().count();
+    Err(if !is_name || name.len() > 200 {
+        refused(format!("`{name}` is not of the form namespace/server, such as io.github.acme/tools")).help(SETTINGS)
+    } else if !(1..=100).contains(&length) {
+        refused(format!("its description has {length} characters, and must have 1 to 100"))
+    } else if let Some(image) = metadata.mcp.image.as_deref().filter(|image| !is_image(image)) {
+        refused(format!(
+            "the `image` {image} must be on docker.io, ghcr.io or another registry that it knows, and have no tag"
+        ))
+    } else if let Some(remote) = metadata.mcp.remote.as_deref().filter(|remote| !is_public(remote)) {
+        refused(format!("the `remote` {remote} must be a public https URL"))
+    } else if !has_bundles(metadata) && metadata.mcp.image.is_none() && metadata.mcp.remote.is_none() {
+        let why = "there is nothing to list: bundles need a Rust package whose `repository` is on GitHub or GitLab, \
+                   or else name an `image` or a `remote`";
+        refused(why.into()).help(SETTINGS)
+    } else {
+        return Ok(());
+    })
+}
+
+/// Lists the `.mcpb` bundles of this version that were made before, or makes this platform's if nothing else is listed.
+pub(super) fn write(package: &Checked, metadata: &Metadata) -> Result<Value> {
+    let version = metadata.version.to_string();
+    let describe = |variable: mcp_tools_runtime::manifest::Variable| {
+        let description = variable.description.unwrap_or_else(|| variable.name.clone());
+        json!({
+            "name": variable.name,
+            "description": description,
+            "isRequired": variable.required,
+            "isSecret": variable.secret,
+        })
+    };
+    let variables: Value = package.manifest.variables().into_iter().map(describe).collect();
+    let entry = |kind: &str, identifier: String| {
+        json!({
+            "registryType": kind,
+            "identifier": identifier,
+            "transport": { "type": "stdio" },
+            "environmentVariables": variables,
+        })
+    };
+    let mut listing = json!({
+        "$schema": SCHEMA,
+        "name": name(metadata),
+        "description": metadata.description.as_deref().map(str::trim),
+        "version": version,
+    });
+    let mut packages = Vec::new();
+    if let Some((forge, owner, repository)) = metadata.forge() {
+        let url = format!("https://{forge}.com/{owner}/{repository}");
+        listing["repository"] = json!({ "url": url, "source": forge });
+        if has_bundles(metadata)
+            && bundle::made_mcpb(metadata).is_empty()
+            && metadata.mcp.image.is_none()
+            && metadata.mcp.remote.is_none()
+        {
+            bundle::make(package, metadata, BundleFormat::Mcpb, &BundleOptions::default())?;
+        }
+        for file in bundle::made_mcpb(metadata) {
+            let release = if forge == "github" {
+                format!("releases/download/v{version}")
+            } else {
+                format!("-/releases/v{version}/downloads")
+            };
+            let mut bundle = entry("mcpb", format!("{url}/{release}/{file}"));
+            bundle["fileSha256"] = files::sha256(files::read(&metadata.dist.join(&file))?).into();
+            shell::note(format_args!(
+                "{} must be attached to the release v{version}",
+                files::shown(&metadata.dist.join(&file))
+            ));
+            packages.push(bundle);
+        }
+    }
+    if let Some(image) = &metadata.mcp.image {
+        let mut image = entry("oci", format!("{image}:{}", super::deployment::image_tag(metadata)));
+        image["packageArguments"] = json!([{ "type": "named", "name": "--transport", "value": "stdio" }]);
+        packages.push(image);
+    }
+    if !packages.is_empty() {
+        listing["packages"] = packages.into();
+    }
+    metadata.mcp.remote.iter().for_each(|url| listing["remotes"] = json!([{ "type": "streamable-http", "url": url }]));
+    let path = metadata.dist.join("server.json");
+    files::write(&path, format!("{listing:#}\n"))?;
+    shell::data(path.display()).map(|()| listing)
+}

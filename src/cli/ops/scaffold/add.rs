@@ -1,0 +1,278 @@
+//! `add`: a manifest entry, its function, the `mod` line and the types, all or none.
+
+use super::library;
+use super::stubs::{self, RustStub};
+use crate::codegen::{self, names};
+use crate::document::Document;
+use crate::document::edit::Edit;
+use crate::lint::{self, Levels};
+use crate::package::project::{Language, MANIFEST, Project};
+use crate::util::error::{Error, Result};
+use crate::util::files::{self, Changes};
+use crate::util::shell;
+use heck::ToLowerCamelCase;
+use mcp_tools_runtime::manifest::Manifest;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::path::Path;
+
+const SCRIPT_KEYWORDS: &str = "arguments await break case catch class const continue debugger default delete do else enum eval export \
+    extends false finally for function if implements import in instanceof interface let new null package private protected \
+    public return static super switch this throw true try typeof var void while with yield";
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum EntryKind {
+    Tool,
+    Resource,
+    Prompt,
+}
+
+#[derive(Clone)]
+pub struct NewArgument {
+    name: String,
+    schema: Value,
+    is_required: bool,
+}
+
+impl std::str::FromStr for NewArgument {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        let form = crate::util::regex!(r"(?s)^([\w.-]+):(string|number|integer|boolean|object)(\[\])?(\??):(.*\S.*)$")
+            .captures(text);
+        let form = form.ok_or("write it as NAME:TYPE[?]:DESCRIPTION, where TYPE is string, number, integer, boolean or object, with [] after it for a list")?;
+        let mut schema = json!({ "type": &form[2] });
+        if form.get(3).is_some() {
+            schema = json!({ "type": "array", "items": schema });
+        }
+        schema["description"] = form[5].trim().into();
+        Ok(Self { name: form[1].into(), schema, is_required: form[4].is_empty() })
+    }
+}
+
+pub struct NewEntry {
+    pub kind: EntryKind,
+    pub name: String,
+    pub description: String,
+    pub arguments: Vec<NewArgument>,
+    /// For a resource: its URI or URI template.
+    pub uri: Option<String>,
+}
+
+impl NewEntry {
+    fn kind(&self) -> &'static str {
+        ["tool", "resource", "prompt"][self.kind as usize]
+    }
+
+    fn check(&self, project: &Project) -> Result {
+        let Self { name, arguments, .. } = self;
+        let siblings = project.document.value[format!("{}s", self.kind())].as_array().into_iter().flatten();
+        let repeated = arguments
+            .iter()
+            .enumerate()
+            .find(|(index, one)| arguments[..*index].iter().any(|other| other.name == one.name));
+        Err(if !names::is_snake_case(name) {
+            Error::usage(format!("the name `{name}` is not snake_case"))
+                .help(format!("try `{}`", names::snake_case(name)))
+        } else if siblings.into_iter().any(|entry| entry["name"] == *name) {
+            Error::usage(format!("there is already a {} named `{name}`", self.kind()))
+        } else if let Err(error) = check_description(&self.description) {
+            error
+        } else if let Some((_, argument)) = repeated {
+            Error::usage(format!("the argument `{}` is given twice", argument.name))
+        } else if self.kind != EntryKind::Tool && arguments.iter().any(|argument| argument.schema["type"] != "string") {
+            Error::usage(format!("the arguments of a {} are strings", self.kind()))
+        } else if self.uri.is_some() && self.kind != EntryKind::Resource {
+            Error::usage("--uri is for a resource")
+        } else {
+            return Ok(());
+        })
+    }
+
+    /// The manifest's entry for this, implemented in a file of its own.
+    pub(super) fn to_value(&self, project: &Project) -> Result<Value> {
+        let mut entry = json!({ "name": self.name, "description": self.description });
+        let (implementation, function) = new_function(project, self);
+        let named = |is_required: bool| {
+            self.arguments.iter().filter(move |it| it.is_required == is_required).map(|it| it.name.as_str())
+        };
+        if self.kind == EntryKind::Resource {
+            let path: String = named(true).map(|name| format!("/{{{name}}}")).collect();
+            let query = Some(named(false).collect::<Vec<_>>().join(","))
+                .filter(|names| !names.is_empty())
+                .map(|names| format!("{{?{names}}}"));
+            let scheme = names::snake_case(project.document.value["name"].as_str().unwrap_or("data")).replace('_', "-");
+            let uri = self
+                .uri
+                .clone()
+                .unwrap_or_else(|| format!("{scheme}://{}{path}{}", self.name, query.unwrap_or_default()));
+            let template = mcp_tools_runtime::uri_template::UriTemplate::new(&uri);
+            if template.is_err() || !uri.contains(':') || uri.contains(' ') {
+                return Err(Error::usage(format!("`{uri}` is not a URI or a URI template"))
+                    .help("write it as `scheme://path/{variable}`"));
+            }
+            let variables: Vec<_> =
+                template.iter().flat_map(|it| it.path_variables.iter().chain(&it.query_variables)).collect();
+            if let Some(stray) = self.arguments.iter().find(|argument| !variables.contains(&&argument.name)) {
+                return Err(Error::usage(format!("`{uri}` has no variable `{{{}}}`", stray.name)));
+            }
+            let key = if uri.contains('{') { "uriTemplate" } else { "uri" };
+            entry[key] = uri.into();
+        }
+        (entry["implementation"], entry["function"]) = (implementation.into(), function.into());
+        if self.kind == EntryKind::Tool {
+            let properties: serde_json::Map<_, _> =
+                self.arguments.iter().map(|it| (it.name.clone(), it.schema.clone())).collect();
+            entry["inputSchema"] = json!({ "type": "object", "properties": properties });
+            if named(true).next().is_some() {
+                entry["inputSchema"]["required"] = named(true).collect();
+            }
+            entry["inputSchema"]["additionalProperties"] = false.into();
+        } else if !self.arguments.is_empty() {
+            let described = |it: &NewArgument| {
+                json!({
+                    "name": it.name,
+                    "description": it.schema["description"],
+                    "required": it.is_required,
+                })
+            };
+            entry["arguments"] = self.arguments.iter().map(described).collect();
+        }
+        Ok(entry)
+    }
+}
+
+pub fn check_description(description: &str) -> Result {
+    if description.trim().chars().count() < 10 {
+        return Err(
+            Error::usage("the description needs at least 10 characters").help("say what it does, and when to use it")
+        );
+    }
+    Ok(())
+}
+
+/// A file that does not exist yet, beside the package's others, and the function's name.
+fn new_function(project: &Project, entry: &NewEntry) -> (String, String) {
+    let (model, stem, function) = if project.language() == Language::Rust {
+        let root_file = project.library().root_file.strip_prefix(&project.root).ok().and_then(files::normalized);
+        (
+            root_file.unwrap_or_else(|| "src/lib.rs".into()),
+            names::identifier(&entry.name),
+            names::identifier(&entry.name),
+        )
+    } else {
+        let model = project.document.value["tools"][0]["implementation"].as_str().and_then(files::normalized);
+        let function = names::snake_case(&entry.name).to_lower_camel_case();
+        let is_keyword = SCRIPT_KEYWORDS.split_whitespace().any(|keyword| keyword == function);
+        (
+            model.unwrap_or_else(|| "src/index.js".into()),
+            entry.name.replace('_', "-"),
+            if is_keyword { function + "Tool" } else { function },
+        )
+    };
+    let (model, used) = (Path::new(&model), library::used_names(project));
+    let path = |stem: &str| model.with_file_name(stem).with_extension(model.extension().unwrap_or_default());
+    let is_free = |stem: &String| {
+        let is_on_disk = [path(stem), model.with_file_name(stem)]
+            .iter()
+            .any(|path| project.root.join(path).symlink_metadata().is_ok());
+        !is_on_disk && !used.contains(stem)
+    };
+    let base = stem.trim_end_matches('_');
+    let mut stems = [stem.clone(), format!("{base}_{}", entry.kind())]
+        .into_iter()
+        .chain((2..).map(|number| format!("{base}_{number}")));
+    (format!("./{}", files::normalized(path(&stems.find(is_free).unwrap_or_default())).unwrap_or_default()), function)
+}
+
+pub fn add(project: &Project, entry: &NewEntry) -> Result {
+    if let Some(error) = &project.document.syntax_error {
+        return Err(Error::package(&error.message).help("`cargo mcp validate` shows where"));
+    }
+    entry.check(project)?;
+    let (key, value) = (format!("{}s", entry.kind()), entry.to_value(project)?);
+    let count = project.document.value[&key].as_array().map_or(0, Vec::len);
+    let edit = match project.document.value.get(&key) {
+        Some(_) => Edit::Append { pointer: format!("/{key}"), value },
+        None => Edit::Insert { pointer: String::new(), key, value: json!([value]) },
+    };
+    let edited = project.document.edited(&[edit]);
+    let edited = edited.ok_or_else(|| {
+        Error::package(format!("cannot add to {MANIFEST} as it is laid out"))
+            .help("make sure that `cargo mcp validate` passes")
+    })?;
+    refuse_errors(project, &edited, &format!("/{}s/{count}", entry.kind()))?;
+    let mut changes = Changes::default();
+    let file = write_function(project, &edited, entry, None, &mut changes)?;
+    changes.write(edited.path.clone(), edited.contents());
+    changes.apply()?;
+    shell::status(
+        "Added",
+        format_args!(
+            "the {} `{}`; write its function in {}",
+            entry.kind(),
+            entry.name,
+            files::shown(&project.root.join(file))
+        ),
+    );
+    Ok(())
+}
+
+/// Refuses an entry that would stop the package from running, such as one with another's URI.
+fn refuse_errors(project: &Project, edited: &Document, entry: &str) -> Result {
+    let findings = lint::check_project(
+        &Project::new(project.root.clone(), edited.clone()),
+        &Levels { skip_warnings: true, ..Levels::default() },
+    );
+    let is_in_entry = |pointer: &str| {
+        let key = pointer.strip_prefix(entry).and_then(|rest| rest.strip_prefix('/'));
+        key.is_some_and(|key| key != "implementation" && key != "function")
+    };
+    let error = findings.into_iter().find(|finding| finding.stops_running() && is_in_entry(&finding.pointer));
+    error.map_or(Ok(()), |error| Err(Error { help: error.help, ..Error::usage(error.message) }))
+}
+
+/// Writes the function of `entry`, which `manifest` already has, and returns its file.
+///
+/// `bodies` are for Rust with generated types, Rust without, and JavaScript. They come with a package's first entry.
+pub(super) fn write_function(
+    project: &Project,
+    manifest: &Document,
+    entry: &NewEntry,
+    bodies: Option<[&str; 3]>,
+    changes: &mut Changes,
+) -> Result<String> {
+    let manifest = Manifest::deserialize(&manifest.value).map_err(|error| {
+        Error::package(format!("{MANIFEST} is not valid: {error}")).help("run `cargo mcp validate`")
+    })?;
+    let added = match entry.kind {
+        EntryKind::Tool => manifest.tools.last().map(|it| &it.common),
+        EntryKind::Resource => manifest.resources.last().map(|it| &it.common),
+        EntryKind::Prompt => manifest.prompts.last().map(|it| &it.common),
+    };
+    let added = added.expect("the manifest has the new entry");
+    let file = added.implementation.as_deref().and_then(files::normalized).unwrap_or_default();
+    if project.language() == Language::JavaScript {
+        changes
+            .write(project.root.join(&file), stubs::script_file(project, &file, added, bodies.map(|bodies| bodies[2])));
+        return Ok(file);
+    }
+    let types_file = project.library().root_file.with_file_name("mcp.rs");
+    let starts_types =
+        !types_file.exists() && !types_file.with_extension("").exists() && !project.library().declares("mcp");
+    let generated = (starts_types || codegen::path(project).is_some()).then(|| codegen::generate(&manifest));
+    let stub = RustStub::new(
+        entry.kind(),
+        added,
+        generated.as_ref(),
+        bodies.map(|bodies| bodies[usize::from(generated.is_none())]),
+    );
+    changes.write(project.root.join(&file), stubs::rust_file(generated.is_some(), [stub.to_string()]));
+    if let Some(generated) = generated {
+        let old = files::read_if_present(&types_file)?.unwrap_or_default();
+        changes.write(types_file, files::with_line_ends_of(&old, &generated.source));
+    }
+    let module = Path::new(&file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    library::join(project, &[&module, "mcp"][..if starts_types { 2 } else { 1 }], changes)?;
+    Ok(file)
+}

@@ -1,0 +1,104 @@
+//! `init`: a manifest for a library that exists, or a whole package for a folder that has none.
+
+use super::add::{self, EntryKind, NewEntry};
+use super::new::{self, NewOptions};
+use super::{LOCAL_SCHEMA, library, port};
+use crate::codegen;
+use crate::document::Document;
+use crate::package::project::{Language, MANIFEST, MANIFEST_SCHEMA, Project};
+use crate::util::error::{Error, Result};
+use crate::util::files::{self, Changes};
+use crate::util::shell;
+use serde::Deserialize;
+use std::path::Path;
+
+const GREETINGS: [&str; 3] = [
+    r#"Ok(format!("Hello, {}!", args.name))"#,
+    "let name = args[\"name\"].as_str().unwrap_or_default();\n    Ok(format!(\"Hello, {name}!\"))",
+    "return `Hello, ${args.name}!`;",
+];
+
+pub fn init(folder: &Path, options: &NewOptions) -> Result {
+    let root = files::canonical(folder)?;
+    let path = root.join(MANIFEST);
+    if path.symlink_metadata().is_ok() {
+        return Err(Error::usage(format!("{} already exists", files::shown(&path)))
+            .help("`cargo mcp add tool NAME` adds to it"));
+    }
+    let project = Project::new(root.clone(), Document::parse(&path, ""));
+    let package_file = project.language().package_file();
+    if !root.join(package_file).exists() {
+        return new::create(&root, options);
+    }
+    if options.template.is_some() {
+        return Err(Error::usage(format!("a template makes a whole package, and this folder has a {package_file}"))
+            .help("leave --template out"));
+    }
+    let name = options
+        .name
+        .as_deref()
+        .or(project.package_name())
+        .ok_or_else(|| Error::package(format!("{package_file} is not valid, or names no package")))?;
+    let is_rust = project.language() == Language::Rust;
+    if is_rust && !project.library().root_file.exists() {
+        return Err(
+            Error::package("this package has no library").help("create src/lib.rs, and move the functions there")
+        );
+    }
+    let defined = options.defined.iter().find(|(key, _)| key == "description").map(|(_, text)| text.as_str());
+    let description = defined.or_else(|| {
+        project.package_file().and_then(|file| file.get("package").unwrap_or(file)["description"].as_str())
+    });
+    let mut changes = Changes::default();
+    let text = match &options.from {
+        Some(_) if !is_rust => {
+            return Err(Error::usage("--from starts Rust functions, and this is a JavaScript package"));
+        }
+        Some(tools) => port_into(&project, tools, name, description, &mut changes)?,
+        None => {
+            let arguments = "name:string:Who to greet".parse().into_iter().collect();
+            let greet = NewEntry {
+                kind: EntryKind::Tool,
+                name: "greet".into(),
+                description: "Greet someone by name".into(),
+                arguments,
+                uri: None,
+            };
+            let mut entry = greet.to_value(&project)?;
+            entry["examples"] = serde_json::json!([{ "arguments": { "name": "Ada" }, "result": "Hello, Ada!" }]);
+            let text = port::manifest_text(name, description, &[entry]);
+            add::write_function(&project, &Document::parse(&path, &text), &greet, Some(GREETINGS), &mut changes)?;
+            text
+        }
+    };
+    changes.write(root.join(LOCAL_SCHEMA), MANIFEST_SCHEMA);
+    changes.write(path.clone(), text);
+    changes.apply()?;
+    shell::status("Created", files::shown(&path));
+    Ok(())
+}
+
+fn port_into(
+    project: &Project,
+    tools: &Path,
+    name: &str,
+    description: Option<&str>,
+    changes: &mut Changes,
+) -> Result<String> {
+    let [types_file, functions_file] =
+        ["mcp.rs", "mcp_tools.rs"].map(|name| project.library().root_file.with_file_name(name));
+    if let Some(taken) =
+        [&types_file, &functions_file].into_iter().find(|path| path.exists() || path.with_extension("").exists())
+    {
+        return Err(Error::usage(format!("{} already exists, and is never overwritten", files::shown(taken)))
+            .help("rename that module first"));
+    }
+    let implementation =
+        functions_file.strip_prefix(&project.root).ok().and_then(files::normalized).unwrap_or_default();
+    let (text, functions) = port::port(tools, name, description, &format!("./{implementation}"))?;
+    let manifest = Deserialize::deserialize(Document::parse(MANIFEST.as_ref(), &text).value).map_err(Error::package)?;
+    changes.write(types_file, codegen::generate(&manifest).source);
+    changes.write(functions_file, functions);
+    library::join(project, &["mcp", "mcp_tools"], changes)?;
+    Ok(text)
+}

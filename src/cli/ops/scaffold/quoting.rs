@@ -1,0 +1,158 @@
+//! Keeps a value text wherever a template puts it.
+//!
+//! Handlebars marks each value as it renders. A second pass splits the template's own text into tokens, and writes
+//! each value as its token needs: a string, a comment or a bare YAML scalar. `{{{triple braces}}}` leave no mark.
+
+use crate::document::yaml;
+use regex::Regex;
+
+/// Unicode sets these aside for a program's internal use.
+const OPEN: char = '\u{fdd0}';
+const CLOSE: char = '\u{fdd1}';
+
+pub fn mark(value: &str) -> String {
+    format!("{OPEN}{}{CLOSE}", value.replace([OPEN, CLOSE], ""))
+}
+
+/// Replaces the marked values in the text of a file with this extension.
+pub fn resolve(marked: &str, extension: &str) -> String {
+    let pieces = marked.split([OPEN, CLOSE]);
+    // A value must not be taken for syntax, so one character stands in for each.
+    let outline = pieces.clone().step_by(2).collect::<Vec<_>>().join(&OPEN.to_string());
+    let mut values = Values(pieces.skip(1).step_by(2).collect::<Vec<_>>().into_iter());
+    let (tokens, write): (_, fn(&mut Values, &str) -> String) = match extension {
+        "toml" => {
+            (crate::util::regex!(r#"#.*|"""(?s:\\.|.)*?"""|'''(?s:.)*?'''|"(?:\\.|[^"\\\n])*"|'[^'\n]*'"#), toml_token)
+        }
+        "rs" => (
+            crate::util::regex!(
+                r###"//.*|/\*(?s:.)*?\*/|\br"[^"]*"|\br#"(?s:.)*?"#|\br##"(?s:.)*?"##|'\\?.'|"(?s:\\.|[^"\\])*""###
+            ),
+            rust_token,
+        ),
+        "json" | "jsonc" | "js" | "cjs" | "mjs" | "ts" | "cts" | "mts" => (
+            crate::util::regex!(r#"//.*|/\*(?s:.)*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?s:\\.|[^`\\])*`"#),
+            script_token,
+        ),
+        "yaml" | "yml" => return values.in_yaml(&outline),
+        _ => return values.as_they_are(&outline),
+    };
+    values.in_tokens(&outline, tokens, write)
+}
+
+/// Those not yet written, in order.
+struct Values<'a>(std::vec::IntoIter<&'a str>);
+
+impl Values<'_> {
+    fn fill(&mut self, outline: &str, write: impl Fn(&str) -> String) -> String {
+        let mut pieces = outline.split(OPEN);
+        let first = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(first, |text, piece| text + &write(self.0.next().unwrap_or_default()) + piece)
+    }
+
+    fn as_they_are(&mut self, outline: &str) -> String {
+        self.fill(outline, |value| value.into())
+    }
+
+    fn in_tokens(&mut self, outline: &str, tokens: &Regex, write: fn(&mut Values, &str) -> String) -> String {
+        let (mut text, mut done) = (String::new(), 0);
+        for token in tokens.find_iter(outline).filter(|token| token.as_str().contains(OPEN)) {
+            text += &self.as_they_are(&outline[done..token.start()]);
+            text += &write(self, token.as_str());
+            done = token.end();
+        }
+        text + &self.as_they_are(&outline[done..])
+    }
+
+    fn in_yaml(&mut self, outline: &str) -> String {
+        let (mut text, mut rest, mut depth, mut key) = (String::new(), outline, 0_usize, "");
+        let marks = crate::util::regex!(
+            r#"^(?:\s+|#.*|"(?s:\\.|[^"\\])*"|'(?:[^']|'')*'|[-?:]\s|[&*!][^\s,\]}]*|[\[\]{},|>])"#
+        );
+        let in_block = crate::util::regex!(r"^(?:[^\s:]|:\S|[ \t]+[^\s:#])+");
+        let in_flow = crate::util::regex!(r"^(?:[^\s:,\[\]{}]|:[^\s,\[\]{}]|[ \t]+[^\s:#,\[\]{}])+");
+        while let Some(first) = rest.chars().next() {
+            let mark = marks.find(rest).map(|mark| mark.end());
+            let plain = || if depth > 0 { in_flow } else { in_block }.find(rest).map(|plain| plain.end());
+            let mut end = mark.or_else(plain).unwrap_or(first.len_utf8());
+            if matches!(first, '|' | '>') {
+                end = block_scalar_length(&outline[..outline.len() - rest.len()], rest);
+            }
+            let token = &rest[..end];
+            text += &match first {
+                _ if !token.contains(OPEN) => token.into(),
+                '"' => self.fill(token, yaml::escaped),
+                '\'' => self.fill(token, |value| one_line(value).replace('\'', "''")),
+                _ if mark.is_some() => self.fill(token, one_line),
+                _ => plain_scalar(self.as_they_are(token), token.chars().eq([OPEN]), key, depth > 0),
+            };
+            match first {
+                '[' | '{' => depth += 1,
+                ']' | '}' => depth = depth.saturating_sub(1),
+                _ if mark.is_none() => key = token,
+                _ => {}
+            }
+            rest = &rest[end..];
+        }
+        text
+    }
+}
+
+/// From a `|` or `>` to the last line that is indented further than its key.
+fn block_scalar_length(before: &str, rest: &str) -> usize {
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let owner = line.find(|character| !matches!(character, ' ' | '-')).or(line.rfind('-')).unwrap_or(0);
+    let is_inside = |line: &str| line.trim().is_empty() || line.len() - line.trim_start().len() > owner;
+    let lines = rest.split_inclusive('\n').enumerate().take_while(|(index, line)| *index == 0 || is_inside(line));
+    lines.map(|(_, line)| line.len()).sum()
+}
+
+/// `true` and `8080` keep their types, except under a key that always holds text.
+fn plain_scalar(text: String, is_one_value: bool, key: &str, is_in_flow: bool) -> String {
+    let is_typed = crate::util::regex!(r"^(?:true|false|-?[0-9]+)$").is_match(&text);
+    let has_syntax = crate::util::regex!(r#"^[\s?:,\[\]{}#&*!|>'"%@`]|^-\s|:\s|\s#|[:\s]$|[\p{Cc}\p{Zl}\p{Zp}]"#);
+    let is_unsafe = has_syntax.is_match(&text) || is_in_flow && text.contains([',', '[', ']', '{', '}']);
+    let stays = if is_typed { !["description", "name", "title"].contains(&key) } else { !is_unsafe && !is_one_value };
+    if stays { text } else { yaml::scalar(&text) }
+}
+
+fn one_line(value: &str) -> String {
+    value.replace(|character: char| character.is_control() || matches!(character, '\u{2028}' | '\u{2029}'), " ")
+}
+
+fn comment(values: &mut Values, token: &str) -> String {
+    values.fill(token, |value| one_line(value).replace("*/", "* /").replace("/*", "/ *").trim_end().into())
+}
+
+fn toml_token(values: &mut Values, token: &str) -> String {
+    if token.starts_with('#') {
+        return values.fill(token, one_line);
+    }
+    if token.starts_with('"') {
+        return values.fill(token, yaml::escaped);
+    }
+    // A literal string has no escapes, so it becomes an ordinary one.
+    let quotes = if token.starts_with("'''") { 3 } else { 1 };
+    let inside = &token[quotes..token.len() - quotes];
+    format!("\"{}\"", yaml::escaped(&values.as_they_are(inside.strip_prefix('\n').unwrap_or(inside))))
+}
+
+fn rust_token(values: &mut Values, token: &str) -> String {
+    let escaped =
+        |value: &str| value.split('\'').map(|part| part.escape_debug().to_string()).collect::<Vec<_>>().join("'");
+    match token.strip_prefix('r').map(|raw| raw.trim_matches('#')) {
+        // A raw string has no escapes, so it becomes an ordinary one.
+        Some(raw) => format!("\"{}\"", escaped(&values.as_they_are(&raw[1..raw.len() - 1]))),
+        None if token.starts_with('/') => comment(values, token),
+        None => values.fill(token, escaped),
+    }
+}
+
+fn script_token(values: &mut Values, token: &str) -> String {
+    match &token[..1] {
+        "/" => comment(values, token),
+        "'" => values.fill(token, |value| yaml::escaped(value).replace('\'', "\\'")),
+        "`" => values.fill(token, |value| yaml::escaped(value).replace('`', "\\`").replace("${", "\\${")),
+        _ => values.fill(token, yaml::escaped),
+    }
+}

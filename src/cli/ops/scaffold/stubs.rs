@@ -1,0 +1,77 @@
+//! The source of functions that are declared and not yet written.
+
+use crate::codegen::{self, Generated};
+use crate::package::project::Project;
+use mcp_tools_runtime::manifest::Common;
+
+/// rustfmt's default.
+const LINE_WIDTH: usize = 100;
+
+pub struct RustStub<'a> {
+    entry: &'a Common,
+    parameter: String,
+    result: String,
+    body: Option<&'a str>,
+}
+
+impl<'a> RustStub<'a> {
+    /// Without generated types, the function takes plain JSON. Without a `body`, it returns an error.
+    pub fn new(kind: &'static str, entry: &'a Common, generated: Option<&Generated>, body: Option<&'a str>) -> Self {
+        let parameter = generated.and_then(|generated| generated.parameter_types.get(&(kind, entry.name.clone())));
+        let result = generated.and_then(|generated| generated.result_types.get(&entry.name)).filter(|_| kind == "tool");
+        let in_module = |name: &String| format!("mcp::{name}");
+        Self {
+            entry,
+            parameter: parameter.map_or("serde_json::Value".into(), in_module),
+            result: result.map_or("String".into(), in_module),
+            body,
+        }
+    }
+}
+
+impl std::fmt::Display for RustStub<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { entry, parameter, result, body } = self;
+        let (name, binding) =
+            (entry.function.as_deref().unwrap_or_default(), if body.is_some() { "args" } else { "_args" });
+        let mut signature = format!("pub async fn {name}({binding}: {parameter}) -> Result<{result}, String> {{");
+        if signature.len() > LINE_WIDTH {
+            signature = format!("pub async fn {name}(\n    {binding}: {parameter},\n) -> Result<{result}, String> {{");
+        }
+        let first_line = entry.description.as_deref().and_then(|text| text.trim().lines().next()).unwrap_or_default();
+        let summary = codegen::doc_comment(first_line.trim_start_matches(|c: char| !c.is_alphanumeric()), "");
+        // On one line, so that no word of it can be taken for the start of a list.
+        let summary = summary.replace("\n///", "");
+        writeln!(formatter, "{summary}{signature}\n    {}\n}}", body.unwrap_or("Err(\"not written yet\".into())"))
+    }
+}
+
+pub fn rust_file(uses_generated_types: bool, functions: impl IntoIterator<Item = String>) -> String {
+    let import = uses_generated_types.then(|| "use crate::mcp;\n".to_owned());
+    import.into_iter().chain(functions).collect::<Vec<_>>().join("\n")
+}
+
+/// A file that exports one function, in the module system that its name and the package call for.
+pub fn script_file(project: &Project, file: &str, entry: &Common, body: Option<&str>) -> String {
+    let (name, summary) =
+        (entry.function.as_deref().unwrap_or_default(), entry.description.as_deref().unwrap_or_default());
+    let summary = summary.replace("*/", "* /").split_whitespace().collect::<Vec<_>>().join(" ");
+    let is_module = file.ends_with(".mjs")
+        || (file.ends_with(".js") && project.package_file().is_some_and(|package| package["type"] == "module"));
+    let (binding, body) =
+        (if body.is_some() { "args" } else { "_args" }, body.unwrap_or("throw new Error(\"not written yet\");"));
+    if file.ends_with(".ts") {
+        return format!(
+            "/** {summary} */\nexport async function {name}({binding}: Record<string, unknown>): Promise<string> {{\n  {body}\n}}\n"
+        );
+    }
+    let head = format!(
+        "/**\n * {summary}\n * @param {{Record<string, unknown>}} {binding}\n * @returns {{Promise<string>}}\n */"
+    );
+    let function = format!("async function {name}({binding}) {{\n  {body}\n}}\n");
+    if is_module {
+        format!("{head}\nexport {function}")
+    } else {
+        format!("{head}\n{function}\nmodule.exports = {{ {name} }};\n")
+    }
+}

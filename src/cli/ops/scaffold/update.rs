@@ -1,0 +1,155 @@
+//! `template update`: a three-way merge of a template's later changes into a package. No edit is ever lost.
+
+use super::record::{self, Ancestor, Record};
+use super::sources::{self, Source};
+use super::template::Template;
+use super::{File, answers, render};
+use crate::codegen;
+use crate::package::project::Project;
+use crate::util::count;
+use crate::util::error::{Error, Result};
+use crate::util::files::{self, Changes};
+use crate::util::git::{self, Selection};
+use crate::util::shell;
+use diffy::{ConflictStyle, MergeOptions};
+use std::collections::BTreeSet;
+use std::path::Path;
+
+pub struct UpdateOptions {
+    /// In place of the recorded source, such as after it has moved.
+    pub template: Option<String>,
+    pub selection: Selection,
+    pub defined: Vec<(String, String)>,
+    pub dry_run: bool,
+}
+
+enum Step {
+    Write(Vec<u8>),
+    Remove,
+    /// What to write, if anything, and what a person has to decide.
+    Conflict(Option<Vec<u8>>, &'static str),
+}
+
+pub fn update(root: &Path, options: &UpdateOptions) -> Result {
+    let old = Record::read(root)?;
+    if !options.dry_run {
+        let uncommitted = git::uncommitted(root).ok_or_else(|| {
+            Error::package("the package is not in a git repository").help("commit it, so that the update can be undone")
+        })?;
+        if let Some(first) = uncommitted.first() {
+            return Err(Error::package(format!("there is uncommitted work, such as {first}"))
+                .help("commit or stash it, so that the update can be undone"));
+        }
+    }
+    let source = match &options.template {
+        Some(wanted) => sources::resolve(wanted, options.selection.clone(), root)?,
+        None => {
+            Source { selection: options.selection.clone().or(old.template.selection.clone()), ..old.template.clone() }
+                .anchored(root)
+        }
+    };
+    let template = Template::load(&source)?;
+    let mut known = old.answers.clone();
+    // The author is only looked up, and recorded, once a template uses it.
+    for (name, value) in answers::built_in(&template, "", false, false) {
+        if known.get(&name).is_none_or(|recorded| recorded == "") {
+            known.insert(name, value);
+        }
+    }
+    let answers = answers::complete(&template, known, &options.defined, shell::is_interactive())?;
+    let new = render::render(&template, &answers)?;
+
+    let (mut changes, mut steps, mut conflicts) = (Changes::default(), 0, 0);
+    for name in old.files.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+        let path = inside(root, name)?;
+        let ours = path.is_file().then(|| files::read(&path)).transpose()?;
+        let step = match merge(old.files.get(name), ours.as_deref(), new.get(name)) {
+            Some(Step::Write(_)) if path.is_dir() => {
+                Step::Conflict(None, "the template has a file where you have a folder, which is kept")
+            }
+            Some(step) => step,
+            None => continue,
+        };
+        let is_executable = new.get(name).is_some_and(|file| file.is_executable);
+        steps += 1;
+        match step {
+            Step::Remove => {
+                shell::status("Removing", name);
+                changes.remove(path);
+            }
+            Step::Write(bytes) => {
+                shell::status(if ours.is_some() { "Updating" } else { "Adding" }, name);
+                changes.write_file(path, bytes, is_executable);
+            }
+            Step::Conflict(bytes, why) => {
+                shell::failed("Conflict", format_args!("{name}: {why}"));
+                bytes.into_iter().for_each(|bytes| changes.write_file(path.clone(), bytes, is_executable));
+                conflicts += 1;
+            }
+        }
+    }
+    if options.dry_run {
+        shell::status(
+            "Dry run",
+            format_args!("{} would change, {} of them in conflict", count(steps, "file"), conflicts),
+        );
+        return Ok(());
+    }
+    changes.write(root.join(record::FILE), Record::new(&source, template.revision, answers, &new, root).to_text()?);
+    changes.apply()?;
+    let project = Project::at(root)?;
+    if let Some((path, types)) = project.manifest().and_then(|manifest| codegen::update(&project, &manifest)) {
+        files::write(&path, types)?;
+    }
+    if conflicts > 0 {
+        return Err(
+            Error::package(format!("the update left {}", count(conflicts, "conflict"))).help("settle them, and commit")
+        );
+    }
+    shell::status("Updated", format_args!("{} from {source}", count(steps, "file")));
+    Ok(())
+}
+
+/// The path of `name`, unless a link of the package's would lead a write outside it.
+fn inside(root: &Path, name: &str) -> Result<std::path::PathBuf> {
+    let path = root.join(render::safe_path(name, name)?);
+    let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok()).unwrap_or(root);
+    if files::canonical(existing).is_ok_and(|real| real.starts_with(root)) {
+        return Ok(path);
+    }
+    Err(Error::package(format!("{name} is behind a link that leads outside the package")))
+}
+
+fn merge(ancestor: Option<&Ancestor>, ours: Option<&[u8]>, theirs: Option<&File>) -> Option<Step> {
+    let (our_form, their_form) = (ours.map(Ancestor::of), theirs.map(|file| Ancestor::of(&file.bytes)));
+    if their_form.as_ref() == ancestor || their_form == our_form {
+        return None;
+    }
+    let is_unedited = our_form.as_ref() == ancestor;
+    Some(match (&our_form, &their_form, theirs) {
+        (_, _, None) if is_unedited => Step::Remove,
+        (_, _, None) => Step::Conflict(None, "the template removed it, and your edited file is kept"),
+        (Some(Ancestor::Text(our_text)), Some(Ancestor::Text(their_text)), _) => {
+            let base = if let Some(Ancestor::Text(text)) = ancestor { text.as_str() } else { "" };
+            let bytes = |text: String| {
+                files::with_line_ends_of(&String::from_utf8_lossy(ours.unwrap_or_default()), &text).into()
+            };
+            match merge_text(base, our_text, their_text) {
+                Ok(merged) => Step::Write(bytes(merged)),
+                Err(marked) => Step::Conflict(Some(bytes(marked)), "both changed it; see the conflict markers"),
+            }
+        }
+        (_, _, Some(file)) if is_unedited => Step::Write(file.bytes.clone()),
+        (None, ..) => Step::Conflict(None, "the template changed it, and it stays removed"),
+        _ => Step::Conflict(None, "both changed this binary file, and yours is kept"),
+    })
+}
+
+fn merge_text(base: &str, ours: &str, theirs: &str) -> std::result::Result<String, String> {
+    let merge = |[base, ours, theirs]: [&str; 3]| {
+        MergeOptions::new().set_conflict_style(ConflictStyle::Merge).merge(base, ours, theirs)
+    };
+    // diffy would put a marker on the same line as a last line that has no end.
+    let ended = |text: &str| if text.is_empty() || text.ends_with('\n') { text.into() } else { format!("{text}\n") };
+    merge([base, ours, theirs]).or_else(|_| merge([&ended(base), &ended(ours), &ended(theirs)]))
+}

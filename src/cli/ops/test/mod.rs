@@ -1,0 +1,174 @@
+//! Runs a package's examples, and generated calls, through the real bridge.
+
+mod generate;
+pub mod junit;
+
+use crate::client::launch;
+use crate::client::{self, Client};
+use crate::util::count;
+use crate::util::error::{Error, Result};
+use crate::util::shell;
+use mcp_tools_runtime::Package;
+use mcp_tools_runtime::manifest::{Returns, Tool};
+use serde_json::{Map, Value, json};
+use std::time::{Duration, Instant};
+
+#[derive(Default)]
+pub struct Plan {
+    pub filter: Option<String>,
+    /// How many generated calls each read-only tool gets.
+    pub generate: usize,
+    pub seed: u64,
+}
+
+pub struct Case {
+    pub tool: String,
+    pub name: String,
+    pub time: Duration,
+    pub failure: Option<String>,
+}
+
+/// What a tool gave: its value, or its error's text.
+type Outcome = std::result::Result<Value, String>;
+
+pub fn run(package: Package, plan: &Plan) -> Result<Vec<Case>> {
+    let mut tools = package.manifest.tools.clone();
+    let switched_on = tools.iter().filter(|tool| tool.common.enabled != Some(false)).count();
+    tools.retain(|tool| plan.filter.as_ref().is_none_or(|filter| tool.common.name.contains(filter)));
+    if let Some(filter) = plan.filter.as_ref().filter(|_| tools.is_empty()) {
+        return Err(Error::usage(format!("no tool's name contains `{filter}`")));
+    }
+    let mut client = launch::connect(package, launch::all_granted(), false)?;
+    let listed = client.list("tools/list", "tools")?.len();
+    if listed != switched_on {
+        return Err(Error::package(format!(
+            "the server lists {}, where the manifest has {switched_on}",
+            count(listed, "tool")
+        )));
+    }
+    let mut cases = Vec::new();
+    for tool in &tools {
+        for (index, example) in tool.examples.iter().enumerate() {
+            let start = Instant::now();
+            let failure = mismatch(example, call(&mut client, tool, example.get("arguments").unwrap_or(&json!({})))?);
+            cases.push(finished(tool, format!("example {}", index + 1), start, failure));
+        }
+        if plan.generate > 0 && tool.common.annotations.as_ref().is_some_and(|hints| hints["readOnlyHint"] == true) {
+            cases.extend(generated(&mut client, tool, plan)?);
+        }
+    }
+    let untested: Vec<_> =
+        tools.iter().filter(|tool| tool.examples.is_empty()).map(|tool| tool.common.name.as_str()).collect();
+    if !untested.is_empty() {
+        shell::note(format_args!("these tools have no example: {}", untested.join(", ")));
+    }
+    Ok(cases)
+}
+
+pub fn conclude(cases: &[Case]) -> Result {
+    let failed = cases.iter().filter(|case| case.failure.is_some()).count();
+    let summary = format!("{} passed, {failed} failed", cases.len() - failed);
+    if failed > 0 {
+        return Err(Error::package(summary));
+    }
+    shell::status("Tested", summary);
+    Ok(())
+}
+
+fn finished(tool: &Tool, name: String, start: Instant, failure: Option<String>) -> Case {
+    let (tool, failure) =
+        (tool.common.name.clone(), failure.map(|text| mcp_tools_runtime::environment::mask(&text).into_owned()));
+    match &failure {
+        None => shell::status("Passed", format_args!("{tool} {name}")),
+        Some(why) => shell::failed("Failed", format_args!("{tool} {name}\n{why}")),
+    }
+    Case { tool, name, time: start.elapsed(), failure }
+}
+
+fn call(client: &mut Client, tool: &Tool, arguments: &Value) -> Result<Outcome> {
+    let mut result =
+        match client.request("tools/call", json!({ "name": tool.common.name, "arguments": arguments }), &mut ()) {
+            Err(client::Error::Refused(_, message)) => return Ok(Err(message)),
+            result => result?,
+        };
+    Ok(if result["isError"] == true {
+        Err(result["content"][0]["text"].as_str().unwrap_or_default().into())
+    } else if tool.common.returns == Returns::Content {
+        Ok(result["content"].take())
+    } else {
+        Ok(result["content"][0]["text"].take())
+    })
+}
+
+fn mismatch(example: &Map<String, Value>, outcome: Outcome) -> Option<String> {
+    match (example.get("error").and_then(Value::as_str), outcome) {
+        (Some(wanted), Err(error)) => {
+            (!error.contains(wanted)).then(|| format!("expected an error that contains {wanted:?}, but got: {error}"))
+        }
+        (Some(wanted), Ok(value)) => {
+            Some(format!("expected an error that contains {wanted:?}, but the call gave {value}"))
+        }
+        (None, Err(error)) => Some(format!("the call failed: {error}")),
+        (None, Ok(value)) => {
+            let expected = example.get("result")?;
+            // Whatever is not a string arrives as JSON text.
+            let parsed =
+                value.as_str().filter(|_| !expected.is_string()).and_then(|text| serde_json::from_str(text).ok());
+            let mut found = Vec::new();
+            differences(expected, Some(&parsed.unwrap_or(value)), "result", &mut found);
+            (!found.is_empty()).then(|| found.join("\n"))
+        }
+    }
+}
+
+/// An object may have more keys than expected. A list must have the same items, and 8 is 8.0.
+fn differences(expected: &Value, actual: Option<&Value>, path: &str, found: &mut Vec<String>) {
+    match (expected, actual) {
+        (Value::Object(wanted), Some(Value::Object(got))) => {
+            wanted.iter().for_each(|(key, child)| differences(child, got.get(key), &format!("{path}.{key}"), found));
+        }
+        (Value::Array(wanted), Some(Value::Array(got))) if wanted.len() == got.len() => {
+            wanted
+                .iter()
+                .enumerate()
+                .for_each(|(index, child)| differences(child, got.get(index), &format!("{path}[{index}]"), found));
+        }
+        (Value::Number(wanted), Some(Value::Number(got)))
+            if (wanted.is_f64() || got.is_f64()) && wanted.as_f64() == got.as_f64() => {}
+        _ if actual == Some(expected) => {}
+        _ => found.push(format!(
+            "{path}:\n  expected: {expected}\n    actual: {}",
+            actual.map_or("nothing".into(), Value::to_string)
+        )),
+    }
+}
+
+/// An error that the function returns is a fair answer to odd arguments. Only what it cannot have meant is a failure.
+fn generated(client: &mut Client, tool: &Tool, plan: &Plan) -> Result<Option<Case>> {
+    let fault = crate::util::regex!(
+        "the function panicked|the worker (exited with status|aborted, with|was killed by|closed its pipe|was replaced|ended on an)\
+        |` timed out after |does not match its outputSchema|the result cannot be sent as JSON\
+        |the arguments do not fit the function's parameter type|needs these environment variables"
+    );
+    let name = tool.common.name.as_str();
+    if tool.common.enabled == Some(false) && !client.list("tools/list", "tools")?.iter().any(|it| it["name"] == name) {
+        shell::note(format_args!("`{name}` is switched off, so it gets no generated calls"));
+        return Ok(None);
+    }
+    let (start, all) = (Instant::now(), generate::arguments(&tool.input_schema, plan.generate, plan.seed));
+    if all.is_empty() {
+        shell::warn(format_args!(
+            "no arguments could be generated for `{}`; add `examples` to its schema",
+            tool.common.name
+        ));
+        return Ok(None);
+    }
+    let mut failure = None;
+    for arguments in &all {
+        if let Some(error) = call(client, tool, arguments)?.err().filter(|error| fault.is_match(error)) {
+            failure = Some(format!("{error}\n  arguments: {:.2000}\n  seed: {}", arguments.to_string(), plan.seed));
+            break;
+        }
+    }
+    Ok(Some(finished(tool, count(all.len(), "generated call"), start, failure)))
+}

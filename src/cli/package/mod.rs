@@ -1,0 +1,5 @@
+//! A package on disk: its manifest, its package file, its sources and its `.env`.
+
+pub mod dotenv;
+pub mod project;
+pub mod rust_source;

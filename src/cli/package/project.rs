@@ -1,0 +1,215 @@
+//! A tool package on disk: finding it, and checking it before anything uses it.
+
+use crate::document::{Document, is_named_yaml};
+use crate::lint::{self, Levels};
+use crate::package::rust_source::Library;
+use crate::util::count;
+use crate::util::error::{Error, Result};
+use crate::util::{files, shell};
+use mcp_tools_runtime::manifest::Manifest;
+use serde::Deserialize;
+use serde_json::Value;
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+pub const MANIFEST: &str = "mcp-tools.yaml";
+const MISSPELT_MANIFEST: &str = "mcp-tools.yml";
+pub const MANIFEST_SCHEMA: &str = include_str!("manifest.schema.json");
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Language {
+    Rust,
+    JavaScript,
+}
+
+impl Language {
+    pub fn of_file(path: &str) -> Option<Self> {
+        match Path::new(path).extension()?.to_str()? {
+            "rs" => Some(Self::Rust),
+            "js" | "cjs" | "mjs" | "ts" => Some(Self::JavaScript),
+            _ => None,
+        }
+    }
+
+    pub fn parse_package_file(self, text: &str) -> Option<Value> {
+        match self {
+            Self::Rust => toml_edit::de::from_str(text).ok(),
+            Self::JavaScript => serde_json::from_str(files::without_bom(text)).ok(),
+        }
+    }
+
+    /// The file that names the package and its version.
+    pub fn package_file(self) -> &'static str {
+        match self {
+            Self::Rust => "Cargo.toml",
+            Self::JavaScript => "package.json",
+        }
+    }
+}
+
+/// The version that a parsed `Cargo.toml` or `package.json` states itself.
+pub fn declared_version(package_file: &Value) -> Option<semver::Version> {
+    package_file.get("package").unwrap_or(package_file)["version"].as_str()?.parse().ok()
+}
+
+/// A folder with a manifest, which may hold any mistake.
+pub struct Project {
+    pub root: PathBuf,
+    pub document: Document,
+    package_file: OnceCell<Option<Value>>,
+    library: OnceCell<Library>,
+}
+
+/// A project that has no errors, and so can run.
+pub struct Checked {
+    pub project: Project,
+    pub manifest: Manifest,
+}
+
+impl std::ops::Deref for Checked {
+    type Target = Project;
+
+    fn deref(&self) -> &Project {
+        &self.project
+    }
+}
+
+impl Project {
+    pub fn new(root: PathBuf, document: Document) -> Self {
+        Self { root, document, package_file: OnceCell::new(), library: OnceCell::new() }
+    }
+
+    /// The package at `path`, a folder or a manifest, or else the one that holds the current folder.
+    pub fn find(path: Option<&Path>) -> Result<Self> {
+        if let Some(path) = path.filter(|path| !path.exists()) {
+            return Err(Error::usage(format!("{} does not exist", path.display())));
+        }
+        let start = match path.filter(|path| !path.is_dir()) {
+            // A pipe, such as /dev/stdin, has no canonical path.
+            Some(file) => files::canonical(file).unwrap_or_else(|_| file.into()),
+            None => files::canonical(path.unwrap_or(Path::new(".")))?,
+        };
+        let misspelt = |file: &Path| {
+            Error::package(format!("found {}, but the manifest is spelt {MANIFEST}", files::shown(file)))
+                .help("rename the file")
+        };
+        if start.ends_with(MISSPELT_MANIFEST) {
+            return Err(misspelt(&start));
+        }
+        if !start.is_dir() {
+            return Ok(Self::new(start.parent().unwrap_or(&start).into(), Document::read(&start)?));
+        }
+        for folder in start.ancestors().take(if path.is_some() { 1 } else { usize::MAX }) {
+            if folder.join(MANIFEST).exists() {
+                return Self::at(folder);
+            }
+            if folder.join(MISSPELT_MANIFEST).exists() {
+                return Err(misspelt(&folder.join(MISSPELT_MANIFEST)));
+            }
+        }
+        let above = if path.is_some() { "" } else { " or any folder above it" };
+        Err(Error::package(format!("there is no {MANIFEST} in {}{above}", start.display()))
+            .help("`cargo mcp new NAME` starts a package, and `cargo mcp init` adds a manifest to a library"))
+    }
+
+    pub fn at(root: &Path) -> Result<Self> {
+        Ok(Self::new(files::canonical(root)?, Document::read(&root.join(MANIFEST))?))
+    }
+
+    /// Whether the file that was named is a server's `tools/list` result, and no manifest.
+    pub fn is_tools_list(&self) -> bool {
+        let Document { path, value, .. } = &self.document;
+        !is_named_yaml(path) && value["tools"][0].get("implementation").is_none()
+    }
+
+    /// The language of the first function, or failing that of the package file.
+    pub fn language(&self) -> Language {
+        let entries = ["tools", "resources", "prompts"]
+            .into_iter()
+            .filter_map(|key| self.document.value[key].as_array())
+            .flatten();
+        let mut files =
+            entries.flat_map(|entry| [entry, &entry["complete"]]).filter_map(|entry| entry["implementation"].as_str());
+        let by_package_file =
+            || if self.root.join("Cargo.toml").exists() { Language::Rust } else { Language::JavaScript };
+        files.find_map(Language::of_file).unwrap_or_else(by_package_file)
+    }
+
+    /// `Cargo.toml` or `package.json`, if it is there and can be parsed.
+    pub fn package_file(&self) -> Option<&Value> {
+        let read = || {
+            let text = std::fs::read_to_string(self.root.join(self.language().package_file())).ok()?;
+            self.language().parse_package_file(&text)
+        };
+        self.package_file.get_or_init(read).as_ref()
+    }
+
+    pub fn package_name(&self) -> Option<&str> {
+        let file = self.package_file()?;
+        if self.language() == Language::Rust { &file["package"]["name"] } else { &file["name"] }.as_str()
+    }
+
+    /// Cargo is asked only for a version that is inherited from a workspace.
+    pub fn version(&self) -> Option<semver::Version> {
+        let file = self.package_file()?;
+        let inherited = || crate::host::CargoPackage::of(&self.root).ok().map(|cargo| cargo.package.version);
+        declared_version(file).or_else(|| file["package"]["version"].is_object().then(inherited)?)
+    }
+
+    pub fn library(&self) -> &Library {
+        self.library.get_or_init(|| {
+            let declared = self.package_file().map_or(&Value::Null, |file| &file["lib"]);
+            let mut library = Library::new(self.root.join(declared["path"].as_str().unwrap_or("src/lib.rs")));
+            library.is_linkable = declared["crate-type"]
+                .as_array()
+                .is_none_or(|kinds| kinds.iter().any(|kind| matches!(kind.as_str(), Some("lib" | "rlib" | "dylib"))));
+            library
+        })
+    }
+
+    /// The manifest as data, if its structure allows.
+    pub fn manifest(&self) -> Option<Manifest> {
+        Manifest::deserialize(&self.document.value).ok()
+    }
+
+    /// For commands that run the package: errors stop them, denied lints are only reported, warnings are left out.
+    pub fn runnable(self) -> Result<Checked> {
+        let diagnostics = lint::check_project(&self, &Levels { skip_warnings: true, ..Levels::default() });
+        let (errors, denied): (Vec<_>, Vec<_>) = diagnostics.into_iter().partition(lint::Diagnostic::stops_running);
+        if !errors.is_empty() {
+            let problems = lint::output::human(&self.document, &errors);
+            let summary = format!("the package cannot run, because of {}", count(errors.len(), "error"));
+            return Err(Error::package(format!("{summary}\n\n{}", problems.trim_end())));
+        }
+        if !denied.is_empty() {
+            mcp_tools_runtime::stderr::write(&lint::output::human(&self.document, &denied));
+            shell::note("the package runs all the same, but `validate` and `publish` will refuse it");
+        }
+        self.assume_checked()
+    }
+
+    /// For a project in which the linter has found no errors.
+    pub fn assume_checked(self) -> Result<Checked> {
+        let manifest = Manifest::deserialize(&self.document.value);
+        let manifest = manifest
+            .map_err(|error| Error::package(format!("cannot read {}: {error}", self.document.path.display())))?;
+        Ok(Checked { project: self, manifest })
+    }
+
+    /// The variables of the package's `.env`, in order.
+    pub fn dotenv(&self) -> Result<Vec<(String, String)>> {
+        crate::package::dotenv::read(&self.root.join(".env"))
+    }
+
+    /// Adds them to this process's variables. Those already set stay, and of two lines the later wins, as in a shell.
+    pub fn load_dotenv(&self) -> Result {
+        for (name, value) in self.dotenv()?.into_iter().collect::<HashMap<_, _>>() {
+            if mcp_tools_runtime::environment::value_of(&name).is_none() {
+                // SAFETY: this runs before any server starts, so no thread reads the environment except through std.
+                unsafe { std::env::set_var(name, value) };
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,236 @@
+//! Cargo registries and npm, through their own programs, so that mirrors and logins work as they do elsewhere.
+
+pub mod fetch;
+pub mod mcp_registry;
+
+use crate::package::project::{Language, Project};
+use crate::util::archive;
+use crate::util::error::{Cannot, Error, Kind, Result};
+use crate::util::{files, programs};
+use semver::{Version, VersionReq};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub struct Registry {
+    language: Language,
+    /// A cargo registry's name or an npm registry's URL. `None` is crates.io, or what npm is set up for.
+    name: Option<String>,
+    /// The `@scope` of an npm package.
+    scope: Option<String>,
+    /// Whether cargo tries again after a network failure, which takes about ten seconds.
+    pub retries: bool,
+    /// Whose configuration applies.
+    folder: PathBuf,
+}
+
+pub struct Download {
+    pub version: Version,
+    pub folder: PathBuf,
+    _scratch: tempfile::TempDir,
+}
+
+/// `latest`, or an exact version.
+pub fn requirement(text: &str) -> Option<VersionReq> {
+    if text == "latest" { Some(VersionReq::STAR) } else { format!("={}", text.parse::<Version>().ok()?).parse().ok() }
+}
+
+fn cargo_home() -> Option<PathBuf> {
+    std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cargo")))
+}
+
+/// A setting of cargo's, such as `registry.default`, which it has no stable command to print.
+fn cargo_setting(folder: &Path, keys: &[&str]) -> Option<String> {
+    let folder = files::canonical(folder).ok()?;
+    let mut configs = folder
+        .ancestors()
+        .map(|above| above.join(".cargo"))
+        .chain(cargo_home())
+        .flat_map(|dot| [dot.join("config"), dot.join("config.toml")]);
+    let in_file = |path: PathBuf| {
+        let config = files::read_toml(&path).ok()?;
+        Some(keys.iter().try_fold(config.as_item(), |table, key| table.get(key))?.as_str()?.to_owned())
+    };
+    let variable = format!("CARGO_{}", keys.join("_").replace('-', "_").to_uppercase());
+    std::env::var(variable).ok().or_else(|| configs.find_map(in_file))
+}
+
+impl Registry {
+    pub fn cargo(name: Option<&str>, folder: &Path) -> Self {
+        Self {
+            language: Language::Rust,
+            name: name.map(Into::into).or_else(|| cargo_setting(folder, &["registry", "default"])),
+            scope: None,
+            retries: true,
+            folder: folder.into(),
+        }
+    }
+
+    /// Where `project` is published, unless `named` says otherwise.
+    pub fn of(project: &Project, named: Option<&str>) -> Self {
+        let declared = project.package_file().unwrap_or(&Value::Null);
+        if project.language() == Language::JavaScript {
+            let name = named.or(declared["publishConfig"]["registry"].as_str()).map(Into::into);
+            let scope = project.package_name().and_then(|name| Some(name.split_once('/')?.0.into()));
+            return Self { language: Language::JavaScript, name, scope, retries: true, folder: project.root.clone() };
+        }
+        let allowed = || crate::host::CargoPackage::of(&project.root).ok()?.package.publish;
+        let only = named
+            .is_none()
+            .then(allowed)
+            .flatten()
+            .filter(|allowed| allowed.len() == 1)
+            .and_then(|mut allowed| allowed.pop());
+        Self::cargo(named.or(only.as_deref()), &project.root)
+    }
+
+    pub fn is_crates_io(&self) -> bool {
+        self.language == Language::Rust && self.name.as_deref().is_none_or(|name| name == "crates-io")
+    }
+
+    /// `cargo VERB` or `npm VERB`, aimed at this registry.
+    pub fn command(&self, verb: &str) -> Command {
+        let mut command =
+            if self.language == Language::Rust { programs::cargo(&self.folder) } else { programs::npm(&self.folder) };
+        command.arg(verb).args(self.name.iter().map(|name| format!("--registry={name}")));
+        // For a scoped package, a registry that .npmrc gives its scope would win over --registry.
+        command.args(self.scope.iter().zip(&self.name).map(|(scope, name)| format!("--{scope}:registry={name}")));
+        command
+    }
+
+    /// A cargo registry's index, if it is not crates.io. Two projects may give one name to different registries.
+    pub fn index(&self) -> Option<String> {
+        let name = self.name.as_deref().filter(|_| !self.is_crates_io())?;
+        cargo_setting(&self.folder, &["registries", name, "index"]).or(self.name.clone())
+    }
+
+    /// The newest version of `name` that meets `wanted`, unpacked. Nothing of it is run.
+    pub fn download(&self, name: &str, wanted: &VersionReq) -> Result<Option<Download>> {
+        if !crate::util::regex!(r"^(?:@[\w.-]+/)?\w[\w.-]*$").is_match(name) {
+            return Err(Error::usage(format!("`{name}` is not a package's name")));
+        }
+        let scratch = files::temporary_dir()?;
+        let download = if self.language == Language::Rust { Self::download_crate } else { Self::download_from_npm };
+        Ok(download(self, name, wanted, scratch.path())?.map(|(version, folder)| Download {
+            version,
+            folder,
+            _scratch: scratch,
+        }))
+    }
+
+    fn download_crate(&self, name: &str, wanted: &VersionReq, scratch: &Path) -> Result<Option<(Version, PathBuf)>> {
+        let mut dependency = json!({ "version": wanted.to_string(), "default-features": false });
+        self.name
+            .iter()
+            .filter(|_| !self.is_crates_io())
+            .for_each(|registry| dependency["registry"] = registry.as_str().into());
+        let probe = json!({
+            "package": { "name": "cargo-mcp-download", "version": "0.0.0", "edition": "2021" },
+            "lib": { "path": "lib.rs" },
+            "dependencies": { name: dependency },
+            "workspace": {},
+        });
+        files::write(&scratch.join("Cargo.toml"), toml_edit::ser::to_string(&probe).cannot("write Cargo.toml")?)?;
+        let mut command = programs::cargo(&self.folder);
+        command.args(["metadata", "--format-version", "1", "--manifest-path"]).arg(scratch.join("Cargo.toml"));
+        command.args((!self.retries).then_some("--config=net.retry=0"));
+        let listing = match programs::output(&mut command, Kind::Environment) {
+            Ok(listing) => listing,
+            Err(error) => {
+                let absent = [
+                    format!("no matching package named `{name}`"),
+                    format!("searched package name: `{name}`"),
+                    format!("for the requirement `{name} = "),
+                ];
+                // Offline, cargo says the same of a crate that it merely has not seen.
+                let is_absent =
+                    absent.iter().any(|text| error.message.contains(text)) && !error.message.contains("offline mode");
+                return if is_absent {
+                    Ok(None)
+                } else {
+                    self.download_alone(name, &error.message).map(Some).ok_or(error)
+                };
+            }
+        };
+        let packages = cargo_metadata::MetadataCommand::parse(listing).cannot("read cargo's metadata")?.packages;
+        let found = packages
+            .into_iter()
+            .filter(|package| package.name == name && wanted.matches(&package.version))
+            .max_by_key(|package| package.version.clone());
+        if let Some(package) = found {
+            return Ok(package.manifest_path.parent().map(|folder| (package.version.clone(), folder.into())));
+        }
+        // The metadata leaves out a crate that has no library. That is no tool package, so its files do not matter.
+        let lock_file = files::read_text(&scratch.join("Cargo.lock"))?;
+        let locked = crate::util::regex!(r#"name = "(.+)"\s+version = "(.+)""#).captures_iter(&lock_file);
+        let version = locked.filter(|found| found[1] == *name).find_map(|found| found[2].parse().ok());
+        Ok(version.map(|version| (version, scratch.into())))
+    }
+
+    /// For a crate whose dependencies no longer resolve, as when one is yanked, which must not bar the release that
+    /// mends it. Cargo's `failure` names the version.
+    fn download_alone(&self, name: &str, failure: &str) -> Option<(Version, PathBuf)> {
+        let named = crate::util::regex!(r"package `([\w-]+) v([^ `]+)").captures_iter(failure);
+        let version: Version = named.filter(|found| found[1] == *name).last()?[2].parse().ok()?;
+        let registry = format!("--registry={}", self.name.as_deref().unwrap_or("crates-io"));
+        programs::answer(programs::cargo(&self.folder).args(["info", &format!("{name}@{version}"), &registry]))?;
+        // `cargo info` does not say where it unpacks, so there must be no doubt.
+        let registries = cargo_home()?.join("registry/src").read_dir().ok()?.flatten();
+        let unpacked =
+            registries.map(|entry| entry.path().join(format!("{name}-{version}"))).filter(|path| path.is_dir());
+        let [folder] = <[PathBuf; 1]>::try_from(unpacked.collect::<Vec<_>>()).ok()?;
+        Some((version, folder))
+    }
+
+    pub fn versions_on_npm(&self, name: &str) -> Result<Vec<Version>> {
+        let listing = match programs::output(
+            self.command("view").args([name, "versions", "--json", "--prefer-online"]),
+            Kind::Environment,
+        ) {
+            Err(error) if error.message.contains("E404") => return Ok(Vec::new()),
+            listing => listing?,
+        };
+        Ok(crate::util::regex!(r#""([^"]+)""#)
+            .captures_iter(&listing)
+            .filter_map(|found| found[1].parse().ok())
+            .collect())
+    }
+
+    fn download_from_npm(&self, name: &str, wanted: &VersionReq, scratch: &Path) -> Result<Option<(Version, PathBuf)>> {
+        let versions = self.versions_on_npm(name)?.into_iter();
+        let Some(version) = versions.filter(|version| wanted.matches(version)).max() else { return Ok(None) };
+        let (_, tarball) = pack(
+            self.command("pack").args([&format!("{name}@{version}"), "--ignore-scripts", "--prefer-online"]),
+            scratch,
+            Kind::Environment,
+        )?;
+        Ok(Some((version, archive::unpack_package(&tarball, &scratch.join("unpacked"))?)))
+    }
+}
+
+/// Runs an `npm pack` into the empty folder `into`, and returns the tarball's path and bytes.
+pub fn pack(command: &mut Command, into: &Path, kind: Kind) -> Result<(PathBuf, Vec<u8>)> {
+    programs::output(command.arg("--pack-destination").arg(into), kind)?;
+    let tarball = into.join(files::below(into)?.pop().ok_or_else(|| Error::environment("`npm pack` wrote nothing"))?);
+    files::read(&tarball).map(|bytes| (tarball, bytes))
+}
+
+/// Installs what a JavaScript package needs in order to run.
+pub fn install_dependencies(project: &Project) -> Result {
+    if project.language() == Language::JavaScript
+        && project.package_file().is_some_and(|file| file.get("dependencies").is_some())
+    {
+        programs::output(
+            programs::npm(&project.root).args(["install", "--omit=dev", "--no-audit", "--no-fund", "--prefix", "."]),
+            Kind::Package,
+        )?;
+    }
+    Ok(())
+}
+
+/// Keeps cargo from taking an unpacked crate for a stray member of a workspace around it.
+pub fn isolate(folder: &Path) -> Result {
+    let mut manifest = files::read_toml(&folder.join("Cargo.toml"))?;
+    manifest.entry("workspace").or_insert(toml_edit::table());
+    files::write(&folder.join("Cargo.toml"), manifest.to_string())
+}

@@ -1,0 +1,227 @@
+//! Reading and writing files so that a failure leaves none half-written.
+
+use crate::util::error::{Cannot, Error, Result};
+use sha2::{Digest, Sha256};
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Component, Path, PathBuf};
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).cannot(format_args!("read {}", path.display()))
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    fs::read_to_string(path).cannot(format_args!("read {}", path.display()))
+}
+
+pub fn read_if_present(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        text => text.map(Some).cannot(format_args!("read {}", path.display())),
+    }
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+pub fn read_toml(path: &Path) -> Result<toml_edit::DocumentMut> {
+    read_text(path)?.parse().map_err(|error| Error::package(format!("{} is not valid TOML: {error}", path.display())))
+}
+
+/// `text` with the line ends of `original`.
+pub fn with_line_ends_of(original: &str, text: &str) -> String {
+    let text = text.replace("\r\n", "\n");
+    if original.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
+}
+
+pub fn create_dir(path: &Path) -> Result {
+    fs::create_dir_all(path).cannot(format_args!("create {}", path.display()))
+}
+
+pub fn remove_dir(path: &Path) -> Result {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed.cannot(format_args!("remove {}", path.display())),
+    }
+}
+
+pub fn temporary_dir() -> Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("cargo-mcp-").tempdir().cannot("create a temporary folder")
+}
+
+/// Replaces the file in one step, keeping its mode, and writing through a link. An equal file is left alone.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result {
+    write_with_mode(path, contents.as_ref(), 0o666)
+}
+
+pub fn write_executable(path: &Path, contents: &[u8]) -> Result {
+    write_with_mode(path, contents, 0o777)
+}
+
+/// `mode` holds for a new file on Unix, less the umask.
+pub fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result {
+    if fs::read(path).is_ok_and(|old| old == contents) {
+        return Ok(());
+    }
+    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    create_dir(folder)?;
+    let replace = || {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+        #[cfg(not(unix))]
+        let _ = (mode, &mut builder);
+        let mut file = builder.tempfile_in(folder)?;
+        if let Ok(old) = fs::metadata(&target) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(contents)?;
+        let Err(failed) = file.into_temp_path().persist(&target) else { return Ok(()) };
+        if cfg!(windows) && is_executable(&target) && target.is_file() {
+            replace_running(failed.path, &target, folder)
+        } else {
+            Err(failed.error)
+        }
+    };
+    replace().cannot(format_args!("write {}", path.display()))
+}
+
+/// Windows lets a running program be renamed, but not replaced or removed. The next replacement clears it away.
+fn replace_running(new: tempfile::TempPath, target: &Path, folder: &Path) -> std::io::Result<()> {
+    const PREFIX: &str = ".replaced-";
+    let earlier = folder.read_dir()?.flatten().filter(|old| old.file_name().to_string_lossy().starts_with(PREFIX));
+    earlier.for_each(|old| drop(fs::remove_file(old.path())));
+    let aside = folder.join(format!("{PREFIX}{:x}", fastrand::u64(..)));
+    fs::rename(target, &aside)?;
+    new.persist(target).map_err(|failed| failed.error).inspect_err(|_| drop(fs::rename(&aside, target)))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    #[cfg(unix)]
+    return fs::metadata(path)
+        .is_ok_and(|file| std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o111 != 0);
+    #[cfg(not(unix))]
+    return path.extension().is_some_and(|extension| extension == "exe");
+}
+
+/// Edits to several files, made all or not at all.
+#[derive(Default)]
+pub struct Changes(Vec<(PathBuf, Option<Vec<u8>>, u32)>);
+
+impl Changes {
+    pub fn write(&mut self, path: PathBuf, contents: impl Into<Vec<u8>>) {
+        self.write_file(path, contents.into(), false);
+    }
+
+    pub fn write_file(&mut self, path: PathBuf, contents: Vec<u8>, is_executable: bool) {
+        self.0.push((path, Some(contents), if is_executable { 0o777 } else { 0o666 }));
+    }
+
+    pub fn remove(&mut self, path: PathBuf) {
+        self.0.push((path, None, 0o666));
+    }
+
+    pub fn apply(self) -> Result {
+        let set = |path: &Path, contents: &Option<Vec<u8>>, mode| match contents {
+            Some(contents) => write_with_mode(path, contents, mode),
+            None => fs::remove_file(path).cannot(format_args!("remove {}", path.display())),
+        };
+        let (mut undo, mut new_folders) = (Vec::new(), Vec::new());
+        for (path, contents, mode) in &self.0 {
+            new_folders.extend(path.ancestors().skip(1).take_while(|folder| !folder.exists()).last());
+            let old = if path.exists() { read(path).map(Some) } else { Ok(None) };
+            let old_mode = if is_executable(path) { 0o777 } else { 0o666 };
+            match old.and_then(|old| set(path, contents, *mode).map(|()| old)) {
+                Ok(old) => undo.push((path, old, old_mode)),
+                Err(error) => {
+                    undo.iter().rev().for_each(|(path, old, mode)| drop(set(path, old, *mode)));
+                    new_folders.into_iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
+                    return Err(error);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The real, absolute path, in a form that other programs take.
+pub fn canonical(path: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(path).cannot(format_args!("open {}", path.display()))
+}
+
+pub fn current_dir() -> Result<PathBuf> {
+    canonical(Path::new("."))
+}
+
+/// A path as short as it can be for someone in the current folder.
+pub fn shown(path: &Path) -> String {
+    let relative = current_dir().ok().and_then(|here| Some(path.strip_prefix(here).ok()?.to_owned()));
+    relative.as_deref().filter(|relative| !relative.as_os_str().is_empty()).unwrap_or(path).display().to_string()
+}
+
+/// A relative path with forward slashes and no `.` or `..`, or `None` if it leads above its start or is absolute.
+pub fn normalized(path: impl AsRef<Path>) -> Option<String> {
+    let mut steps = Vec::new();
+    for component in path.as_ref().components() {
+        match component {
+            Component::Normal(step) => steps.push(step.to_str()?),
+            Component::CurDir => {}
+            Component::ParentDir => drop(steps.pop()?),
+            Component::RootDir | Component::Prefix(_) => return None,
+        }
+    }
+    Some(steps.join("/"))
+}
+
+/// Every file and link below `root`, by its relative path, in order.
+pub fn below(root: &Path) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
+        let entry = entry.cannot(format_args!("list {}", root.display()))?;
+        if !entry.file_type().is_dir() {
+            let relative = entry.path().strip_prefix(root).ok().and_then(normalized);
+            found.push(
+                relative
+                    .ok_or_else(|| Error::package(format!("the name of {} is not UTF-8", entry.path().display())))?,
+            );
+        }
+    }
+    Ok(found)
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Enough of a hash to name a folder by.
+pub fn short_hash(bytes: impl AsRef<[u8]>) -> String {
+    sha256(bytes)[..16].into()
+}
+
+/// Holds what can be made or fetched again.
+pub fn cache_dir() -> Result<PathBuf> {
+    // Windows has one folder for both, and deleting the cache must not take the installed servers with it.
+    let name = if cfg!(windows) { "cargo-mcp-cache" } else { "cargo-mcp" };
+    user_dir("CARGO_MCP_CACHE_DIR", dirs::cache_dir(), name)
+}
+
+/// Holds installed servers and the user's named templates.
+pub fn data_dir() -> Result<PathBuf> {
+    user_dir("CARGO_MCP_DATA_DIR", dirs::data_local_dir(), "cargo-mcp")
+}
+
+fn user_dir(variable: &str, standard: Option<PathBuf>, name: &str) -> Result<PathBuf> {
+    let folder = std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(standard?.join(name)));
+    let folder =
+        folder.ok_or_else(|| Error::environment("cannot find the home folder").help(format!("set {variable}")))?;
+    std::path::absolute(folder).cannot(format_args!("use {variable}"))
+}
+
+/// Keeps other processes out of `folder` until the result is dropped.
+pub fn lock(folder: &Path) -> Result<fs::File> {
+    create_dir(folder)?;
+    let file = fs::File::create(folder.join(".lock")).and_then(|file| file.lock().map(|()| file));
+    file.cannot(format_args!("lock {}", folder.display()))
+}

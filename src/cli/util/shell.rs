@@ -1,0 +1,97 @@
+//! The one voice: status on stderr as cargo words it, and data on stdout.
+
+use crate::util::error::{Cannot, Error, Result};
+use mcp_tools_runtime::stderr;
+use std::fmt::Display;
+use std::io::{ErrorKind, IsTerminal, Write};
+
+/// What shells report for Ctrl-C.
+const INTERRUPTED: i32 = 130;
+const GREEN: &str = "\x1b[1;92m";
+const YELLOW: &str = "\x1b[1;33m";
+const RED: &str = "\x1b[1;91m";
+const CYAN: &str = "\x1b[1;96m";
+
+pub fn has_color() -> bool {
+    match std::env::var("CARGO_TERM_COLOR").as_deref() {
+        Ok("always") => true,
+        Ok("never") => false,
+        _ => anstream::AutoStream::auto(std::io::stderr()).current_choice() == anstream::ColorChoice::AlwaysAnsi,
+    }
+}
+
+/// Whether there is a person to ask.
+pub fn is_interactive() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+fn paint(color: &str, text: impl Display) -> String {
+    if has_color() { format!("{color}{text}\x1b[0m") } else { text.to_string() }
+}
+
+pub fn status(verb: &str, message: impl Display) {
+    stderr::line(format_args!("{} {message}", paint(GREEN, format_args!("{verb:>12}"))));
+}
+
+pub fn failed(verb: &str, message: impl Display) {
+    stderr::line(format_args!("{} {message}", paint(RED, format_args!("{verb:>12}"))));
+}
+
+pub fn warn(message: impl Display) {
+    stderr::line(format_args!("{}: {message}", paint(YELLOW, "warning")));
+}
+
+pub fn note(message: impl Display) {
+    stderr::line(format_args!("{}: {message}", paint(CYAN, "note")));
+}
+
+pub fn error(error: &Error) {
+    stderr::line(format_args!("{}: {}", paint(RED, "error"), error.message));
+    if let Some(help) = &error.help {
+        stderr::line(format_args!("{}: {help}", paint(CYAN, "help")));
+    }
+}
+
+/// Prints a line of data. A reader that has had enough, such as `head`, is no failure.
+pub fn data(text: impl Display) -> Result {
+    match std::io::stdout().write_all(format!("{text}\n").as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.cannot("write to stdout"),
+    }
+}
+
+pub fn json(value: &impl serde::Serialize) -> Result {
+    data(serde_json::to_string_pretty(value).cannot("write JSON")?)
+}
+
+/// Runs a dialoguer prompt.
+pub fn ask<T>(prompt: impl FnOnce() -> dialoguer::Result<T>) -> Result<T> {
+    // A prompt hides the cursor and turns Ctrl-C into SIGINT, which would end us before the cursor is back.
+    #[cfg(unix)]
+    // SAFETY: no handler of ours runs.
+    let usual = unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+    let answer = prompt();
+    #[cfg(unix)]
+    // SAFETY: it restores what was there.
+    unsafe {
+        libc::signal(libc::SIGINT, usual)
+    };
+    if matches!(&answer, Err(dialoguer::Error::IO(error)) if error.kind() == ErrorKind::Interrupted) {
+        let _ = dialoguer::console::Term::stderr().show_cursor();
+        std::process::exit(INTERRUPTED);
+    }
+    answer.cannot("read the answer")
+}
+
+/// Shows an operation's progress on standard error.
+pub struct Stderr;
+
+impl crate::util::progress::Progress for Stderr {
+    fn status(&self, verb: &str, message: &str) {
+        status(verb, message);
+    }
+
+    fn warn(&self, message: &str) {
+        warn(message);
+    }
+}

@@ -1,0 +1,55 @@
+//! The `main` of an executable made by `cargo mcp build`.
+
+use crate::model::environment;
+use crate::model::manifest::Manifest;
+use crate::support::stderr;
+use crate::worker::{self, Function};
+use crate::{Files, Functions, Package, ServeOptions, Server, WorkerCommand};
+use clap::{CommandFactory, FromArgMatches, Parser};
+use std::io;
+use std::sync::atomic::Ordering;
+
+/// The allocator that the CLI and built executables use.
+pub use mimalloc::MiMalloc as Allocator;
+
+const WORKER_FLAG: &str = "--serve-as-worker";
+
+#[derive(Parser)]
+struct Flags {
+    /// Run the functions in a second process, which is replaced if it crashes or ignores a time limit
+    #[arg(long)]
+    isolate: bool,
+    #[command(flatten)]
+    serve: ServeOptions,
+}
+
+/// Parses the command line and serves the package. `manifest` is a [`Manifest`] as JSON.
+pub fn main(manifest: &str, version: &str, files: Files, functions: Vec<Function>, uses_tokio: bool) -> ! {
+    worker::NEEDS_REACTOR.store(uses_tokio, Ordering::Relaxed);
+    if std::env::args_os().nth(1).is_some_and(|flag| flag == WORKER_FLAG) {
+        worker::main(functions);
+    }
+    let Err(error) = serve(manifest, version, files, functions) else { std::process::exit(0) };
+    stderr::line(format_args!("error: {error}"));
+    stderr::flush();
+    std::process::exit(if error.kind() == io::ErrorKind::InvalidInput { 2 } else { 3 })
+}
+
+fn serve(manifest: &str, version: &str, files: Files, functions: Vec<Function>) -> io::Result<()> {
+    let manifest: Manifest = serde_json::from_str(manifest)?;
+    let about = manifest.description.clone().unwrap_or_else(|| "An MCP server".into());
+    let command =
+        Flags::command().name(manifest.name.clone()).version(version.to_owned()).about(about).long_about(None);
+    let flags = Flags::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    let functions = if flags.isolate {
+        Functions::Worker(WorkerCommand::native(std::env::current_exe()?, &[WORKER_FLAG]))
+    } else {
+        // SAFETY: no other thread has started yet.
+        unsafe { environment::hide_from_this_process(&manifest.variables()) };
+        worker::capture_panic_stacks();
+        crate::transport::stdio::capture_printing()?;
+        Functions::InProcess(functions)
+    };
+    let package = Package { manifest, version: version.into(), files, functions };
+    Server::for_package(package, flags.serve.settings.clone()).run(Server::runtime()?, &flags.serve)
+}

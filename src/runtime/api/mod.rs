@@ -1,0 +1,5 @@
+//! What embedders and built executables call.
+
+pub(crate) mod builder;
+pub mod context;
+pub mod executable;

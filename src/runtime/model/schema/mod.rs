@@ -1,0 +1,116 @@
+//! JSON Schema as the call pipeline uses it: validation, defaults and careful coercion.
+
+mod prepare;
+mod shape;
+
+pub use shape::{Types, escape_pointer, resolve};
+
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{Draft, Registry, ValidationError, ValidationOptions, Validator};
+use serde_json::Value;
+use std::sync::OnceLock;
+
+const MAX_PROBLEMS: usize = 50;
+const LONGEST_QUOTE: usize = 80;
+const BASE_URI: &str = "urn:mcp-tools:schema";
+
+/// A compiled schema. No `$ref` is ever fetched, and `format` is an annotation in every dialect.
+pub struct Schema {
+    source: Value,
+    validator: Validator,
+    shapes: OnceLock<shape::Shapes>,
+}
+
+fn options<'a>() -> ValidationOptions<'a> {
+    jsonschema::options().should_validate_formats(false)
+}
+
+impl Schema {
+    /// Compiles `source`, or says what is wrong with it.
+    pub fn new(source: &Value) -> Result<Self, Box<ValidationError<'static>>> {
+        Ok(Self { validator: options().build(source)?, source: source.clone(), shapes: OnceLock::new() })
+    }
+
+    /// Compiles the part of this schema at a JSON pointer, keeping its references intact.
+    pub fn part(&self, pointer: &str) -> Option<Validator> {
+        let registry = Registry::new()
+            .draft(Draft::default().detect(&self.source))
+            .add(BASE_URI, &self.source)
+            .ok()?
+            .prepare()
+            .ok()?;
+        options().with_registry(&registry).build_at(BASE_URI, pointer).ok()
+    }
+
+    /// Every way in which `value` breaks the schema, each starting with its path.
+    pub fn problems(&self, value: &Value) -> Vec<String> {
+        if self.validator.is_valid(value) {
+            return Vec::new();
+        }
+        let mut problems: Vec<_> =
+            self.validator.iter_errors(value).take(MAX_PROBLEMS + 1).map(|error| self.describe(&error)).collect();
+        if problems.len() > MAX_PROBLEMS {
+            problems[MAX_PROBLEMS] = "and more".into();
+        }
+        problems
+    }
+
+    /// Makes `arguments` ready for a function, or lists why they are refused.
+    ///
+    /// What is valid as sent gains defaults and is otherwise unchanged, except that `30.0` becomes `30` where only
+    /// an integer is allowed.
+    pub fn prepare(&self, arguments: &mut Value) -> Result<(), Vec<String>> {
+        let shapes = self.shapes.get_or_init(|| shape::Shapes::new(&self.source));
+        let valid_as_sent = self.validator.is_valid(arguments);
+        let mut walk = prepare::Walk::new(self, shapes);
+        if !valid_as_sent {
+            walk.repair(0, arguments);
+        }
+        walk.fill(0, arguments);
+        if !walk.inexact.is_empty() {
+            return Err(walk.inexact);
+        }
+        if (valid_as_sent && walk.defaults.is_empty()) || self.validator.is_valid(arguments) {
+            return Ok(());
+        }
+        // A default can break a rule that spans properties, such as `oneOf`. The call must not fail for that.
+        let problems = self.problems(arguments);
+        walk.remove_defaults(arguments);
+        if self.validator.is_valid(arguments) { Ok(()) } else { Err(problems) }
+    }
+
+    fn describe(&self, error: &ValidationError) -> String {
+        let path = error.instance_path().as_str();
+        match error.kind() {
+            ValidationErrorKind::Required { property } => {
+                format!("{path}/{}: is required", escape_pointer(property.as_str().unwrap_or_default()))
+            }
+            ValidationErrorKind::AdditionalProperties { unexpected } => {
+                let owner = error.schema_path().as_str().trim_end_matches("/additionalProperties");
+                let known = self.source.pointer(owner).and_then(|owner| owner["properties"].as_object());
+                let known: Vec<_> = known.into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+                let paths = unexpected.iter().take(MAX_PROBLEMS).map(|name| format!("{path}/{}", shorten(name)));
+                let hint = if known.is_empty() { String::new() } else { format!(" (known: {})", known.join(", ")) };
+                format!("{}: no such property{hint}", paths.collect::<Vec<_>>().join(", "))
+            }
+            kind => {
+                let path = if path.is_empty() { "/" } else { path };
+                let value = shorten(&error.instance().to_string());
+                match kind {
+                    ValidationErrorKind::Enum { options } => format!("{path}: {value} is not one of {options}"),
+                    _ => format!("{path}: {}", error.masked_with(value)),
+                }
+            }
+        }
+    }
+}
+
+/// Masks first: a secret cut short would no longer be recognised.
+fn shorten(text: &str) -> String {
+    let text = crate::model::environment::mask(text);
+    if text.len() <= LONGEST_QUOTE {
+        text.into()
+    } else {
+        format!("{}...", &text[..text.floor_char_boundary(LONGEST_QUOTE)])
+    }
+}

@@ -1,0 +1,5 @@
+//! What all of a server's connections share.
+
+pub(crate) mod catalog;
+pub(crate) mod metrics;
+pub(crate) mod server;
