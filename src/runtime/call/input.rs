@@ -250,7 +250,8 @@ fn checked_answer(question: &Value, mut answer: Value) -> Result<Value, String> 
                     answer["content"] = json!({});
                 }
                 let form = Schema::new(form).map_err(|error| error.to_string())?;
-                form.prepare(&mut answer["content"]).map_err(|problems| problems.join("; "))?;
+                form.prepare_masking(&mut answer["content"], &crate::model::environment::mask)
+                    .map_err(|problems| problems.join("; "))?;
             }
         }
         _ => return Err("it is not the result of that request".into()),

@@ -114,7 +114,8 @@ async fn run(scope: &Scope, tool: &Entry<Tool>, mut arguments: Value) -> Result<
     let Tool { common, task, .. } = &tool.spec;
     check_permissions(&scope.request, common)?;
     let schemas = tool.compiled().map_err(Stop::failed)?;
-    let mut problems = schemas.input.prepare(&mut arguments).err().unwrap_or_default();
+    let mut problems =
+        schemas.input.prepare_masking(&mut arguments, &crate::model::environment::mask).err().unwrap_or_default();
     problems.extend(tool.target.iter().flat_map(|target| target.objections(&arguments)));
     if !problems.is_empty() {
         return Err(Stop::Refused(format!("invalid arguments for `{}`:\n- {}", common.name, problems.join("\n- "))));
@@ -134,7 +135,7 @@ async fn run(scope: &Scope, tool: &Entry<Tool>, mut arguments: Value) -> Result<
             .map(Output::Content);
     }
     if let Some(schema) = &schemas.output {
-        let problems = schema.problems(&finished.value()?);
+        let problems = schema.problems_masking(&finished.value()?, &crate::model::environment::mask);
         if !problems.is_empty() {
             let problems = problems.join("\n- ");
             return Err(Stop::failed(format!(

@@ -8,11 +8,15 @@ pub use shape::{Types, escape_pointer, resolve};
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, Registry, ValidationError, ValidationOptions, Validator};
 use serde_json::Value;
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 const MAX_PROBLEMS: usize = 50;
 const LONGEST_QUOTE: usize = 80;
 const BASE_URI: &str = "urn:mcp-tools:schema";
+
+/// Hides the secrets in a text that a message is about to quote.
+pub type Mask<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
 
 /// A compiled schema. No `$ref` is ever fetched, and `format` is an annotation in every dialect.
 pub struct Schema {
@@ -44,11 +48,16 @@ impl Schema {
 
     /// Every way in which `value` breaks the schema, each starting with its path.
     pub fn problems(&self, value: &Value) -> Vec<String> {
+        self.problems_masking(value, &|text| text.into())
+    }
+
+    /// As [`Self::problems`], with `mask` applied to each value that is quoted.
+    pub fn problems_masking(&self, value: &Value, mask: Mask) -> Vec<String> {
         if self.validator.is_valid(value) {
             return Vec::new();
         }
         let mut problems: Vec<_> =
-            self.validator.iter_errors(value).take(MAX_PROBLEMS + 1).map(|error| self.describe(&error)).collect();
+            self.validator.iter_errors(value).take(MAX_PROBLEMS + 1).map(|error| self.describe(&error, mask)).collect();
         if problems.len() > MAX_PROBLEMS {
             problems[MAX_PROBLEMS] = "and more".into();
         }
@@ -60,6 +69,11 @@ impl Schema {
     /// What is valid as sent gains defaults and is otherwise unchanged, except that `30.0` becomes `30` where only
     /// an integer is allowed.
     pub fn prepare(&self, arguments: &mut Value) -> Result<(), Vec<String>> {
+        self.prepare_masking(arguments, &|text| text.into())
+    }
+
+    /// As [`Self::prepare`], with `mask` applied to each value that is quoted.
+    pub fn prepare_masking(&self, arguments: &mut Value, mask: Mask) -> Result<(), Vec<String>> {
         let shapes = self.shapes.get_or_init(|| shape::Shapes::new(&self.source));
         let valid_as_sent = self.validator.is_valid(arguments);
         let mut walk = prepare::Walk::new(self, shapes);
@@ -74,12 +88,12 @@ impl Schema {
             return Ok(());
         }
         // A default can break a rule that spans properties, such as `oneOf`. The call must not fail for that.
-        let problems = self.problems(arguments);
+        let problems = self.problems_masking(arguments, mask);
         walk.remove_defaults(arguments);
         if self.validator.is_valid(arguments) { Ok(()) } else { Err(problems) }
     }
 
-    fn describe(&self, error: &ValidationError) -> String {
+    fn describe(&self, error: &ValidationError, mask: Mask) -> String {
         let path = error.instance_path().as_str();
         match error.kind() {
             ValidationErrorKind::Required { property } => {
@@ -89,13 +103,13 @@ impl Schema {
                 let owner = error.schema_path().as_str().trim_end_matches("/additionalProperties");
                 let known = self.source.pointer(owner).and_then(|owner| owner["properties"].as_object());
                 let known: Vec<_> = known.into_iter().flatten().map(|(name, _)| name.as_str()).collect();
-                let paths = unexpected.iter().take(MAX_PROBLEMS).map(|name| format!("{path}/{}", shorten(name)));
+                let paths = unexpected.iter().take(MAX_PROBLEMS).map(|name| format!("{path}/{}", shorten(name, mask)));
                 let hint = if known.is_empty() { String::new() } else { format!(" (known: {})", known.join(", ")) };
                 format!("{}: no such property{hint}", paths.collect::<Vec<_>>().join(", "))
             }
             kind => {
                 let path = if path.is_empty() { "/" } else { path };
-                let value = shorten(&error.instance().to_string());
+                let value = shorten(&error.instance().to_string(), mask);
                 match kind {
                     ValidationErrorKind::Enum { options } => format!("{path}: {value} is not one of {options}"),
                     _ => format!("{path}: {}", error.masked_with(value)),
@@ -106,8 +120,8 @@ impl Schema {
 }
 
 /// Masks first: a secret cut short would no longer be recognised.
-fn shorten(text: &str) -> String {
-    let text = crate::model::environment::mask(text);
+fn shorten(text: &str, mask: Mask) -> String {
+    let text = mask(text);
     if text.len() <= LONGEST_QUOTE {
         text.into()
     } else {
