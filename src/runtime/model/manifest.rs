@@ -136,6 +136,17 @@ pub struct FunctionRef {
     pub function: String,
 }
 
+/// Where an entry's result comes from.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Source<'a> {
+    /// A function of the package.
+    Function(FunctionRef),
+    /// A file, relative to the package. Only resources have one.
+    File(&'a str),
+    /// A handlebars template. Only prompts have one.
+    Template(&'a str),
+}
+
 /// How a function's value is read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -249,12 +260,27 @@ impl Common {
     pub fn function_ref(&self) -> Option<FunctionRef> {
         Some(FunctionRef { implementation: self.implementation.clone()?, function: self.function.clone()? })
     }
+
+    /// How long a call may run, or `None` for no limit. For a tool, use [`Tool::time_limit`].
+    pub fn time_limit(&self) -> Option<Duration> {
+        self.timeout.map_or(Some(DEFAULT_TIMEOUT), |Timeout(limit)| limit)
+    }
 }
 
 impl Tool {
     /// A tool with nothing optional set.
     pub fn new(name: &str, description: &str, input_schema: Value) -> Self {
         Self { common: Common::described(name, description), input_schema, ..Self::default() }
+    }
+
+    /// Where its result comes from, or `None` if it is registered in code.
+    pub fn source(&self) -> Option<Source<'_>> {
+        self.common.function_ref().map(Source::Function)
+    }
+
+    /// How long a call may run, or `None` for no limit. A tool that can run as a task has none by default.
+    pub fn time_limit(&self) -> Option<Duration> {
+        if self.task != TaskMode::Never && self.common.timeout.is_none() { None } else { self.common.time_limit() }
     }
 }
 
@@ -264,6 +290,11 @@ impl Resource {
         let (uri, uri_template) =
             if address.contains('{') { (None, Some(address.into())) } else { (Some(address.into()), None) };
         Self { common: Common::described(name, description), uri, uri_template, ..Self::default() }
+    }
+
+    /// Where its contents come from, or `None` if it is registered in code.
+    pub fn source(&self) -> Option<Source<'_>> {
+        self.file.as_deref().map(Source::File).or_else(|| self.common.function_ref().map(Source::Function))
     }
 
     /// Its URI or URI template.
@@ -276,6 +307,11 @@ impl Prompt {
     /// A prompt with these arguments.
     pub fn new(name: &str, description: &str, arguments: Vec<Argument>) -> Self {
         Self { common: Common::described(name, description), arguments, ..Self::default() }
+    }
+
+    /// Where its messages come from, or `None` if it is registered in code.
+    pub fn source(&self) -> Option<Source<'_>> {
+        self.template.as_deref().map(Source::Template).or_else(|| self.common.function_ref().map(Source::Function))
     }
 }
 
@@ -294,6 +330,14 @@ impl Manifest {
         let mut seen = std::collections::HashSet::new();
         let all = self.entries().filter_map(Common::function_ref).chain(completers);
         all.filter(|function| seen.insert(function.clone())).collect()
+    }
+
+    /// The files that resources serve, relative to the package.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.resources.iter().filter_map(|resource| match resource.source()? {
+            Source::File(file) => Some(file),
+            Source::Function(_) | Source::Template(_) => None,
+        })
     }
 
     /// Every variable, once: required or secret if any entry says so.
