@@ -47,7 +47,7 @@ fn serve(manifest: &str, version: &str, files: Files, functions: Vec<Function>) 
         // SAFETY: no other thread has started yet.
         unsafe { environment::hide_from_this_process(&manifest.variables()) };
         worker::capture_panic_stacks();
-        crate::transport::stdio::capture_printing()?;
+        crate::transport::standard_streams::capture_printing()?;
         Functions::InProcess(functions)
     };
     let package = Package { manifest, version: version.into(), files, functions };

@@ -1,7 +1,5 @@
 //! Runs a function, in this process or in a worker, behind one interface.
 
-#[cfg(windows)]
-mod job;
 mod process;
 mod spawn;
 mod supervisor;

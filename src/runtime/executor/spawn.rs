@@ -1,4 +1,4 @@
-//! Starts a worker with pipes of its own, in a way that lets everything it starts be ended with it.
+//! Starts a worker with its own pipes, in a process group (on Windows, a job) that can be killed as a whole.
 
 use futures_util::future::BoxFuture;
 use std::ffi::OsString;
@@ -68,42 +68,48 @@ pub(super) use platform::Group;
 #[cfg(unix)]
 mod platform {
     use super::*;
-    use std::os::fd::{AsRawFd, OwnedFd};
+    use rustix::io::fcntl_dupfd_cloexec;
+    use rustix::process::{Pid, Signal, kill_process_group};
+    use std::os::fd::{AsFd, AsRawFd, OwnedFd};
     use tokio::net::unix::pipe::{Receiver, Sender};
 
     pub struct Group {
-        leader: i32,
+        leader: Pid,
         _guard: Option<Child>,
     }
 
     impl Group {
         pub fn kill(&self) {
-            // SAFETY: a plain system call.
-            unsafe { libc::killpg(self.leader, libc::SIGKILL) };
+            let _ = kill_process_group(self.leader, Signal::KILL);
         }
     }
 
-    pub fn spawn(mut command: Command, needs_guard: bool) -> io::Result<(Child, Group, Pipes)> {
-        let ((its_input, writer), (reader, its_output)) = (io::pipe()?, io::pipe()?);
-        let descriptors = [its_input.as_raw_fd(), its_output.as_raw_fd()];
-        // SAFETY: the closure makes only system calls that are safe between fork and exec.
+    /// Gives the child `pipe` as its descriptor `number`. The `command-fds` crate does this too, but would add `nix`
+    /// and a larger `libc` to every server's build.
+    fn pass_as(command: &mut Command, pipe: impl AsFd, number: i32) -> io::Result<()> {
+        // The pipe may itself be 3 or 4, where `dup2` would overwrite it or leave it close-on-exec.
+        let copy = fcntl_dupfd_cloexec(pipe, 10)?;
+        // SAFETY: the closure owns the copy, and `dup2` may be called between fork and exec.
         unsafe {
-            command.process_group(0).pre_exec(move || {
-                // Copied out of the way first: either may already be 3 or 4.
-                let [input, output] = descriptors.map(|descriptor| libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 10));
-                if libc::dup2(input, 3) < 0 || libc::dup2(output, 4) < 0 {
-                    Err(io::Error::last_os_error())
-                } else {
-                    Ok(())
-                }
+            command.pre_exec(move || match libc::dup2(copy.as_raw_fd(), number) {
+                -1 => Err(io::Error::last_os_error()),
+                _ => Ok(()),
             });
         }
-        let child = command.spawn()?;
-        let leader = child.id().ok_or(io::ErrorKind::NotFound)? as i32;
-        // A spinning Node cannot notice that the bridge was killed. This shell can: its input ends then.
+        Ok(())
+    }
+
+    pub fn spawn(mut command: Command, needs_guard: bool) -> io::Result<(Child, Group, Pipes)> {
+        let ((worker_input, writer), (reader, worker_output)) = (io::pipe()?, io::pipe()?);
+        pass_as(&mut command, &worker_input, 3)?;
+        pass_as(&mut command, &worker_output, 4)?;
+        let child = command.process_group(0).spawn()?;
+        let leader = child.id().and_then(|id| Pid::from_raw(id as i32)).ok_or(io::ErrorKind::NotFound)?;
+        // Node in an endless loop cannot notice that the bridge was killed. This shell sees its input end, and then
+        // kills the group.
         let guard = needs_guard.then(|| {
             let mut shell = Command::new("/bin/sh");
-            shell.args(["-c", "read _; kill -9 0"]).env_clear().process_group(leader);
+            shell.args(["-c", "read _; kill -9 0"]).env_clear().process_group(leader.as_raw_pid());
             shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
         });
         let (reader, writer) =
@@ -116,24 +122,34 @@ mod platform {
 #[cfg(windows)]
 mod platform {
     use super::*;
+    use crate::worker::lock;
+    use std::sync::Mutex;
     use tokio::net::windows::named_pipe::ServerOptions;
+    use win32job::{ExtendedLimitInfo, Job};
+    use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
 
-    pub use crate::executor::job::Job as Group;
+    /// Windows kills the job's processes when its handle is closed, which also happens if the bridge is killed.
+    pub struct Group(Mutex<Option<Job>>);
 
-    /// Ctrl-C then reaches only the bridge, which lets running calls finish.
-    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    impl Group {
+        pub fn kill(&self) {
+            *lock(&self.0) = None;
+        }
+    }
 
     pub fn spawn(mut command: Command, _needs_guard: bool) -> io::Result<(Child, Group, Pipes)> {
         let name = format!(r"\\.\pipe\cargo-mcp-{}", crate::call::random_id());
         let create = |suffix| ServerOptions::new().first_pipe_instance(true).create(format!("{name}-{suffix}"));
         let (writer, reader) = (create("in")?, create("out")?);
+        // In a group of its own the worker does not get Ctrl-C, so the bridge can let running calls finish.
         command.env(crate::worker::wire::PIPE_VARIABLE, &name).creation_flags(CREATE_NEW_PROCESS_GROUP);
         let child = command.kill_on_drop(true).spawn()?;
-        let group = Group::around(&child)?;
+        let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+        job.assign_process(child.raw_handle().ok_or(io::ErrorKind::NotFound)? as isize)?;
         let pipes: Pipes = Box::pin(async move {
             tokio::try_join!(writer.connect(), reader.connect())?;
             Ok((Box::new(reader) as _, Box::new(writer) as _))
         });
-        Ok((child, group, pipes))
+        Ok((child, Group(Mutex::new(Some(job))), pipes))
     }
 }

@@ -141,7 +141,7 @@ impl Server {
     /// From then on, what this process prints goes to standard error, and its standard input is empty.
     pub async fn serve_stdio(&self) -> io::Result<()> {
         stderr::never_block();
-        let (input, output) = crate::transport::stdio::claim()?;
+        let (input, output) = crate::transport::standard_streams::claim()?;
         self.serve_files(input, output).await
     }
 

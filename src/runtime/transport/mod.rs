@@ -3,6 +3,7 @@
 mod connection;
 mod framing;
 pub(crate) mod http;
+pub(crate) mod standard_streams;
 pub(crate) mod stdio;
 
 use framing::Framing;

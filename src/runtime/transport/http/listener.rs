@@ -66,19 +66,15 @@ fn ignore_new_connections(socket: &TcpListener) {
     use libc::{BPF_ABS, BPF_B, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET};
     const TCP_FLAGS_OFFSET: u32 = 13;
     const SYN: u32 = 2;
-    let step = |code: u32, jf, k| libc::sock_filter { code: code as u16, jt: 0, jf, k };
-    let mut steps = [
+    let step = |code: u32, jf, k| socket2::SockFilter::new(code as u16, 0, jf, k);
+    let steps = [
         step(BPF_LD | BPF_B | BPF_ABS, 0, TCP_FLAGS_OFFSET),
         step(BPF_JMP | BPF_JSET | BPF_K, 1, SYN),
         step(BPF_RET | BPF_K, 0, 0),
         step(BPF_RET | BPF_K, 0, u32::MAX),
     ];
-    let program = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
-    let (descriptor, size) = (std::os::fd::AsRawFd::as_raw_fd(socket), size_of_val(&program) as u32);
-    // SAFETY: `program` outlives the call, which copies it. If it fails, closing is merely less gentle.
-    unsafe {
-        libc::setsockopt(descriptor, libc::SOL_SOCKET, libc::SO_ATTACH_FILTER, (&raw const program).cast(), size)
-    };
+    // If this fails, queued connections are reset, as on other systems.
+    let _ = socket2::SockRef::from(socket).attach_filter(&steps);
 }
 
 #[cfg(not(target_os = "linux"))]
