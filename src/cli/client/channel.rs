@@ -1,17 +1,28 @@
 //! The client's ways to carry messages: lines on a stream, Streamable HTTP, and the older HTTP+SSE.
 
-use super::{Endpoint, VERSION_KEY};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use mcp_tools_runtime::Server;
 use serde_json::Value;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 /// How long a server gets to exit after its input has ended.
 const EXIT_WAIT: Duration = Duration::from_secs(2);
+
+pub(super) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+
+/// What to connect to.
+pub enum Endpoint {
+    /// A server in this process.
+    Local(Server),
+    /// A program that serves on stdio.
+    Command(Command),
+    /// A Streamable HTTP or HTTP+SSE endpoint, and the bearer token for it.
+    Url(String, Option<String>),
+}
 
 type Incoming = io::Result<Value>;
 

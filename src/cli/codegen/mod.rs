@@ -5,7 +5,7 @@ mod types;
 
 pub use types::doc_comment;
 
-use crate::package::project::{Language, Project};
+use crate::package::project::Project;
 use crate::util::files;
 use mcp_tools_runtime::manifest::{Argument, Manifest};
 use mcp_tools_runtime::uri_template::UriTemplate;
@@ -112,7 +112,7 @@ pub fn is_generated(bytes: &[u8]) -> bool {
 
 /// Where the generated file is, if the package uses one: it has our header, or is declared and not yet written.
 pub fn path(project: &Project) -> Option<PathBuf> {
-    let library = Some(project).filter(|project| project.language() == Language::Rust)?.library();
+    let library = Some(project).filter(|project| project.is_rust())?.library();
     let path = library.root_file.with_file_name("mcp.rs");
     let is_ours = match std::fs::read(&path) {
         Ok(bytes) => is_generated(&bytes),

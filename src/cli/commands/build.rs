@@ -1,7 +1,8 @@
-use super::PackagePath;
+use super::flags::PackagePath;
 use crate::host::{self, BuildOptions, Flavor};
+use crate::lint::check;
 use crate::util::error::Result;
-use crate::util::shell;
+use crate::util::shell::{self, Stderr};
 use clap::Args;
 
 #[derive(Args)]
@@ -18,9 +19,9 @@ pub struct Build {
 
 impl Build {
     pub fn execute(self) -> Result {
-        let package = self.package.find()?.runnable()?;
-        host::refresh_types(&package)?;
+        let package = check::runnable(self.package.find()?, &Stderr)?;
+        host::refresh_types(&package, &Stderr)?;
         let options = BuildOptions { release: self.release, target: self.target, target_dir: None };
-        shell::data(host::build(&package, Flavor::Executable, &options)?.program.display())
+        shell::data(host::build(&package, Flavor::Executable, &options, &Stderr)?.program.display())
     }
 }

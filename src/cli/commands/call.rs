@@ -1,9 +1,11 @@
-use super::{Format, LaunchFlags, PackagePath, parse_assignment};
-use crate::client::Client;
-use crate::client::launch;
+use super::flags::{Format, LaunchFlags, PackagePath, parse_assignment};
+use crate::client::{Client, connect};
 use crate::commands::terminal::{self, Terminal};
+use crate::host::launch;
+use crate::lint::check;
 use crate::util::error::{Cannot, Error, Result};
-use crate::util::{files, shell};
+use crate::util::files;
+use crate::util::shell::{self, Stderr};
 use clap::Args;
 use mcp_tools_runtime::Settings;
 use serde_json::{Map, Value, json};
@@ -45,19 +47,22 @@ impl Connection {
             found.ok_or_else(|| Error::package(format!("unknown tool `{wanted}`")).help(hint()))
         };
         if let Some(server) = &self.server {
-            let mut client = launch::connect_remote(server, can_elicit)?;
+            let mut client = connect::remote(server, can_elicit)?;
             let tools = if tool.is_some() { client.list("tools/list", "tools")? } else { Vec::new() };
             return Ok((
                 client,
                 find(tools.iter().map(|it| (it["name"].as_str().unwrap_or_default(), &it["inputSchema"])).collect())?,
             ));
         }
-        let package = self.package.find()?.runnable()?;
+        let package = check::runnable(self.package.find()?, &Stderr)?;
         let schema =
             find(package.manifest.tools.iter().map(|tool| (tool.common.name.as_str(), &tool.input_schema)).collect())?;
         package.load_dotenv()?;
         let settings = Settings { grant: self.grant.clone(), debug: self.debug, ..Settings::default() };
-        Ok((launch::connect(launch::prepare_local(&package, &self.launch.options())?, settings, can_elicit)?, schema))
+        Ok((
+            connect::local(launch::prepare_local(&package, &self.launch.options(), &Stderr)?, settings, can_elicit)?,
+            schema,
+        ))
     }
 }
 

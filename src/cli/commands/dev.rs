@@ -1,4 +1,4 @@
-use super::{LaunchFlags, PackagePath};
+use super::flags::{LaunchFlags, PackagePath};
 use crate::ops::dev::Reloader;
 use crate::package::project::Project;
 use crate::util::error::Result;

@@ -1,4 +1,4 @@
-use super::{Format, PackagePath};
+use super::flags::{Format, PackagePath};
 use crate::diff::{self, Bump, Kind, sources};
 use crate::util::count;
 use crate::util::error::{Error, Result};

@@ -28,7 +28,7 @@ impl List {
         let resources = list("resources", "resources/list", "resources")?;
         let templates = list("resources", "resources/templates/list", "resourceTemplates")?;
         let prompts = list("prompts", "prompts/list", "prompts")?;
-        if self.connection.format == super::Format::Json {
+        if self.connection.format == super::flags::Format::Json {
             return shell::json(
                 &json!({ "tools": tools, "resources": resources, "resourceTemplates": templates, "prompts": prompts }),
             );

@@ -4,6 +4,7 @@ mod build;
 mod call;
 mod dev;
 mod diff;
+mod flags;
 mod install;
 mod list;
 mod new;
@@ -14,14 +15,11 @@ mod terminal;
 mod test;
 mod validate;
 
-use crate::client::launch::LaunchOptions;
-use crate::host::BuildOptions;
 use crate::lint;
-use crate::package::project::{MANIFEST_SCHEMA, Project};
+use crate::package::project::MANIFEST_SCHEMA;
 use crate::util::error::Result;
 use crate::util::shell;
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use std::path::PathBuf;
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Turn plain functions plus mcp-tools.yaml into a checked, tested, published MCP server
 #[derive(Parser)]
@@ -120,47 +118,4 @@ impl Cli {
             }
         }
     }
-}
-
-#[derive(Args)]
-struct PackagePath {
-    /// The package's folder [default: the one that holds the current folder]
-    #[arg(long, value_name = "DIR")]
-    path: Option<PathBuf>,
-}
-
-impl PackagePath {
-    fn find(&self) -> Result<Project> {
-        Project::find(self.path.as_deref())
-    }
-}
-
-#[derive(Args)]
-struct LaunchFlags {
-    /// Build the functions with optimizations
-    #[arg(long)]
-    release: bool,
-    /// The Node.js program for a JavaScript package [default: `node` on PATH]
-    #[arg(long, value_name = "PATH")]
-    node: Option<PathBuf>,
-}
-
-impl LaunchFlags {
-    fn options(&self) -> LaunchOptions {
-        LaunchOptions {
-            build: BuildOptions { release: self.release, ..BuildOptions::default() },
-            node: self.node.clone(),
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Default, ValueEnum)]
-enum Format {
-    #[default]
-    Human,
-    Json,
-}
-
-fn parse_assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
-    text.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("write it as NAME=VALUE")
 }

@@ -1,9 +1,8 @@
-use super::{PackagePath, parse_assignment};
+use super::flags::{PackagePath, SelectionFlags, parse_assignment};
 use crate::ops::scaffold;
 use crate::ops::scaffold::add::{self, EntryKind, NewArgument, NewEntry};
 use crate::ops::scaffold::new::{self, NewOptions};
 use crate::util::error::{Error, Result};
-use crate::util::git::Selection;
 use crate::util::shell;
 use clap::Args;
 use dialoguer::Input;
@@ -15,7 +14,7 @@ struct Start {
     #[arg(long, short, value_name = "NAME|DIR|GIT-URL")]
     template: Option<String>,
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionFlags,
     /// Set one of the template's variables, such as `description`
     #[arg(long, short, value_name = "NAME=VALUE", value_parser = parse_assignment)]
     define: Vec<(String, String)>,
@@ -33,7 +32,14 @@ struct Start {
 impl Start {
     fn options(self) -> NewOptions {
         let Self { template, selection, define, from, name, yes } = self;
-        NewOptions { name, template, selection, defined: define, from, may_ask: !yes && shell::is_interactive() }
+        NewOptions {
+            name,
+            template,
+            selection: selection.into(),
+            defined: define,
+            from,
+            may_ask: !yes && shell::is_interactive(),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-use super::PackagePath;
+use super::flags::PackagePath;
 use crate::ops::release::bundle::{self, BundleFormat, BundleOptions};
 use crate::ops::release::publish::{self, PublishOptions};
 use crate::util::error::Result;

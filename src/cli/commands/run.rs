@@ -1,9 +1,9 @@
-use super::{LaunchFlags, PackagePath};
-use crate::client::launch;
-use crate::package::project::Checked;
+use super::flags::{LaunchFlags, PackagePath, SelectionFlags};
+use crate::host::launch;
+use crate::lint::check::{self, Checked};
 use crate::registry::fetch::{self, FetchOptions, Origin};
 use crate::util::error::{Cannot, Error, Result};
-use crate::util::shell;
+use crate::util::shell::{self, Stderr};
 use clap::Args;
 use mcp_tools_runtime::manifest::Manifest;
 use mcp_tools_runtime::{ServeOptions, Server};
@@ -18,16 +18,31 @@ pub(super) struct Subject {
     #[command(flatten)]
     package: PackagePath,
     #[command(flatten)]
-    fetch: FetchOptions,
+    fetch: FetchFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Downloading")]
+struct FetchFlags {
+    /// The cargo registry that has CRATE@VERSION
+    #[arg(long, value_name = "NAME")]
+    registry: Option<String>,
+    #[command(flatten)]
+    selection: SelectionFlags,
+    /// Fetch a git URL again, although it is cached
+    #[arg(long)]
+    refresh: bool,
 }
 
 impl Subject {
-    pub fn find(&self) -> Result<(Checked, Origin)> {
+    pub fn find(self) -> Result<(Checked, Origin)> {
+        let FetchFlags { registry, selection, refresh } = self.fetch;
+        let options = FetchOptions { registry, selection: selection.into(), refresh };
         let (project, origin) = match &self.spec {
-            Some(spec) => fetch::find(spec, &self.fetch)?,
+            Some(spec) => fetch::find(spec, &options, &Stderr)?,
             None => (self.package.find()?, Origin::Local),
         };
-        Ok((project.runnable()?, origin))
+        Ok((check::runnable(project, &Stderr)?, origin))
     }
 }
 
@@ -45,9 +60,9 @@ impl Run {
     pub fn execute(self) -> Result {
         let ((package, origin), options) = (self.subject.find()?, self.launch.options());
         let prepared = match origin {
-            Origin::Local => package.load_dotenv().and_then(|()| launch::prepare_local(&package, &options)),
-            Origin::Npm => launch::prepare(&package, &options),
-            Origin::Downloaded => launch::prepare_downloaded(&package, options),
+            Origin::Local => package.load_dotenv().and_then(|()| launch::prepare_local(&package, &options, &Stderr)),
+            Origin::Npm => launch::prepare(&package, &options, &Stderr),
+            Origin::Downloaded => launch::prepare_downloaded(&package, options, &Stderr),
         };
         serve(prepared?, &self.serve, |_, _| Ok(()))
     }

@@ -1,8 +1,7 @@
-use super::{PackagePath, parse_assignment};
+use super::flags::{PackagePath, SelectionFlags, parse_assignment};
 use crate::ops::scaffold::update::{self, UpdateOptions};
 use crate::ops::scaffold::{check, sources};
 use crate::util::error::Result;
-use crate::util::git::Selection;
 use crate::util::{files, shell};
 use clap::Subcommand;
 
@@ -14,7 +13,7 @@ pub enum Template {
         #[arg(value_name = "DIR|GIT-URL")]
         source: String,
         #[command(flatten)]
-        selection: Selection,
+        selection: SelectionFlags,
     },
     /// Show the templates that have a name
     List,
@@ -25,7 +24,7 @@ pub enum Template {
         #[arg(value_name = "NAME|DIR|GIT-URL", default_value = ".")]
         template: String,
         #[command(flatten)]
-        selection: Selection,
+        selection: SelectionFlags,
         /// Set one of the template's variables
         #[arg(long, short, value_name = "NAME=VALUE", value_parser = parse_assignment)]
         define: Vec<(String, String)>,
@@ -38,7 +37,7 @@ pub enum Template {
         #[arg(long, value_name = "NAME|DIR|GIT-URL")]
         template: Option<String>,
         #[command(flatten)]
-        selection: Selection,
+        selection: SelectionFlags,
         /// Set a new variable, or change an answer
         #[arg(long, short, value_name = "NAME=VALUE", value_parser = parse_assignment)]
         define: Vec<(String, String)>,
@@ -51,7 +50,7 @@ pub enum Template {
 impl Template {
     pub fn execute(self) -> Result {
         match self {
-            Self::Add { name, source, selection } => sources::add(&name, &source, selection)
+            Self::Add { name, source, selection } => sources::add(&name, &source, selection.into())
                 .map(|source| shell::status("Added", format_args!("`{name}` for {source}"))),
             Self::Remove { name } => {
                 sources::remove(&name).map(|()| shell::status("Removed", format_args!("`{name}`")))
@@ -62,10 +61,11 @@ impl Template {
                     .map(|named| format!("{:<14} {:<11} {}", named.name, named.scope, named.about));
                 shell::data(rows.collect::<Vec<_>>().join("\n"))
             }
-            Self::Check { template, selection, define } => check::check(&template, selection, define),
-            Self::Update { package, template, selection, define, dry_run } => {
-                update::update(&package.find()?.root, &UpdateOptions { template, selection, defined: define, dry_run })
-            }
+            Self::Check { template, selection, define } => check::check(&template, selection.into(), define),
+            Self::Update { package, template, selection, define, dry_run } => update::update(
+                &package.find()?.root,
+                &UpdateOptions { template, selection: selection.into(), defined: define, dry_run },
+            ),
         }
     }
 }

@@ -1,8 +1,10 @@
-use super::{LaunchFlags, PackagePath};
-use crate::client::launch;
+use super::flags::{LaunchFlags, PackagePath};
+use crate::host::launch;
+use crate::lint::check;
 use crate::ops::test::{self, Plan};
 use crate::util::error::Result;
 use crate::util::files;
+use crate::util::shell::{self, Stderr};
 use clap::Args;
 use std::path::PathBuf;
 
@@ -27,13 +29,14 @@ pub struct Test {
 
 impl Test {
     pub fn execute(self) -> Result {
-        let package = self.package.find()?.runnable()?;
+        let package = check::runnable(self.package.find()?, &Stderr)?;
         package.load_dotenv()?;
         let plan = Plan { filter: self.filter, generate: self.generate, seed: self.seed };
-        let cases = test::run(launch::prepare_local(&package, &self.launch.options())?, &plan)?;
+        let cases = test::run(launch::prepare_local(&package, &self.launch.options(), &Stderr)?, &plan, &Stderr)?;
         if let Some(path) = &self.junit {
             files::write(path, test::junit::report(&package.manifest.name, &cases))?;
         }
-        test::conclude(&cases)
+        shell::status("Tested", test::conclude(&cases)?);
+        Ok(())
     }
 }

@@ -1,11 +1,12 @@
-use super::PackagePath;
-use crate::client::launch;
+use super::flags::PackagePath;
+use crate::client::connect;
 use crate::document::Document;
 use crate::lint::{self, Client, Diagnostic, Level, Levels, output};
 use crate::package::project::Project;
 use crate::util::count;
 use crate::util::error::{Error, Result};
-use crate::util::{files, programs, shell};
+use crate::util::shell::{self, Stderr};
+use crate::util::{files, programs};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -55,7 +56,7 @@ impl Validate {
     pub fn execute(self) -> Result {
         let levels = self.levels()?;
         if let Some(server) = &self.server {
-            let tools = launch::connect_remote(server, false)?.list("tools/list", "tools")?;
+            let tools = connect::remote(server, false)?.list("tools/list", "tools")?;
             let document = Document::parse(Path::new("tools-list.json"), &format!("{:#}", json!({ "tools": tools })));
             return self.report(&document, &lint::check_tools_list(&document, &levels));
         }
@@ -101,7 +102,7 @@ impl Validate {
         let in_repository =
             || output::locate(document, diagnostics, &from_repository().unwrap_or_else(|| shown.replace('\\', "/")));
         match self.format {
-            Format::Human => mcp_tools_runtime::stderr::write(&output::human(document, diagnostics)),
+            Format::Human => lint::check::show(document, diagnostics, &Stderr),
             Format::Json => shell::json(&json!({ "diagnostics": output::locate(document, diagnostics, &shown) }))?,
             Format::Sarif => shell::json(&output::sarif(&in_repository()))?,
             Format::Github if diagnostics.is_empty() => {}

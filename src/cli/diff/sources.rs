@@ -86,8 +86,8 @@ fn at_commit(project: &Project, commit: &str, label: &str) -> Result<Contract> {
         programs::output(programs::git(&project.root).args(["show", &format!("{commit}:./{file}")]), Kind::Package)
     };
     let text = show(MANIFEST).map_err(|_| Error::package(format!("the package had no {MANIFEST} at `{label}`")))?;
-    let language = project.language();
-    let package_file = show(language.package_file()).ok().and_then(|text| language.parse_package_file(&text));
+    let package_file =
+        project.language().and_then(|language| language.parse_package_file(&show(language.package_file()).ok()?));
     let version = package_file
         .as_ref()
         .and_then(crate::package::project::declared_version)

@@ -1,6 +1,8 @@
 //! The host crate's `Cargo.toml`.
 
-use super::{CargoPackage, Flavor, runtime_source};
+use super::options::Flavor;
+use super::runtime_source;
+use crate::package::cargo::CargoPackage;
 use crate::util::error::{Cannot, Result};
 use crate::util::files;
 use serde_json::{Value, json};

@@ -1,17 +1,18 @@
 //! Runs cargo on a host crate.
 
-use super::{BuildOptions, CargoPackage, Flavor};
+use super::options::{BuildOptions, Flavor};
+use crate::package::cargo::CargoPackage;
 use crate::util::error::{Cannot, Error, Kind, Result};
-use crate::util::{programs, shell};
+use crate::util::programs;
+use crate::util::progress::Progress;
 use cargo_metadata::Message;
-use indicatif::{ProgressBar, ProgressStyle};
-use mcp_tools_runtime::stderr;
+use indicatif::ProgressBar;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-/// Has cargo settle the host's lock file, without building.
+/// Has cargo complete the host's lock file, without building.
 pub(super) fn resolve(root: &Path, host: &Path) -> Result {
     let mut command = programs::cargo(root);
     command.args(["tree", "--quiet", "--depth", "0", "--manifest-path"]).arg(host.join("Cargo.toml"));
@@ -25,12 +26,13 @@ pub(super) fn compile(
     cargo: &CargoPackage,
     flavor: Flavor,
     options: &BuildOptions,
+    progress: &dyn Progress,
 ) -> Result<PathBuf> {
     let mut command = programs::cargo(root);
     command.args([
         "build",
         "--message-format",
-        if shell::has_color() { "json-diagnostic-rendered-ansi" } else { "json" },
+        if progress.has_color() { "json-diagnostic-rendered-ansi" } else { "json" },
         "--color",
         "never",
     ]);
@@ -45,13 +47,11 @@ pub(super) fn compile(
     let (messages, status_lines) =
         (child.stdout.take().expect("it is piped"), child.stderr.take().expect("it is piped"));
 
-    let bar = ProgressBar::new_spinner().with_style(
-        ProgressStyle::with_template("{spinner:>12.cyan} {pos} crates, {elapsed}: {msg}").expect("it is valid"),
-    );
+    let bar = progress.build_spinner();
     let name = format!("{} v{}", cargo.package.name, cargo.package.version);
     let (mut program, mut diagnostics) = (None, String::new());
     let cargo_said = std::thread::scope(|scope| {
-        let status = scope.spawn(|| follow(status_lines, &bar, &name));
+        let status = scope.spawn(|| follow(status_lines, &bar, &name, progress));
         for message in Message::parse_stream(BufReader::new(messages)).map_while(std::result::Result::ok) {
             match message {
                 Message::CompilerArtifact(artifact) => program = artifact.executable.or(program.take()),
@@ -65,11 +65,11 @@ pub(super) fn compile(
     bar.finish_and_clear();
     match program.filter(|_| succeeded) {
         Some(program) => {
-            // Cargo replays old warnings on every run; they are news only when something was compiled.
+            // Cargo replays old warnings on every run, so they are shown only when something was compiled.
             if bar.position() > 0 {
-                stderr::write(&diagnostics);
+                progress.diagnostics(&diagnostics);
                 let what = if flavor == Flavor::Worker { "worker" } else { "executable" };
-                shell::status("Finished", format_args!("the {what} in {:.2}s", bar.elapsed().as_secs_f32()));
+                progress.status("Finished", &format!("the {what} in {:.2}s", bar.elapsed().as_secs_f32()));
             }
             Ok(program.into())
         }
@@ -81,19 +81,19 @@ pub(super) fn compile(
 }
 
 /// Turns cargo's status lines into one line and a spinner, and returns the lines that were something else.
-fn follow(status_lines: impl std::io::Read, bar: &ProgressBar, package: &str) -> String {
+fn follow(status_lines: impl std::io::Read, bar: &ProgressBar, package: &str, progress: &dyn Progress) -> String {
     let mut others = String::new();
     for line in BufReader::new(status_lines).lines().map_while(std::result::Result::ok) {
         match line.trim_start().split_once(' ') {
             Some(("Compiling", what)) => {
                 if bar.position() == 0 {
-                    shell::status("Compiling", package);
+                    progress.status("Compiling", package);
                     bar.enable_steady_tick(Duration::from_millis(100));
                 }
                 bar.inc(1);
                 bar.set_message(what.split(' ').next().unwrap_or_default().to_owned());
             }
-            Some(("Blocking", what)) if what.contains("directory") => shell::status("Blocking", what),
+            Some(("Blocking", what)) if what.contains("directory") => progress.status("Blocking", what),
             Some(("Finished" | "Locking" | "Adding" | "Updating" | "Downloading" | "Downloaded" | "Blocking", _)) => {}
             _ => others += &format!("{line}\n"),
         }

@@ -1,7 +1,8 @@
 //! The host crate's `Cargo.lock`: the package's versions, and our tested ones for the rest.
 
 use crate::util::error::{Cannot, Result};
-use crate::util::{files, shell};
+use crate::util::files;
+use crate::util::progress::Progress;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
@@ -47,7 +48,12 @@ fn read(folder: &Path) -> LockFile {
 }
 
 /// Writes the lock file anew, and has cargo `resolve` it, whenever the package's has changed.
-pub(super) fn update(workspace_root: &Path, host: &Path, resolve: impl Fn() -> Result) -> Result {
+pub(super) fn update(
+    workspace_root: &Path,
+    host: &Path,
+    resolve: impl Fn() -> Result,
+    progress: &dyn Progress,
+) -> Result {
     let theirs = files::read_if_present(&workspace_root.join("Cargo.lock"))?.unwrap_or_default();
     let sources = [&theirs, TESTED, &files::read_text(&workspace_root.join("Cargo.toml"))?].concat();
     let (stamp_file, stamp) = (host.join("Cargo.lock.source"), files::short_hash(sources));
@@ -72,7 +78,7 @@ pub(super) fn update(workspace_root: &Path, host: &Path, resolve: impl Fn() -> R
     if !resolved.patch.unused.is_empty() {
         resolved = seed(&resolved.patch.unused)?;
     }
-    report_moved(&theirs, &resolved);
+    report_moved(&theirs, &resolved, progress);
     files::write(&stamp_file, stamp)
 }
 
@@ -89,7 +95,7 @@ pub(super) fn depends_on_tokio(host: &Path, package: &str) -> bool {
     seen.contains("tokio")
 }
 
-fn report_moved(theirs: &LockFile, resolved: &LockFile) {
+fn report_moved(theirs: &LockFile, resolved: &LockFile, progress: &dyn Progress) {
     for locked in theirs.package.iter().filter(|locked| locked.source.is_some()) {
         if let Some(used) = resolved
             .package
@@ -97,7 +103,7 @@ fn report_moved(theirs: &LockFile, resolved: &LockFile) {
             .find(|used| used.name == locked.name && used.range() == locked.range() && used.version != locked.version)
         {
             let Locked { name, version, .. } = locked;
-            shell::warn(format_args!(
+            progress.warn(&format!(
                 "the server is built with {name} {}, where Cargo.lock has {version}; `cargo update {name}` aligns them",
                 used.version
             ));

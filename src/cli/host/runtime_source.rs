@@ -2,24 +2,16 @@
 
 use crate::util::error::Result;
 use crate::util::files;
-use include_dir::{Dir, DirEntry, File, include_dir};
+use include_dir::{Dir, include_dir};
 use std::path::PathBuf;
 use toml_edit::DocumentMut;
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/runtime");
 const CARGO_TOML: &str = include_str!("../../../Cargo.toml");
 
-pub fn all_files<'a>(folder: &'a Dir<'a>) -> Vec<&'a File<'a>> {
-    let below = |entry: &'a DirEntry| match entry {
-        DirEntry::Dir(inner) => all_files(inner),
-        DirEntry::File(file) => vec![file],
-    };
-    folder.entries().iter().flat_map(below).collect()
-}
-
 /// The folder of the unpacked crate. It is named by its contents, so its files never change under cargo.
 pub fn unpack() -> Result<PathBuf> {
-    let mut sources = all_files(&SOURCE);
+    let mut sources = files::all_files(&SOURCE);
     sources.sort_by_key(|file| file.path());
     let contents: Vec<&[u8]> = sources.iter().map(|file| file.contents()).chain([CARGO_TOML.as_bytes()]).collect();
     let folder = files::cache_dir()?.join(format!("runtime-{}", files::short_hash(contents.concat())));

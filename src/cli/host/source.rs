@@ -1,7 +1,7 @@
 //! The host crate's `main.rs`. Each function gets a direct call, so that rustc's errors point at the user's code.
 
-use super::Flavor;
-use crate::package::project::Checked;
+use super::options::Flavor;
+use crate::lint::check::Checked;
 use crate::package::rust_source::Callable;
 use crate::util::error::{Cannot, Error, Result};
 use cargo_metadata::diagnostic::Diagnostic;

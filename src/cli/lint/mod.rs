@@ -1,5 +1,6 @@
 //! The linter. It reads a manifest or a `tools/list` result, and never runs a package's code.
 
+pub mod check;
 pub mod fix;
 pub mod output;
 pub mod reference;

@@ -2,7 +2,7 @@
 
 use super::{Diagnostic, RULES};
 use crate::document::Document;
-use crate::util::{credentials, files, shell};
+use crate::util::{credentials, files};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -56,8 +56,8 @@ fn tool_name<'a>(document: &'a Document, pointer: &str) -> Option<&'a str> {
     document.value.pointer(tools)?[index]["name"].as_str()
 }
 
-pub fn human(document: &Document, diagnostics: &[Diagnostic]) -> String {
-    let renderer = if shell::has_color() { Renderer::styled() } else { Renderer::plain() };
+pub fn human(document: &Document, diagnostics: &[Diagnostic], has_color: bool) -> String {
+    let renderer = if has_color { Renderer::styled() } else { Renderer::plain() };
     let path = files::shown(&document.path);
     let line_of = |diagnostic: &Diagnostic| document.line(span(document, diagnostic).start).0;
     let sensitive_lines: HashSet<_> = diagnostics.iter().filter(|found| found.is_sensitive).map(line_of).collect();

@@ -1,8 +1,9 @@
 //! `dev`: watches a package, and swaps it under a running server.
 
-use crate::client::launch::{self, LaunchOptions};
 use crate::codegen;
-use crate::host::CargoPackage;
+use crate::host::launch::{self, LaunchOptions};
+use crate::lint::check;
+use crate::package::cargo::CargoPackage;
 use crate::package::project::{Language, MANIFEST, Project};
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::{files, shell};
@@ -31,7 +32,7 @@ pub struct Reloader {
     resource_files: BTreeMap<PathBuf, String>,
     /// Files that the manifest names before they exist. Writing one mends the package.
     awaited: Vec<PathBuf>,
-    language: Language,
+    language: Option<Language>,
 }
 
 impl Reloader {
@@ -45,7 +46,7 @@ impl Reloader {
                 .map(|event| sender.send(event).is_ok());
         });
         let (watched, generated, resource_files, awaited) = Default::default();
-        let (watcher, source_roots, language) = (watcher.cannot("watch files")?, vec![root.into()], Language::Rust);
+        let (watcher, source_roots, language) = (watcher.cannot("watch files")?, vec![root.into()], None);
         let mut reloader = Self {
             root: root.into(),
             options,
@@ -89,7 +90,7 @@ impl Reloader {
         let resources = project.document.value["resources"].as_array().into_iter().flatten();
         let named = resources.filter_map(|it| Some(self.root.join(files::normalized(it["file"].as_str()?)?)));
         self.awaited = named.filter(|file| !file.exists()).collect();
-        let package = project.runnable()?;
+        let package = check::runnable(project, &shell::Stderr)?;
         (self.language, self.generated) = (package.language(), codegen::path(&package));
         let served = package
             .manifest
@@ -97,7 +98,7 @@ impl Reloader {
             .iter()
             .filter_map(|it| Some((self.root.join(files::normalized(it.file.as_ref()?)?), it.uri.clone()?)));
         self.resource_files = served.collect();
-        if dependencies_changed && self.language == Language::Rust {
+        if dependencies_changed && package.is_rust() {
             let mut unvisited = vec![self.root.clone()];
             let mut visited = HashSet::new();
             while let Some(root) = unvisited.pop() {
@@ -114,14 +115,14 @@ impl Reloader {
                 }
             }
         }
-        launch::prepare_local(&package, &self.options)
+        launch::prepare_local(&package, &self.options, &shell::Stderr)
     }
 
     /// Data files are left out, or a tool that writes into its package would restart itself.
     fn is_source(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_code = Language::of_file(&name) == Some(self.language) && !name.starts_with('.');
-        let is_manifest = name == MANIFEST || name == self.language.package_file();
+        let is_code = self.language.is_some() && Language::of_file(&name) == self.language && !name.starts_with('.');
+        let is_manifest = name == MANIFEST || self.language.is_some_and(|language| name == language.package_file());
         (is_code || is_manifest || self.awaited.iter().any(|file| file == path))
             && Some(path) != self.generated.as_deref()
     }

@@ -1,5 +1,6 @@
 //! A package on disk: its manifest, its package file, its sources and its `.env`.
 
+pub mod cargo;
 pub mod dotenv;
 pub mod project;
 pub mod rust_source;

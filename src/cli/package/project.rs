@@ -1,11 +1,10 @@
-//! A tool package on disk: finding it, and checking it before anything uses it.
+//! A tool package on disk: finding it, and reading what its files say.
 
 use crate::document::{Document, is_named_yaml};
-use crate::lint::{self, Levels};
+use crate::package::cargo::CargoPackage;
 use crate::package::rust_source::Library;
-use crate::util::count;
 use crate::util::error::{Error, Result};
-use crate::util::{files, shell};
+use crate::util::files;
 use mcp_tools_runtime::manifest::Manifest;
 use serde::Deserialize;
 use serde_json::Value;
@@ -61,20 +60,6 @@ pub struct Project {
     library: OnceCell<Library>,
 }
 
-/// A project that has no errors, and so can run.
-pub struct Checked {
-    pub project: Project,
-    pub manifest: Manifest,
-}
-
-impl std::ops::Deref for Checked {
-    type Target = Project;
-
-    fn deref(&self) -> &Project {
-        &self.project
-    }
-}
-
 impl Project {
     pub fn new(root: PathBuf, document: Document) -> Self {
         Self { root, document, package_file: OnceCell::new(), library: OnceCell::new() }
@@ -123,37 +108,43 @@ impl Project {
         !is_named_yaml(path) && value["tools"][0].get("implementation").is_none()
     }
 
-    /// The language of the first function, or failing that of the package file.
-    pub fn language(&self) -> Language {
+    /// The language of the first function, or else of the package file. A package with neither has no language.
+    pub fn language(&self) -> Option<Language> {
         let entries = ["tools", "resources", "prompts"]
             .into_iter()
             .filter_map(|key| self.document.value[key].as_array())
             .flatten();
         let mut files =
             entries.flat_map(|entry| [entry, &entry["complete"]]).filter_map(|entry| entry["implementation"].as_str());
-        let by_package_file =
-            || if self.root.join("Cargo.toml").exists() { Language::Rust } else { Language::JavaScript };
-        files.find_map(Language::of_file).unwrap_or_else(by_package_file)
+        let has_package_file = |language: &Language| self.root.join(language.package_file()).exists();
+        files
+            .find_map(Language::of_file)
+            .or_else(|| [Language::Rust, Language::JavaScript].into_iter().find(has_package_file))
+    }
+
+    pub fn is_rust(&self) -> bool {
+        self.language() == Some(Language::Rust)
     }
 
     /// `Cargo.toml` or `package.json`, if it is there and can be parsed.
     pub fn package_file(&self) -> Option<&Value> {
         let read = || {
-            let text = std::fs::read_to_string(self.root.join(self.language().package_file())).ok()?;
-            self.language().parse_package_file(&text)
+            let language = self.language()?;
+            let text = std::fs::read_to_string(self.root.join(language.package_file())).ok()?;
+            language.parse_package_file(&text)
         };
         self.package_file.get_or_init(read).as_ref()
     }
 
     pub fn package_name(&self) -> Option<&str> {
         let file = self.package_file()?;
-        if self.language() == Language::Rust { &file["package"]["name"] } else { &file["name"] }.as_str()
+        if self.is_rust() { &file["package"]["name"] } else { &file["name"] }.as_str()
     }
 
     /// Cargo is asked only for a version that is inherited from a workspace.
     pub fn version(&self) -> Option<semver::Version> {
         let file = self.package_file()?;
-        let inherited = || crate::host::CargoPackage::of(&self.root).ok().map(|cargo| cargo.package.version);
+        let inherited = || CargoPackage::of(&self.root).ok().map(|cargo| cargo.package.version);
         declared_version(file).or_else(|| file["package"]["version"].is_object().then(inherited)?)
     }
 
@@ -171,30 +162,6 @@ impl Project {
     /// The manifest as data, if its structure allows.
     pub fn manifest(&self) -> Option<Manifest> {
         Manifest::deserialize(&self.document.value).ok()
-    }
-
-    /// For commands that run the package: errors stop them, denied lints are only reported, warnings are left out.
-    pub fn runnable(self) -> Result<Checked> {
-        let diagnostics = lint::check_project(&self, &Levels { skip_warnings: true, ..Levels::default() });
-        let (errors, denied): (Vec<_>, Vec<_>) = diagnostics.into_iter().partition(lint::Diagnostic::stops_running);
-        if !errors.is_empty() {
-            let problems = lint::output::human(&self.document, &errors);
-            let summary = format!("the package cannot run, because of {}", count(errors.len(), "error"));
-            return Err(Error::package(format!("{summary}\n\n{}", problems.trim_end())));
-        }
-        if !denied.is_empty() {
-            mcp_tools_runtime::stderr::write(&lint::output::human(&self.document, &denied));
-            shell::note("the package runs all the same, but `validate` and `publish` will refuse it");
-        }
-        self.assume_checked()
-    }
-
-    /// For a project in which the linter has found no errors.
-    pub fn assume_checked(self) -> Result<Checked> {
-        let manifest = Manifest::deserialize(&self.document.value);
-        let manifest = manifest
-            .map_err(|error| Error::package(format!("cannot read {}: {error}", self.document.path.display())))?;
-        Ok(Checked { project: self, manifest })
     }
 
     /// The variables of the package's `.env`, in order.

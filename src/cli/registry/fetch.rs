@@ -3,21 +3,17 @@
 use crate::package::project::{MANIFEST, Project};
 use crate::registry::{self, Registry};
 use crate::util::error::{Cannot, Error, Kind, Result};
+use crate::util::files;
 use crate::util::git::{self, Selection};
-use crate::util::{files, shell};
+use crate::util::progress::Progress;
 use std::path::{Path, PathBuf};
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Downloading")]
 pub struct FetchOptions {
-    /// The cargo registry that has CRATE@VERSION
-    #[arg(long, value_name = "NAME")]
-    registry: Option<String>,
-    #[command(flatten)]
-    selection: Selection,
-    /// Fetch a git URL again, although it is cached
-    #[arg(long)]
-    refresh: bool,
+    /// The name of a cargo registry.
+    pub registry: Option<String>,
+    pub selection: Selection,
+    /// Fetch a git URL again, although it is cached.
+    pub refresh: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,14 +25,14 @@ pub enum Origin {
     Downloaded,
 }
 
-pub fn find(spec: &str, options: &FetchOptions) -> Result<(Project, Origin)> {
+pub fn find(spec: &str, options: &FetchOptions, progress: &dyn Progress) -> Result<(Project, Origin)> {
     let versioned = spec.rsplit_once('@').filter(|(name, _)| !name.is_empty() && !name.contains('/'));
     let (folder, origin) = if git::is_url(spec) {
-        (from_git(spec, options)?, Origin::Downloaded)
+        (from_git(spec, options, progress)?, Origin::Downloaded)
     } else if Path::new(spec).exists() || Path::new(spec).is_absolute() || spec.starts_with('.') {
         (spec.into(), Origin::Local)
     } else if let Some((name, version)) = versioned {
-        (from_registry(name, version, options)?, Origin::Downloaded)
+        (from_registry(name, version, options, progress)?, Origin::Downloaded)
     } else {
         let missing = || {
             let help = if spec.starts_with('@') {
@@ -92,10 +88,14 @@ impl Cache {
     }
 }
 
-fn from_git(url: &str, FetchOptions { selection, refresh, .. }: &FetchOptions) -> Result<PathBuf> {
+fn from_git(
+    url: &str,
+    FetchOptions { selection, refresh, .. }: &FetchOptions,
+    progress: &dyn Progress,
+) -> Result<PathBuf> {
     let cache = Cache::of((url, selection))?;
     let fetch = |into: &Path| {
-        let commit = git::clone(url, selection, into)?;
+        let commit = git::clone(url, selection, into, progress)?;
         let folder = selection.folder_in(into)?;
         if !folder.join(MANIFEST).exists() {
             let place = selection.subfolder.as_deref().unwrap_or("its top folder");
@@ -107,7 +107,7 @@ fn from_git(url: &str, FetchOptions { selection, refresh, .. }: &FetchOptions) -
     selection.folder_in(&cache.current().filter(|_| !refresh).map_or_else(|| cache.add(true, fetch), Ok)?)
 }
 
-fn from_registry(name: &str, version: &str, options: &FetchOptions) -> Result<PathBuf> {
+fn from_registry(name: &str, version: &str, options: &FetchOptions, progress: &dyn Progress) -> Result<PathBuf> {
     let wanted = registry::requirement(version)
         .ok_or_else(|| Error::usage(format!("`{version}` is not a version")).help("write it as 1.2.3, or as latest"))?;
     let mut registry = Registry::cargo(options.registry.as_deref(), Path::new("."));
@@ -115,7 +115,7 @@ fn from_registry(name: &str, version: &str, options: &FetchOptions) -> Result<Pa
     // A client gives a server only seconds to start, and there is a version to fall back on.
     registry.retries = !(is_latest && cache.current().is_some());
     let fetch = |into: &Path| {
-        shell::status("Fetching", format_args!("{name}@{version}"));
+        progress.status("Fetching", &format!("{name}@{version}"));
         let download = registry
             .download(name, &wanted)?
             .ok_or_else(|| Error::usage(format!("the registry has no library `{name}` of version {version}")))?;
@@ -134,7 +134,7 @@ fn from_registry(name: &str, version: &str, options: &FetchOptions) -> Result<Pa
     };
     match (cache.version(version).map_or_else(|| cache.add(is_latest, fetch), Ok), cache.current()) {
         (Err(error), Some(last)) if is_latest && error.kind == Kind::Environment => {
-            shell::warn("the registry cannot be reached, so the version that was last fetched is used");
+            progress.warn("the registry cannot be reached, so the version that was last fetched is used");
             Ok(last)
         }
         (fetched, _) => fetched,

@@ -69,12 +69,12 @@ impl Registry {
     /// Where `project` is published, unless `named` says otherwise.
     pub fn of(project: &Project, named: Option<&str>) -> Self {
         let declared = project.package_file().unwrap_or(&Value::Null);
-        if project.language() == Language::JavaScript {
+        if !project.is_rust() {
             let name = named.or(declared["publishConfig"]["registry"].as_str()).map(Into::into);
             let scope = project.package_name().and_then(|name| Some(name.split_once('/')?.0.into()));
             return Self { language: Language::JavaScript, name, scope, retries: true, folder: project.root.clone() };
         }
-        let allowed = || crate::host::CargoPackage::of(&project.root).ok()?.package.publish;
+        let allowed = || crate::package::cargo::CargoPackage::of(&project.root).ok()?.package.publish;
         let only = named
             .is_none()
             .then(allowed)
@@ -217,7 +217,7 @@ pub fn pack(command: &mut Command, into: &Path, kind: Kind) -> Result<(PathBuf, 
 
 /// Installs what a JavaScript package needs in order to run.
 pub fn install_dependencies(project: &Project) -> Result {
-    if project.language() == Language::JavaScript
+    if project.language() == Some(Language::JavaScript)
         && project.package_file().is_some_and(|file| file.get("dependencies").is_some())
     {
         programs::output(

@@ -1,7 +1,7 @@
 //! Zip and tar.gz archives whose bytes depend on nothing but their files.
 
-use crate::ops::scaffold::Files;
 use crate::util::error::{Cannot, Result};
+use crate::util::files::Files;
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use std::io::{Cursor, Write};
 use std::path::Path;

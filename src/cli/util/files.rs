@@ -1,10 +1,32 @@
 //! Reading and writing files so that a failure leaves none half-written.
 
 use crate::util::error::{Cannot, Error, Result};
+use include_dir::Dir;
 use sha2::{Digest, Sha256};
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
+
+#[derive(Clone, PartialEq)]
+pub struct File {
+    pub bytes: Vec<u8>,
+    pub is_executable: bool,
+}
+
+impl From<String> for File {
+    fn from(text: String) -> Self {
+        Self { bytes: text.into(), is_executable: false }
+    }
+}
+
+/// By relative path. A package is a list of files before any of it is written.
+pub type Files = BTreeMap<String, File>;
+
+/// Every file below a folder that is embedded in this program.
+pub fn all_files<'a>(folder: &'a Dir<'a>) -> Vec<&'a include_dir::File<'a>> {
+    folder.files().chain(folder.dirs().flat_map(all_files)).collect()
+}
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).cannot(format_args!("read {}", path.display()))

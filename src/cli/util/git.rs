@@ -1,27 +1,20 @@
 //! Fetching from git, with the system's own program so that SSH keys and credential helpers work.
 
 use crate::util::error::{Error, Kind, Result};
-use crate::util::{programs, shell};
+use crate::util::progress::Progress;
+use crate::util::{files, programs};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 /// Which commit of a repository, and which part of it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
-    /// The git branch to use
-    #[arg(long, conflicts_with_all = ["tag", "rev"])]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
-    /// The git tag to use
-    #[arg(long, conflicts_with = "rev")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tag: Option<String>,
-    /// The git commit to use
-    #[arg(long)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rev: Option<String>,
-    /// The folder to use, within the repository
-    #[arg(long, value_name = "DIR")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subfolder: Option<String>,
 }
@@ -39,9 +32,8 @@ impl Selection {
 
     /// The selected folder of a checkout.
     pub fn folder_in(&self, checkout: &Path) -> Result<std::path::PathBuf> {
-        let (checkout, subfolder) =
-            (crate::util::files::canonical(checkout)?, self.subfolder.as_deref().unwrap_or("."));
-        let folder = crate::util::files::canonical(&checkout.join(subfolder))
+        let (checkout, subfolder) = (files::canonical(checkout)?, self.subfolder.as_deref().unwrap_or("."));
+        let folder = files::canonical(&checkout.join(subfolder))
             .ok()
             .filter(|folder| folder.starts_with(&checkout) && folder.is_dir());
         folder.ok_or_else(|| Error::usage(format!("there is no sub-folder `{subfolder}` in the source")))
@@ -53,13 +45,13 @@ pub fn is_url(text: &str) -> bool {
 }
 
 /// Checks `url` out into the empty folder `into`, and returns the commit.
-pub fn clone(url: &str, selection: &Selection, into: &Path) -> Result<String> {
-    shell::status("Fetching", programs::without_passwords(url));
+pub fn clone(url: &str, selection: &Selection, into: &Path, progress: &dyn Progress) -> Result<String> {
+    progress.status("Fetching", &programs::without_passwords(url));
     let mut command = programs::git(Path::new("."));
     command.args(["clone", "--quiet", "--config", "core.autocrlf=false", "--config", "advice.detachedHead=false"]);
     command.args(selection.branch.iter().chain(&selection.tag).map(|name| format!("--branch={name}")));
     command.args(selection.rev.is_none().then_some("--depth=1")).arg("--").arg(url).arg(into);
-    if !shell::is_interactive() {
+    if !progress.is_interactive() {
         command.env("GIT_TERMINAL_PROMPT", "0");
     }
     programs::output(&mut command, Kind::Environment)?;
@@ -83,10 +75,7 @@ pub fn commit(folder: &Path, revision: &str) -> Option<String> {
 
 /// The top folder of the repository that holds `folder`.
 pub fn top_level(folder: &Path) -> Option<std::path::PathBuf> {
-    crate::util::files::canonical(
-        programs::answer(programs::git(folder).args(["rev-parse", "--show-toplevel"]))?.as_ref(),
-    )
-    .ok()
+    files::canonical(programs::answer(programs::git(folder).args(["rev-parse", "--show-toplevel"]))?.as_ref()).ok()
 }
 
 /// The files below `folder` that are changed or new, or `None` outside a repository.

@@ -1,6 +1,7 @@
-//! The one voice: status on stderr as cargo words it, and data on stdout.
+//! All printing and prompting. Status goes to stderr, worded as cargo does, and data goes to stdout.
 
 use crate::util::error::{Cannot, Error, Result};
+use indicatif::{ProgressBar, ProgressStyle};
 use mcp_tools_runtime::stderr;
 use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, Write};
@@ -93,5 +94,30 @@ impl crate::util::progress::Progress for Stderr {
 
     fn warn(&self, message: &str) {
         warn(message);
+    }
+
+    fn failed(&self, verb: &str, message: &str) {
+        failed(verb, message);
+    }
+
+    fn note(&self, message: &str) {
+        note(message);
+    }
+
+    fn diagnostics(&self, rendered: &str) {
+        stderr::write(rendered);
+    }
+
+    fn build_spinner(&self) -> ProgressBar {
+        let style = ProgressStyle::with_template("{spinner:>12.cyan} {pos} crates, {elapsed}: {msg}");
+        ProgressBar::new_spinner().with_style(style.expect("the template is valid"))
+    }
+
+    fn has_color(&self) -> bool {
+        has_color()
+    }
+
+    fn is_interactive(&self) -> bool {
+        is_interactive()
     }
 }

@@ -18,7 +18,7 @@ fn check(subject: &Subject, report: &mut Report) {
     for (place, file, _) in subject.functions() {
         let problem = verdicts.entry(file).or_insert_with(|| match Language::of_file(file) {
             None => Some((format!("`{file}` is not a .rs, .js, .cjs, .mjs or .ts file"), None)),
-            Some(other) if other != language => {
+            Some(other) if Some(other) != language => {
                 Some(("a package's functions must all be in one language".into(), None))
             }
             Some(_) => problem(project, file),
@@ -33,7 +33,7 @@ fn check(subject: &Subject, report: &mut Report) {
         }
     }
     if let Some((place, ..)) =
-        subject.functions().next().filter(|_| language == Language::Rust && project.package_name().is_none())
+        subject.functions().next().filter(|_| project.is_rust() && project.package_name().is_none())
     {
         report.at(
             place.at("implementation"),

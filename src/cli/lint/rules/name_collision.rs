@@ -1,7 +1,6 @@
 use crate::codegen::names;
 use crate::document::child_pointer;
 use crate::lint::{Level, Report, Rule, Subject};
-use crate::package::project::Language;
 use std::collections::HashMap;
 
 pub const RULE: Rule = Rule { name: "name-collision", level: Level::Warn, clients: &[], docs: DOCS, check };
@@ -24,7 +23,7 @@ fn check(subject: &Subject, report: &mut Report) {
         }
     };
     distinct(names::pascal_case, &mut subject.tools.iter().map(|tool| (tool.at("name"), tool.name())));
-    let is_rust = subject.project.is_some_and(|project| project.language() == Language::Rust);
+    let is_rust = subject.project.is_some_and(|project| project.is_rust());
     for (_, node) in subject.nodes().filter(|(root, _)| root.is_input || is_rust) {
         let properties = node.value["properties"].as_object().into_iter().flatten();
         distinct(

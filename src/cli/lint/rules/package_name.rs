@@ -10,11 +10,9 @@ People install the package by one name and would then see the server under anoth
 fn check(subject: &Subject, report: &mut Report) {
     let Some(project) = subject.project else { return };
     if let (Some(own), Some(package)) = (subject.value["name"].as_str(), project.package_name())
+        && let Some(language) = project.language()
         && own != package
     {
-        report.at(
-            "/name",
-            format!("the manifest is named `{own}`, but {} says `{package}`", project.language().package_file()),
-        );
+        report.at("/name", format!("the manifest is named `{own}`, but {} says `{package}`", language.package_file()));
     }
 }

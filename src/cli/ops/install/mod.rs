@@ -3,9 +3,10 @@
 pub mod clients;
 mod config;
 
-use crate::client::launch::{self, LaunchOptions};
+use crate::client::connect;
+use crate::host::launch::{self, LaunchOptions};
 use crate::host::{self, BuildOptions, Flavor};
-use crate::package::project::{Checked, Language};
+use crate::lint::check::Checked;
 use crate::registry::fetch::Origin;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::{files, git, shell};
@@ -125,25 +126,23 @@ pub fn install(package: &Checked, origin: Origin, destination: &Destination, opt
     if !destination.force {
         check_source(&folder, &source, &name)?;
     }
-    let is_rust = package.language() == Language::Rust;
+    let is_rust = package.is_rust();
     let program = folder.join(format!("{}{}", if is_rust { &name } else { "cargo-mcp" }, std::env::consts::EXE_SUFFIX));
     let (mut arguments, launch) = (Vec::new(), LaunchOptions { node: options.node.clone(), ..Default::default() });
     if !is_rust {
+        arguments.extend(["run".into(), package.root.display().to_string()]);
+    }
+    if launch::needs_node(package) {
         // Clients start servers without the shell's PATH.
         let node = std::path::absolute(launch::find_node(&launch)?).cannot("find Node.js")?;
-        arguments.extend([
-            "run".into(),
-            package.root.display().to_string(),
-            "--node".into(),
-            node.display().to_string(),
-        ]);
+        arguments.extend(["--node".into(), node.display().to_string()]);
     }
     arguments.extend(launch::grant_flags(&options.grant));
     if !destination.dry_run {
         let built = if is_rust {
             build(package, origin, options)?
         } else {
-            package.load_dotenv().and_then(|()| launch::check_loads(package, &launch))?;
+            package.load_dotenv().and_then(|()| launch::check_loads(package, &launch, &shell::Stderr))?;
             std::env::current_exe().cannot("find this program")?
         };
         // First where it was built, so that a version which does not start never replaces one that does.
@@ -179,12 +178,17 @@ pub fn install(package: &Checked, origin: Origin, destination: &Destination, opt
 
 fn build(package: &Checked, origin: Origin, options: &InstallOptions) -> Result<PathBuf> {
     let target_dir = if origin == Origin::Local {
-        host::refresh_types(package).map(|()| None)?
+        host::refresh_types(package, &shell::Stderr).map(|()| None)?
     } else {
         Some(launch::shared_target_dir()?)
     };
-    Ok(host::build(package, Flavor::Executable, &BuildOptions { release: !options.debug, target: None, target_dir })?
-        .program)
+    Ok(host::build(
+        package,
+        Flavor::Executable,
+        &BuildOptions { release: !options.debug, target: None, target_dir },
+        &shell::Stderr,
+    )?
+    .program)
 }
 
 /// Starts the server as a client would.
@@ -196,7 +200,7 @@ fn prove(program: &Path, arguments: &[String], package: &Checked) -> Result {
             .into_iter()
             .filter_map(|name| Some((name, std::env::var_os(name)?))),
     );
-    launch::check_start(command, &package.manifest)
+    connect::check_start(command, &package.manifest)
 }
 
 /// What we set in an entry. A value that the user put in our `old` entry stays. No secret's value is ever written.

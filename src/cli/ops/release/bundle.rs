@@ -3,12 +3,14 @@
 use super::deployment;
 use super::metadata::Metadata;
 use super::secrets::Scanner;
-use crate::client::launch;
+use crate::client::connect;
+use crate::host::launch;
 use crate::host::{self, BuildOptions, Flavor};
-use crate::ops::scaffold::{File, Files};
-use crate::package::project::{Checked, MANIFEST, Project};
+use crate::lint::check::Checked;
+use crate::package::project::{MANIFEST, Project};
 use crate::util::archive;
 use crate::util::error::{Error, Kind, Result};
+use crate::util::files::{File, Files};
 use crate::util::{files, programs, shell};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -51,8 +53,8 @@ pub fn package(
     targets: &[String],
     options: &BundleOptions,
 ) -> Result<Vec<PathBuf>> {
-    host::refuse_javascript(&project)?;
-    let package = super::publish::validate(project)?;
+    host::require_rust(&project)?;
+    let package = crate::lint::check::strict(project, &shell::Stderr)?;
     let metadata = Metadata::of(&package)?;
     let targets: Vec<_> = if targets.is_empty() { vec![None] } else { targets.iter().cloned().map(Some).collect() };
     let each = targets.iter().flat_map(|target| {
@@ -135,7 +137,7 @@ pub(super) fn make(
         shell::warn(format_args!("{file_name} is for another platform, so it is not started"));
     }
     let start =
-        |unpacked: &Path| launch::check_start(std::process::Command::new(unpacked.join(&program)), &package.manifest);
+        |unpacked: &Path| connect::check_start(std::process::Command::new(unpacked.join(&program)), &package.manifest);
     write_checked(&path, &bundle, |unpacked| if can_start { start(unpacked) } else { Ok(()) })?;
     shell::status("Packaged", format_args!("{file_name}: {}", bundle.keys().cloned().collect::<Vec<_>>().join(", ")));
     Ok(path)
@@ -200,6 +202,7 @@ fn collect<'a>(
         package,
         Flavor::Executable,
         &BuildOptions { release: !options.debug, target: options.target.clone(), target_dir: None },
+        &shell::Stderr,
     )?;
     let program_name = built.program.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let (program, mut scanner) = (File { is_executable: true, ..read(&built.program)? }, Scanner::new(package)?);

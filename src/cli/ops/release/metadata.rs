@@ -1,7 +1,8 @@
 //! What a package says about itself, and whether its registry will take that.
 
-use crate::host::CargoPackage;
-use crate::package::project::{Checked, Language};
+use crate::lint::check::Checked;
+use crate::package::cargo::CargoPackage;
+use crate::package::project::Language;
 use crate::util::error::{Error, Result};
 use semver::Version;
 use serde::Deserialize;
@@ -45,16 +46,17 @@ fn forge(repository: &str) -> Option<(&str, &str, &str)> {
 
 impl Metadata {
     pub fn of(package: &Checked) -> Result<Self> {
+        let language = package.language().ok_or_else(|| {
+            Error::package("the package has neither a Cargo.toml nor a package.json, so no registry can take it")
+                .help("add one of them, with a name and a version")
+        })?;
         let settings = |value: &Value| {
             let settings = Option::<McpSettings>::deserialize(value).map(Option::unwrap_or_default);
             settings.map_err(|error| {
-                Error::package(format!(
-                    "the `mcp` settings in {} are not valid: {error}",
-                    package.language().package_file()
-                ))
+                Error::package(format!("the `mcp` settings in {} are not valid: {error}", language.package_file()))
             })
         };
-        if package.language() == Language::Rust {
+        if language == Language::Rust {
             let cargo = CargoPackage::of(&package.root)?;
             let own = cargo.package.clone();
             return Ok(Self {
@@ -178,7 +180,7 @@ mod tests {
         for (path, text) in [("Cargo.toml", cargo_toml), ("src/lib.rs", ""), (MANIFEST, "name: tools")] {
             files::write(&folder.path().join(path), text).unwrap();
         }
-        let metadata = Metadata::of(&Project::at(folder.path()).unwrap().assume_checked().unwrap()).unwrap();
+        let metadata = Metadata::of(&Checked::unchecked(Project::at(folder.path()).unwrap())).unwrap();
         metadata.check(false).unwrap();
         let refusal = metadata.check(true).unwrap_err().message;
         for problem in ["`license`", "start with a letter", "`keywords`", "http or https", "dependency `serde`"] {

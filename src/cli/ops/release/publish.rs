@@ -3,19 +3,17 @@
 use super::metadata::Metadata;
 use super::secrets::Scanner;
 use super::server_json;
-use crate::client::launch::{self, LaunchOptions};
 use crate::diff::{self, Bump, Kind as ChangeKind};
 use crate::host::BuildOptions;
-use crate::lint::{self, Level, Levels};
+use crate::host::launch::{self, LaunchOptions};
+use crate::lint::check::{self, Checked};
 use crate::ops::test;
-use crate::package::project::{Checked, MANIFEST, Project};
+use crate::package::project::{MANIFEST, Project};
 use crate::registry::mcp_registry;
 use crate::registry::{self, Registry};
 use crate::util::archive;
-use crate::util::count;
 use crate::util::error::{Error, Kind, Result};
 use crate::util::{files, git, programs, shell};
-use mcp_tools_runtime::stderr;
 use std::path::{Path, PathBuf};
 
 const CRATES_IO_LARGEST: usize = 10 << 20;
@@ -50,7 +48,7 @@ impl Checklist {
 
 pub fn publish(project: Project, options: &PublishOptions) -> Result {
     let mut list = Checklist::default();
-    let package = list.step("validate the manifest", || validate(project))?;
+    let package = list.step("validate the manifest", || check::strict(project, &shell::Stderr))?;
     let registry = Registry::of(&package, options.registry.as_deref());
     let metadata = list.step("check the registry's metadata", || {
         let metadata = Metadata::of(&package)?;
@@ -124,17 +122,6 @@ pub fn publish(project: Project, options: &PublishOptions) -> Result {
         .try_for_each(|(url, listing)| list.step("list it in the MCP Registry", || mcp_registry::post(url, listing)))?;
     shell::status("Published", format_args!("{name} v{version}"));
     Ok(())
-}
-
-/// The strict check that anything which ships must pass.
-pub(super) fn validate(project: Project) -> Result<Checked> {
-    let levels = Levels { overrides: [("stale-types", Level::Deny)].into(), ..Levels::default() };
-    let findings = lint::check_project(&project, &levels);
-    stderr::write(&lint::output::human(&project.document, &findings));
-    match findings.iter().filter(|finding| finding.is_error()).count() {
-        0 => project.assume_checked(),
-        errors => Err(Error::package(format!("{MANIFEST} has {}", count(errors, "error")))),
-    }
 }
 
 /// Returns whether this very version is published already, which is fine only if its listing remains to be done.
@@ -280,9 +267,10 @@ fn try_out(package: &Checked, metadata: &Metadata, unpacked: &Path) -> Result {
         target_dir: metadata.cargo.as_ref().map(|cargo| cargo.target_dir.clone()),
         ..BuildOptions::default()
     };
-    let (copy, options) = (copy.runnable()?, LaunchOptions { build, node: None });
-    let prepared = launch::prepare(&copy, &options)?;
+    let (copy, options) = (check::runnable(copy, &shell::Stderr)?, LaunchOptions { build, node: None });
+    let prepared = launch::prepare(&copy, &options, &shell::Stderr)?;
     package.load_dotenv()?;
-    launch::check_loads(&copy, &options)?;
-    test::conclude(&test::run(prepared, &Default::default())?)
+    launch::check_loads(&copy, &options, &shell::Stderr)?;
+    shell::status("Tested", test::conclude(&test::run(prepared, &Default::default(), &shell::Stderr)?)?);
+    Ok(())
 }

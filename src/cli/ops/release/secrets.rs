@@ -1,6 +1,6 @@
 //! Nothing secret ships: not by a file's name, not by its form, and not a declared secret's value.
 
-use crate::package::project::Checked;
+use crate::lint::check::Checked;
 use crate::util::credentials;
 use crate::util::error::{Error, Result};
 use mcp_tools_runtime::environment::{CREDENTIALS, SHORTEST_SECRET, value_of};

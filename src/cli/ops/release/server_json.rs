@@ -4,7 +4,7 @@
 
 use super::bundle::{self, BundleFormat, BundleOptions};
 use super::metadata::Metadata;
-use crate::package::project::Checked;
+use crate::lint::check::Checked;
 use crate::util::error::{Error, Result};
 use crate::util::{files, shell};
 use serde_json::{Value, json};

@@ -6,7 +6,7 @@ use crate::codegen::{self, names};
 use crate::document::Document;
 use crate::document::edit::Edit;
 use crate::lint::{self, Levels};
-use crate::package::project::{Language, MANIFEST, Project};
+use crate::package::project::{MANIFEST, Project};
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, Changes};
 use crate::util::shell;
@@ -153,7 +153,7 @@ pub fn check_description(description: &str) -> Result {
 
 /// A file that does not exist yet, beside the package's others, and the function's name.
 fn new_function(project: &Project, entry: &NewEntry) -> (String, String) {
-    let (model, stem, function) = if project.language() == Language::Rust {
+    let (model, stem, function) = if project.is_rust() {
         let root_file = project.library().root_file.strip_prefix(&project.root).ok().and_then(files::normalized);
         (
             root_file.unwrap_or_else(|| "src/lib.rs".into()),
@@ -252,7 +252,7 @@ pub(super) fn write_function(
     };
     let added = added.expect("the manifest has the new entry");
     let file = added.implementation.as_deref().and_then(files::normalized).unwrap_or_default();
-    if project.language() == Language::JavaScript {
+    if !project.is_rust() {
         changes
             .write(project.root.join(&file), stubs::script_file(project, &file, added, bodies.map(|bodies| bodies[2])));
         return Ok(file);

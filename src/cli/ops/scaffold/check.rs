@@ -3,10 +3,10 @@
 use super::new::{self, NewOptions};
 use super::sources;
 use super::template::{RENDERED_SUFFIX, Template};
-use crate::client::launch;
-use crate::lint::{self, Levels};
+use crate::host::launch;
+use crate::lint;
 use crate::ops::test;
-use crate::package::project::{Language, Project};
+use crate::package::project::Project;
 use crate::util::error::{Error, Kind, Result};
 use crate::util::git::Selection;
 use crate::util::{files, programs, shell};
@@ -23,16 +23,11 @@ pub fn check(wanted: &str, selection: Selection, defined: Vec<(String, String)>)
         &NewOptions { template: Some(source.source), selection: source.selection, defined, ..NewOptions::default() },
     )?;
 
-    let project = Project::at(&root)?;
-    let findings = lint::check_project(&project, &Levels::default());
-    mcp_tools_runtime::stderr::write(&lint::output::human(&project.document, &findings));
-    if findings.iter().any(lint::Diagnostic::is_error) {
-        return Err(Error::package("the template's package does not validate"));
-    }
-    let package = project.assume_checked()?;
+    let package = lint::check::strict(Project::at(&root)?, &shell::Stderr)
+        .map_err(|_| Error::package("the template's package does not validate"))?;
     let declares = |pointer: &str| package.package_file().is_some_and(|file| file.pointer(pointer).is_some());
     let mut steps = Vec::new();
-    if package.language() == Language::Rust {
+    if package.is_rust() {
         steps.push((programs::cargo(&root), "test"));
     } else {
         steps.extend(
@@ -51,7 +46,9 @@ pub fn check(wanted: &str, selection: Selection, defined: Vec<(String, String)>)
             ));
         }
     }
-    test::conclude(&test::run(launch::prepare_local(&package, &Default::default())?, &Default::default())?)
+    let prepared = launch::prepare_local(&package, &Default::default(), &shell::Stderr)?;
+    shell::status("Tested", test::conclude(&test::run(prepared, &Default::default(), &shell::Stderr)?)?);
+    Ok(())
 }
 
 fn warn_of_unrendered(template: &Template) {

@@ -26,7 +26,7 @@ pub fn init(folder: &Path, options: &NewOptions) -> Result {
             .help("`cargo mcp add tool NAME` adds to it"));
     }
     let project = Project::new(root.clone(), Document::parse(&path, ""));
-    let package_file = project.language().package_file();
+    let package_file = project.language().unwrap_or(Language::JavaScript).package_file();
     if !root.join(package_file).exists() {
         return new::create(&root, options);
     }
@@ -39,7 +39,7 @@ pub fn init(folder: &Path, options: &NewOptions) -> Result {
         .as_deref()
         .or(project.package_name())
         .ok_or_else(|| Error::package(format!("{package_file} is not valid, or names no package")))?;
-    let is_rust = project.language() == Language::Rust;
+    let is_rust = project.is_rust();
     if is_rust && !project.library().root_file.exists() {
         return Err(
             Error::package("this package has no library").help("create src/lib.rs, and move the functions there")

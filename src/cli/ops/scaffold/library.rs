@@ -1,6 +1,6 @@
 //! Making new modules part of a Rust library: their `mod` lines, and the crates that they need.
 
-use crate::package::project::{Language, Project};
+use crate::package::project::Project;
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, Changes};
 use std::collections::HashSet;
@@ -9,7 +9,7 @@ use toml_edit::Item;
 
 /// The names that a new module must not take, since it would clash with them or hide them.
 pub fn used_names(project: &Project) -> HashSet<String> {
-    if project.language() != Language::Rust {
+    if !project.is_rust() {
         return HashSet::new();
     }
     let source = std::fs::read_to_string(&project.library().root_file).unwrap_or_default();

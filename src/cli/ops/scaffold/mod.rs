@@ -17,22 +17,7 @@ mod template;
 pub mod update;
 mod workspace;
 
-use std::collections::BTreeMap;
-
-#[derive(Clone, PartialEq)]
-pub struct File {
-    pub bytes: Vec<u8>,
-    pub is_executable: bool,
-}
-
-impl From<String> for File {
-    fn from(text: String) -> Self {
-        Self { bytes: text.into(), is_executable: false }
-    }
-}
-
-/// By relative path. A package is a list of files before any of it is written.
-pub type Files = BTreeMap<String, File>;
+use crate::util::files::{File, Files};
 
 const TYPES_FILE: &str = "src/mcp.rs";
 /// The copy of the manifest's schema that editors are pointed at.

@@ -3,7 +3,7 @@
 use super::stubs::{self, RustStub};
 use crate::codegen::{self, names};
 use crate::document::{Document, yaml};
-use crate::lint::{self, Level, Levels};
+use crate::lint::{self, Levels};
 use crate::package::project::{MANIFEST, MANIFEST_SCHEMA};
 use crate::util::error::{Error, Result};
 use crate::util::shell;
@@ -21,13 +21,8 @@ pub fn port(
 ) -> Result<(String, String)> {
     let document = Document::read(tools_file)?;
     let findings = lint::check_tools_list(&document, &Levels { skip_warnings: true, ..Levels::default() });
-    let (errors, denied): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| finding.level == Level::Error);
-    if !errors.is_empty() {
-        return Err(Error::package(format!(
-            "these tools cannot be served\n\n{}",
-            lint::output::human(&document, &errors).trim_end()
-        )));
-    }
+    let summary = |_| "these tools cannot be served".into();
+    let denied = lint::check::refuse_errors(&document, findings, summary, &shell::Stderr)?;
     let listed = document
         .value
         .pointer(lint::tools_pointer(&document.value))

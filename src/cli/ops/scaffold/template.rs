@@ -3,9 +3,9 @@
 use super::sources::Source;
 use super::{File, Files};
 use crate::codegen;
-use crate::host::runtime_source::all_files;
 use crate::package::project::Language;
 use crate::util::error::{Cannot, Error, Result};
+use crate::util::files::all_files;
 use crate::util::git::Selection;
 use crate::util::{files, git};
 use include_dir::{Dir, include_dir};
@@ -156,8 +156,10 @@ impl Template {
             )));
         }
         let clone = (is_remote || source.selection.names_commit()).then(files::temporary_dir).transpose()?;
-        let revision =
-            clone.as_ref().map(|clone| git::clone(&source.source, &source.selection, clone.path())).transpose()?;
+        let revision = clone
+            .as_ref()
+            .map(|clone| git::clone(&source.source, &source.selection, clone.path(), &crate::util::shell::Stderr))
+            .transpose()?;
         let top = files::canonical(clone.as_ref().map_or(source.source.as_ref(), |clone| clone.path()))?;
         let (folder, checkout) =
             (source.selection.folder_in(&top)?, if clone.is_some() { Some(top.as_path()) } else { checkout });

@@ -3,11 +3,10 @@
 mod generate;
 pub mod junit;
 
-use crate::client::launch;
-use crate::client::{self, Client};
+use crate::client::{self, Client, connect};
 use crate::util::count;
 use crate::util::error::{Error, Result};
-use crate::util::shell;
+use crate::util::progress::Progress;
 use mcp_tools_runtime::Package;
 use mcp_tools_runtime::manifest::{Returns, Tool};
 use serde_json::{Map, Value, json};
@@ -31,14 +30,14 @@ pub struct Case {
 /// What a tool gave: its value, or its error's text.
 type Outcome = std::result::Result<Value, String>;
 
-pub fn run(package: Package, plan: &Plan) -> Result<Vec<Case>> {
+pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec<Case>> {
     let mut tools = package.manifest.tools.clone();
     let switched_on = tools.iter().filter(|tool| tool.common.enabled != Some(false)).count();
     tools.retain(|tool| plan.filter.as_ref().is_none_or(|filter| tool.common.name.contains(filter)));
     if let Some(filter) = plan.filter.as_ref().filter(|_| tools.is_empty()) {
         return Err(Error::usage(format!("no tool's name contains `{filter}`")));
     }
-    let mut client = launch::connect(package, launch::all_granted(), false)?;
+    let mut client = connect::local(package, connect::all_granted(), false)?;
     let listed = client.list("tools/list", "tools")?.len();
     if listed != switched_on {
         return Err(Error::package(format!(
@@ -51,36 +50,36 @@ pub fn run(package: Package, plan: &Plan) -> Result<Vec<Case>> {
         for (index, example) in tool.examples.iter().enumerate() {
             let start = Instant::now();
             let failure = mismatch(example, call(&mut client, tool, example.get("arguments").unwrap_or(&json!({})))?);
-            cases.push(finished(tool, format!("example {}", index + 1), start, failure));
+            cases.push(finished(tool, format!("example {}", index + 1), start, failure, progress));
         }
         if plan.generate > 0 && tool.common.annotations.as_ref().is_some_and(|hints| hints["readOnlyHint"] == true) {
-            cases.extend(generated(&mut client, tool, plan)?);
+            cases.extend(generated(&mut client, tool, plan, progress)?);
         }
     }
     let untested: Vec<_> =
         tools.iter().filter(|tool| tool.examples.is_empty()).map(|tool| tool.common.name.as_str()).collect();
     if !untested.is_empty() {
-        shell::note(format_args!("these tools have no example: {}", untested.join(", ")));
+        progress.note(&format!("these tools have no example: {}", untested.join(", ")));
     }
     Ok(cases)
 }
 
-pub fn conclude(cases: &[Case]) -> Result {
+/// The summary of a run, which is an error if a case failed.
+pub fn conclude(cases: &[Case]) -> Result<String> {
     let failed = cases.iter().filter(|case| case.failure.is_some()).count();
     let summary = format!("{} passed, {failed} failed", cases.len() - failed);
     if failed > 0 {
         return Err(Error::package(summary));
     }
-    shell::status("Tested", summary);
-    Ok(())
+    Ok(summary)
 }
 
-fn finished(tool: &Tool, name: String, start: Instant, failure: Option<String>) -> Case {
+fn finished(tool: &Tool, name: String, start: Instant, failure: Option<String>, progress: &dyn Progress) -> Case {
     let (tool, failure) =
         (tool.common.name.clone(), failure.map(|text| mcp_tools_runtime::environment::mask(&text).into_owned()));
     match &failure {
-        None => shell::status("Passed", format_args!("{tool} {name}")),
-        Some(why) => shell::failed("Failed", format_args!("{tool} {name}\n{why}")),
+        None => progress.status("Passed", &format!("{tool} {name}")),
+        Some(why) => progress.failed("Failed", &format!("{tool} {name}\n{why}")),
     }
     Case { tool, name, time: start.elapsed(), failure }
 }
@@ -144,7 +143,7 @@ fn differences(expected: &Value, actual: Option<&Value>, path: &str, found: &mut
 }
 
 /// An error that the function returns is a fair answer to odd arguments. Only what it cannot have meant is a failure.
-fn generated(client: &mut Client, tool: &Tool, plan: &Plan) -> Result<Option<Case>> {
+fn generated(client: &mut Client, tool: &Tool, plan: &Plan, progress: &dyn Progress) -> Result<Option<Case>> {
     let fault = crate::util::regex!(
         "the function panicked|the worker (exited with status|aborted, with|was killed by|closed its pipe|was replaced|ended on an)\
         |` timed out after |does not match its outputSchema|the result cannot be sent as JSON\
@@ -152,15 +151,13 @@ fn generated(client: &mut Client, tool: &Tool, plan: &Plan) -> Result<Option<Cas
     );
     let name = tool.common.name.as_str();
     if tool.common.enabled == Some(false) && !client.list("tools/list", "tools")?.iter().any(|it| it["name"] == name) {
-        shell::note(format_args!("`{name}` is switched off, so it gets no generated calls"));
+        progress.note(&format!("`{name}` is switched off, so it gets no generated calls"));
         return Ok(None);
     }
     let (start, all) = (Instant::now(), generate::arguments(&tool.input_schema, plan.generate, plan.seed));
     if all.is_empty() {
-        shell::warn(format_args!(
-            "no arguments could be generated for `{}`; add `examples` to its schema",
-            tool.common.name
-        ));
+        progress
+            .warn(&format!("no arguments could be generated for `{}`; add `examples` to its schema", tool.common.name));
         return Ok(None);
     }
     let mut failure = None;
@@ -170,5 +167,5 @@ fn generated(client: &mut Client, tool: &Tool, plan: &Plan) -> Result<Option<Cas
             break;
         }
     }
-    Ok(Some(finished(tool, count(all.len(), "generated call"), start, failure)))
+    Ok(Some(finished(tool, count(all.len(), "generated call"), start, failure, progress)))
 }

@@ -1,0 +1,74 @@
+//! Flags that several commands take.
+
+use crate::host::BuildOptions;
+use crate::host::launch::LaunchOptions;
+use crate::package::project::Project;
+use crate::util::error::Result;
+use crate::util::git::Selection;
+use clap::{Args, ValueEnum};
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct PackagePath {
+    /// The package's folder [default: the one that holds the current folder]
+    #[arg(long, value_name = "DIR")]
+    pub path: Option<PathBuf>,
+}
+
+impl PackagePath {
+    pub fn find(&self) -> Result<Project> {
+        Project::find(self.path.as_deref())
+    }
+}
+
+#[derive(Args)]
+pub struct LaunchFlags {
+    /// Build the functions with optimizations
+    #[arg(long)]
+    release: bool,
+    /// The Node.js program for a JavaScript package [default: `node` on PATH]
+    #[arg(long, value_name = "PATH")]
+    node: Option<PathBuf>,
+}
+
+impl LaunchFlags {
+    pub fn options(&self) -> LaunchOptions {
+        LaunchOptions {
+            build: BuildOptions { release: self.release, ..BuildOptions::default() },
+            node: self.node.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Default, ValueEnum)]
+pub enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+pub fn parse_assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
+    text.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("write it as NAME=VALUE")
+}
+
+#[derive(Args, Clone)]
+pub struct SelectionFlags {
+    /// The git branch to use
+    #[arg(long, conflicts_with_all = ["tag", "rev"])]
+    branch: Option<String>,
+    /// The git tag to use
+    #[arg(long, conflicts_with = "rev")]
+    tag: Option<String>,
+    /// The git commit to use
+    #[arg(long)]
+    rev: Option<String>,
+    /// The folder to use, within the repository
+    #[arg(long, value_name = "DIR")]
+    subfolder: Option<String>,
+}
+
+impl From<SelectionFlags> for Selection {
+    fn from(SelectionFlags { branch, tag, rev, subfolder }: SelectionFlags) -> Self {
+        Self { branch, tag, rev, subfolder }
+    }
+}

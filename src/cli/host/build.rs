@@ -1,0 +1,92 @@
+//! Writes the host crate and builds it.
+
+use super::options::{BuildOptions, Flavor};
+use super::{cargo_toml, compile, lock_file, source};
+use crate::codegen;
+use crate::lint::check::Checked;
+use crate::package::cargo::CargoPackage;
+use crate::package::project::{Language, Project};
+use crate::util::error::{Cannot, Error, Result};
+use crate::util::files;
+use crate::util::progress::Progress;
+use std::path::{Path, PathBuf};
+
+pub struct Built {
+    pub program: PathBuf,
+    pub cargo: CargoPackage,
+}
+
+/// Brings the package's generated types up to date.
+pub fn refresh_types(package: &Checked, progress: &dyn Progress) -> Result {
+    let Some((path, source)) = codegen::update(package, &package.manifest) else { return Ok(()) };
+    progress.status("Generating", &files::shown(&path));
+    files::write(&path, source)
+}
+
+pub fn require_rust(project: &Project) -> Result {
+    let help = match project.language() {
+        Some(Language::Rust) => return Ok(()),
+        Some(Language::JavaScript) => {
+            "a JavaScript package ships through npm with `cargo mcp publish`, and starts with `cargo mcp run`"
+        }
+        None => "a package without functions needs no build: use `cargo mcp run` or `cargo mcp install`",
+    };
+    Err(Error::usage("only a Rust package can be built into an executable").help(help))
+}
+
+pub fn build(package: &Checked, flavor: Flavor, options: &BuildOptions, progress: &dyn Progress) -> Result<Built> {
+    require_rust(package)?;
+    let mut cargo = CargoPackage::of(&package.root)?;
+    cargo.target_dir = options.target_dir.clone().unwrap_or(cargo.target_dir);
+    let role = if flavor == Flavor::Worker { "worker" } else { "server" };
+    let (folder, name) = (cargo.work_dir().join(role), format!("mcp-{role}-{}", cargo.path_hash()));
+    let _lock = files::lock(&folder)?;
+    let write = |uses_tokio| {
+        let version = cargo.package.version.to_string();
+        files::write(&folder.join("src/main.rs"), source::main_rs(package, flavor, &version, uses_tokio)?)?;
+        files::write(&folder.join("Cargo.toml"), cargo_toml::write(&name, &cargo, flavor, uses_tokio)?)
+    };
+    let resolve = || write(false).and_then(|()| compile::resolve(&package.root, &folder));
+    lock_file::update(&cargo.workspace_root, &folder, resolve, progress)?;
+    // The worker gets a tokio runtime only if the package depends on tokio. Building can update the lock file, so
+    // that is checked again afterwards.
+    let uses_tokio = || lock_file::depends_on_tokio(&folder, &cargo.package.name);
+    let compile = |uses_tokio| {
+        write(uses_tokio).and_then(|()| compile::compile(&package.root, &folder, &cargo, flavor, options, progress))
+    };
+    let used_tokio = uses_tokio();
+    let mut artifact = compile(used_tokio)?;
+    if !used_tokio && uses_tokio() {
+        artifact = compile(true)?;
+    }
+
+    // A private copy, so that a later build cannot change a program that is running, or about to be restarted.
+    let profile = options.target.iter().map(String::as_str).chain([if options.release { "release" } else { "debug" }]);
+    let copies = folder.join(profile.collect::<PathBuf>());
+    let program = private_copy(&artifact, &copies, &cargo.package.name, flavor)
+        .cannot(format_args!("copy {}", artifact.display()))?;
+    Ok(Built { program, cargo })
+}
+
+fn private_copy(artifact: &Path, folder: &Path, name: &str, flavor: Flavor) -> std::io::Result<PathBuf> {
+    /// A server that was started from an older copy may need it again, to replace a crashed worker.
+    const KEPT_COPIES: usize = 8;
+    let built = artifact.metadata()?.modified()?;
+    let stamp = built.duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_nanos();
+    let stem = if flavor == Flavor::Worker { format!("{name}-{stamp}") } else { name.into() };
+    let copy = folder.join(stem).with_extension(artifact.extension().unwrap_or_default());
+    if copy.metadata().and_then(|copy| copy.modified()).is_ok_and(|copied| copied >= built) {
+        return Ok(copy);
+    }
+    std::fs::create_dir_all(folder)?;
+    let partial = folder.join(".partial");
+    std::fs::copy(artifact, &partial)?;
+    std::fs::rename(partial, &copy)?;
+    let mut copies: Vec<_> =
+        folder.read_dir()?.flatten().map(|entry| entry.path()).filter(|path| *path != copy).collect();
+    copies.sort();
+    for old in copies.iter().rev().skip(KEPT_COPIES) {
+        let _ = std::fs::remove_file(old);
+    }
+    Ok(copy)
+}

@@ -1,0 +1,112 @@
+//! From a checked package to something that the bridge can serve.
+
+use super::build::{build, refresh_types};
+use super::options::{BuildOptions, Flavor};
+use super::runtime_source;
+use crate::lint::check::Checked;
+use crate::package::project::Language;
+use crate::util::error::{Cannot, Error, Result};
+use crate::util::files;
+use crate::util::progress::Progress;
+use mcp_tools_runtime::manifest::DEFAULT_TIMEOUT;
+use mcp_tools_runtime::{Files, Functions, Package, Server, Settings, WorkerCommand};
+use std::path::PathBuf;
+
+#[derive(Clone, Default)]
+pub struct LaunchOptions {
+    pub build: BuildOptions,
+    /// In place of the `node` on PATH.
+    pub node: Option<PathBuf>,
+}
+
+pub fn needs_node(package: &Checked) -> bool {
+    package.language() == Some(Language::JavaScript) && !package.manifest.functions().is_empty()
+}
+
+pub fn find_node(options: &LaunchOptions) -> Result<PathBuf> {
+    which::which(options.node.as_deref().unwrap_or("node".as_ref())).map_err(|_| {
+        Error::environment("this package needs Node.js, and `node` was not found")
+            .help("install Node 20 or later, or name it with --node")
+    })
+}
+
+/// Builds the package if it is in Rust. Its generated types are used as they are.
+pub fn prepare(package: &Checked, options: &LaunchOptions, progress: &dyn Progress) -> Result<Package> {
+    prepare_with(package, options, || build_worker(package, &options.build, progress))
+}
+
+/// The worker's program, and the package's version.
+fn build_worker(package: &Checked, options: &BuildOptions, progress: &dyn Progress) -> Result<(PathBuf, String)> {
+    build(package, Flavor::Worker, options, progress)
+        .map(|built| (built.program, built.cargo.package.version.to_string()))
+}
+
+fn prepare_with(
+    package: &Checked,
+    options: &LaunchOptions,
+    worker: impl FnOnce() -> Result<(PathBuf, String)>,
+) -> Result<Package> {
+    let wanted = package.manifest.functions();
+    let mut version = package.version().map_or("0.0.0".into(), |version| version.to_string());
+    let functions = match package.language() {
+        Some(Language::Rust) if !wanted.is_empty() => {
+            let program;
+            (program, version) = worker()?;
+            Functions::Worker(WorkerCommand::native(program, &[]))
+        }
+        Some(Language::JavaScript) if !wanted.is_empty() => {
+            let in_package = |file: &str| package.root.join(files::normalized(file).unwrap_or_default());
+            let exports = wanted.into_iter().map(|function| (in_package(&function.implementation), function.function));
+            let (node, script) = (find_node(options)?, runtime_source::node_worker()?);
+            Functions::Worker(WorkerCommand::node(node, &script, exports.collect()))
+        }
+        _ => Functions::InProcess(Vec::new()),
+    };
+    Ok(Package { manifest: package.manifest.clone(), version, files: Files::Folder(package.root.clone()), functions })
+}
+
+/// Where downloaded packages are built, so that they share their dependencies.
+pub fn shared_target_dir() -> Result<PathBuf> {
+    let chosen = std::env::var_os("CARGO_TARGET_DIR").and_then(|folder| std::path::absolute(folder).ok());
+    chosen.map_or_else(|| Ok(files::cache_dir()?.join("target")), Ok)
+}
+
+/// For a package in our cache. Its sources never change, so once it is built, starting it needs no cargo.
+pub fn prepare_downloaded(package: &Checked, mut options: LaunchOptions, progress: &dyn Progress) -> Result<Package> {
+    options.build.target_dir = Some(shared_target_dir()?);
+    prepare_with(package, &options, || {
+        let built_with = format!("{:?}", (runtime_source::unpack()?, options.build.release));
+        let note = package.root.join(format!(".worker-{}.json", files::short_hash(built_with)));
+        let noted =
+            files::read_if_present(&note)?.and_then(|text| serde_json::from_str::<(PathBuf, String)>(&text).ok());
+        if let Some(worker) = noted.filter(|(program, _)| program.exists()) {
+            return Ok(worker);
+        }
+        let worker = build_worker(package, &options.build, progress)?;
+        files::write(&note, serde_json::json!(worker).to_string()).map(|()| worker)
+    })
+}
+
+pub fn grant_flags(permissions: &[String]) -> Vec<String> {
+    permissions.iter().map(|permission| format!("--grant={permission}")).collect()
+}
+
+/// A successful handshake does not show that a package's JavaScript loads, so this waits for the worker too.
+pub fn check_loads(package: &Checked, options: &LaunchOptions, progress: &dyn Progress) -> Result {
+    if !needs_node(package) {
+        return Ok(());
+    }
+    let runtime = Server::runtime().cannot("start the runtime")?;
+    let server = Server::for_package(prepare(package, options, progress)?, Settings::default());
+    let loaded = runtime.block_on(async { tokio::time::timeout(DEFAULT_TIMEOUT, server.ready()).await });
+    server.stop_worker();
+    loaded
+        .unwrap_or_else(|_| Err("the package's files are still loading after a minute".into()))
+        .map_err(Error::package)
+}
+
+/// For a package that its author is working on: refreshes its types first.
+pub fn prepare_local(package: &Checked, options: &LaunchOptions, progress: &dyn Progress) -> Result<Package> {
+    refresh_types(package, progress)?;
+    prepare(package, options, progress)
+}
