@@ -11,4 +11,5 @@ mod levels;
 mod package;
 mod rules;
 mod saved_files;
+mod snapshots;
 mod tools_list;
