@@ -16,3 +16,32 @@ jobs:
           node-version: 20
       - run: rustup update stable && rustup component add clippy rustfmt
       - run: bash .ci/run
+
+  minimum-rust:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - name: Select the rust-version of Cargo.toml
+        run: |
+          version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
+          rustup toolchain install "$version" --profile minimal
+          rustup override set "$version"
+      - run: cargo check --locked
+      - run: cargo check --locked --no-default-features
+
+  type-check:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    env:
+      # Without this, aws-lc-sys needs the NASM assembler on Windows.
+      AWS_LC_SYS_PREBUILT_NASM: 1
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable --no-self-update
+      - run: cargo check --locked
+      - run: cargo check --locked --no-default-features
