@@ -1,7 +1,7 @@
 //! Progress, logs, the caller, calling other tools, switches and tasks.
 
 use crate::runner::{Calls, Runner, assert_has, each, modern};
-use crate::support::session::{PATIENCE, Session, eventually, text};
+use crate::support::session::{SOON, Session, eventually, text};
 use serde_json::{Value, json};
 
 everywhere!(
@@ -97,7 +97,7 @@ fn tasks_are_polled_or_waited_for(runner: Runner) {
     let job = |ms: Value| json!({ "name": "job", "arguments": { "ms": ms } });
     let settled = |server: &mut Session, task: &Value| {
         let mut state = Value::Null;
-        eventually("the task settles", PATIENCE, || {
+        eventually("the task settles", SOON, || {
             state = server.result("tasks/get", polling(json!({ "taskId": task["taskId"] })));
             state["status"] != "working"
         });

@@ -2,7 +2,7 @@
 
 use crate::runner::{Calls, Owned, Runner, call_message};
 use crate::support::Scratch;
-use crate::support::session::{PATIENCE, eventually, text};
+use crate::support::session::{PATIENCE, SOON, eventually, text};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::fd::OwnedFd;
@@ -71,7 +71,7 @@ fn no_call_is_waited_for_once_the_client_has_gone(runner: Runner) {
     writeln!(server.0.stdin.take().unwrap(), "{}", call_message(1, "job", json!({ "ms": 6_000_000 }))).unwrap();
     let log = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     assert!(log.contains("sleeping"), "{log}");
-    eventually("it exits", PATIENCE / 10, || server.0.try_wait().unwrap().is_some());
+    eventually("it exits", SOON, || server.0.try_wait().unwrap().is_some());
     assert!(server.0.wait().unwrap().success());
 }
 

@@ -1,6 +1,6 @@
 //! The four ways to run the behaviour fixtures, and the macros that make a test for each.
 
-use crate::support::session::{PATIENCE, Session, eventually, modern_meta, text};
+use crate::support::session::{SOON, Session, eventually, modern_meta, text};
 use crate::support::{self, cargo_mcp, fixture};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -192,7 +192,7 @@ impl Calls for Session {
 
     #[track_caller]
     fn wait_for_stderr(&self, text: &str) {
-        eventually(&format!("stderr has `{text}`"), PATIENCE / 20, || self.stderr().contains(text));
+        eventually(&format!("stderr has `{text}`"), SOON, || self.stderr().contains(text));
     }
 
     #[track_caller]

@@ -2,7 +2,7 @@
 
 use crate::runner::{Calls, Runner, assert_has};
 use crate::support::Scratch;
-use crate::support::session::{PATIENCE, Session, eventually, text};
+use crate::support::session::{SOON, Session, eventually, text};
 use serde_json::json;
 use std::time::{Duration, Instant};
 
@@ -66,7 +66,7 @@ fn restarts_back_off(runner: Runner) {
     server.error("crash", json!({ "how": "exit" }));
 
     let start = Instant::now();
-    eventually("it has been started four times", PATIENCE, || {
+    eventually("it has been started four times", SOON, || {
         let error = server.error("echo", json!({}));
         assert_has(&error, "exited with status 7 while starting");
         assert_has(&error, "no database");
@@ -74,7 +74,7 @@ fn restarts_back_off(runner: Runner) {
     });
     assert!(start.elapsed() >= Duration::from_millis(250 + 500 + 1000));
     std::fs::remove_file(scratch.join("starts")).unwrap();
-    eventually("it works again", PATIENCE, || server.call("echo", json!({}))["isError"] != true);
+    eventually("it works again", SOON, || server.call("echo", json!({}))["isError"] != true);
 }
 
 fn endless_loops_are_ended(runner: Runner) {

@@ -8,10 +8,9 @@ use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, LazyLock, Mutex};
-use std::time::Duration;
 
-/// For what a running server does at once.
-pub const SOON: Duration = Duration::from_secs(60);
+pub use crate::support::session::SOON;
+
 pub const ON_A_FREE_PORT: [&str; 4] = ["--transport", "http", "--port", "0"];
 pub const ADMIN: &str = "token-of-the-admin";
 pub const GUEST: &str = "token-of-the-guest";

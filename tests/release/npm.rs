@@ -2,7 +2,7 @@
 
 use crate::package::{self, MANIFEST, greet, npm_tool};
 use crate::registry::Registry;
-use crate::support::session::{PATIENCE, eventually};
+use crate::support::session::{SOON, eventually};
 use crate::support::{self, Ran, Scratch, cargo_mcp, run};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
@@ -30,7 +30,7 @@ impl Verdaccio {
         let mut command = npm_tool("verdaccio", folder.path());
         command.args(["--config", "config.yaml", "--listen", &address]).stdout(Stdio::null());
         let mut server = Self { child: command.spawn().unwrap(), url: format!("http://{address}/"), folder };
-        eventually("verdaccio listens", PATIENCE, || {
+        eventually("verdaccio listens", SOON, || {
             assert!(server.child.try_wait().unwrap().is_none(), "verdaccio has ended");
             TcpStream::connect(&address).is_ok()
         });

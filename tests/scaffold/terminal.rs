@@ -1,7 +1,7 @@
 //! The prompts, in a real terminal.
 
 use crate::desk::Desk;
-use crate::support::session::{PATIENCE, eventually};
+use crate::support::session::{SOON, eventually};
 use crate::support::{CARGO_MCP, run};
 
 /// A tmux server of its own, running one `cargo mcp` command.
@@ -28,7 +28,7 @@ impl<'a> Terminal<'a> {
     /// Waits for `text`, and then types `keys`, in tmux's names for them.
     #[track_caller]
     fn on(&self, text: &str, keys: &[&str]) -> &Self {
-        eventually(text, PATIENCE, || {
+        eventually(text, SOON, || {
             let screen = self.tmux(&["capture-pane", "-p", "-J"]);
             assert!(screen.contains(text) || !screen.contains("exit "), "`{text}` never came:\n{screen}");
             screen.contains(text)
@@ -98,6 +98,8 @@ fn yes_asks_nothing() {
 fn call_asks_for_missing_arguments() {
     let desk = Desk::new();
     desk.mcp("", "new asking-full -t full").exits(0);
+    // Built beforehand, because the terminal does not wait as long as a build takes.
+    desk.mcp("asking-full", "list").exits(0);
     Terminal::start(&desk, "asking-full", "call save_note text=milk")
         .on("title (The note's title)", &["shopping", "Enter"])
         .on("notes://note/shopping", &[])

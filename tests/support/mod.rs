@@ -18,10 +18,26 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-/// `program`, to be run in `folder` with the shared target directory and cache.
+thread_local! {
+    /// Stands in for the user's data folder. Each test runs on its own thread, and so has its own.
+    static DATA: Scratch = Scratch::new();
+}
+
+/// Whether a variable of the developer's would change how a server or a client behaves. Behind a proxy, cargo's own
+/// `http.proxy` setting still lets the builds download.
+fn changes_behaviour(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    name.starts_with("MCP_") || ["PORT", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"].contains(&name.as_str())
+}
+
+/// `program`, to be run in `folder` with the shared target directory and cache, and none of the developer's settings.
 pub fn command(program: impl AsRef<std::ffi::OsStr>, folder: &Path) -> Command {
     let mut command = Command::new(program);
     command.current_dir(folder).stdin(Stdio::null());
+    for (name, _) in std::env::vars_os().filter(|(name, _)| changes_behaviour(&name.to_string_lossy())) {
+        command.env_remove(name);
+    }
+    command.env("CARGO_MCP_DATA_DIR", DATA.with(|data| data.path().to_owned()));
     command.env("CARGO_TARGET_DIR", shared_dir().join("target")).env("CARGO_MCP_CACHE_DIR", shared_dir().join("cache"));
     command.env("CARGO_TERM_COLOR", "never").env("CARGO_INCREMENTAL", "0").env_remove("RUST_BACKTRACE");
     for role in ["AUTHOR", "COMMITTER"] {

@@ -3,12 +3,14 @@
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-/// Long enough for a server that has to be built first, behind other tests' builds.
+/// Only for a wait that may include a build, behind other tests' builds.
 pub const PATIENCE: Duration = Duration::from_secs(600);
+/// For what a running server does at once, even on a busy machine.
+pub const SOON: Duration = Duration::from_secs(60);
 
 pub struct Session {
     pub child: Child,
@@ -16,6 +18,8 @@ pub struct Session {
     lines: Receiver<String>,
     stderr: Arc<Mutex<String>>,
     last_id: u64,
+    /// How long the next message may take: [`PATIENCE`] until the first awaited one has come, then [`SOON`].
+    limit: Duration,
     /// Messages that arrived while a reply was awaited.
     pub others: Vec<Value>,
 }
@@ -55,7 +59,12 @@ impl Session {
         std::thread::spawn(move || {
             errors.lines().map_while(Result::ok).for_each(|line| *log.lock().unwrap() += &(line + "\n"))
         });
-        Self { input: child.stdin.take(), child, lines, stderr, last_id: 0, others: Vec::new() }
+        Self { input: child.stdin.take(), child, lines, stderr, last_id: 0, limit: PATIENCE, others: Vec::new() }
+    }
+
+    /// Lets the next awaited message take as long as a build, as a call does while `dev` rebuilds.
+    pub fn expect_build(&mut self) {
+        self.limit = PATIENCE;
     }
 
     pub fn initialize(&mut self, version: &str, capabilities: Value) -> Value {
@@ -83,6 +92,16 @@ impl Session {
         self.last_id
     }
 
+    /// `None` once the server has closed its output.
+    #[track_caller]
+    fn next_line(&self) -> Option<String> {
+        match self.lines.recv_timeout(self.limit) {
+            Ok(line) => Some(line),
+            Err(RecvTimeoutError::Disconnected) => None,
+            Err(RecvTimeoutError::Timeout) => panic!("no message in {:?}; stderr:\n{}", self.limit, self.stderr()),
+        }
+    }
+
     /// The earliest message, seen before or new, that `wanted` accepts.
     #[track_caller]
     pub fn wait_for(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
@@ -90,10 +109,10 @@ impl Session {
             return self.others.remove(place);
         }
         loop {
-            let line =
-                self.lines.recv_timeout(PATIENCE).unwrap_or_else(|error| panic!("{error}; stderr:\n{}", self.stderr()));
+            let Some(line) = self.next_line() else { panic!("the server closed stdout; stderr:\n{}", self.stderr()) };
             let message = serde_json::from_str(&line).unwrap_or_else(|_| panic!("not JSON on stdout: {line:.300}"));
             if wanted(&message) {
+                self.limit = SOON;
                 return message;
             }
             self.others.push(message);
@@ -127,7 +146,7 @@ impl Session {
     /// Ends the server's input, and waits for it to exit. What it still sent goes to `others`.
     pub fn finish(&mut self) -> ExitStatus {
         self.input = None;
-        while let Ok(line) = self.lines.recv_timeout(PATIENCE) {
+        while let Some(line) = self.next_line() {
             self.others.push(serde_json::from_str(&line).unwrap());
         }
         self.child.wait().unwrap()

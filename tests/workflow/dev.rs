@@ -1,4 +1,4 @@
-use crate::support::session::{PATIENCE, Session, eventually, text};
+use crate::support::session::{PATIENCE, SOON, Session, eventually, text};
 use crate::support::{Scratch, cargo_mcp};
 use crate::{NO_ARGUMENTS, answering, entry, write_answering, write_package};
 use serde_json::json;
@@ -33,6 +33,7 @@ fn the_client_stays_connected_through_edits_and_mistakes() {
         scratch.write("src/.lib.rs.swp", answering("2"));
         std::fs::rename(scratch.join("src/.lib.rs.swp"), scratch.join("src/lib.rs")).unwrap();
     });
+    session.expect_build();
     assert_eq!(answer(&mut session), "2");
 
     let manifest = scratch.read("mcp-tools.yaml");
@@ -75,7 +76,7 @@ fn a_running_call_finishes_on_the_old_worker() {
     );
     let mut session = start(&scratch, "");
     let running = session.begin("tools/call", json!({ "name": "answer" }));
-    eventually("the call runs", PATIENCE, || session.stderr().contains("waiting\n"));
+    eventually("the call runs", SOON, || session.stderr().contains("waiting\n"));
     edit(&session, "Reloaded", || scratch.write("src/lib.rs", answering("\"new\"")));
     assert_eq!(answer(&mut session), "new");
     scratch.write("gate", "");
@@ -135,7 +136,7 @@ fn a_folder_that_is_replaced_stays_watched() {
     let source = scratch.read("script/src/greet.js");
     let mut session = start(&scratch, "script");
     let mut wait_for = |greeting: &str| {
-        eventually(greeting, PATIENCE, || text(&session.call("greet", json!({ "name": "Ada" }))).starts_with(greeting));
+        eventually(greeting, SOON, || text(&session.call("greet", json!({ "name": "Ada" }))).starts_with(greeting));
     };
     for round in 0..3 {
         let (replaced, edited) = (format!("Replaced {round}"), format!("Edited {round}"));
