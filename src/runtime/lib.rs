@@ -21,6 +21,7 @@
 //! ```
 #![warn(missing_docs)]
 
+mod lock;
 pub mod worker;
 
 #[cfg(feature = "bridge")]
@@ -45,10 +46,11 @@ pub use {
     api::builder::Builder,
     api::context::{self, Caller, Context, ContextError, Elicited},
     api::executable,
+    api::server::{Hold, Server},
     executor::WorkerCommand,
     model::settings::{HttpOptions, Limits, LogFormat, ServeOptions, Settings, Transport},
     model::{environment, manifest, schema, uri_template},
-    state::catalog::{Files, Functions, Package},
-    state::server::{Hold, Server},
+    state::package::{Files, Functions, Package},
+    support::secrets::Secrets,
     support::{loopback, stderr, suggest},
 };

@@ -92,10 +92,7 @@ impl Channel {
                             Ok(()) => drop(own.serve_files(into_file(its_input), into_file(its_output)).await),
                             // `InvalidData` tells the CLI that the package is at fault.
                             Err(why) => {
-                                let _ = failed.send(Err(io::Error::new(
-                                    io::ErrorKind::InvalidData,
-                                    mcp_tools_runtime::environment::mask(&why),
-                                )));
+                                let _ = failed.send(Err(io::Error::new(io::ErrorKind::InvalidData, why)));
                                 std::future::pending().await
                             }
                         }

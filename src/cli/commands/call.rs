@@ -57,7 +57,6 @@ impl Connection {
         let package = check::runnable(self.package.find()?, &Stderr)?;
         let schema =
             find(package.manifest.tools.iter().map(|tool| (tool.common.name.as_str(), &tool.input_schema)).collect())?;
-        package.load_dotenv()?;
         let settings = Settings { grant: self.grant.clone(), debug: self.debug, ..Settings::default() };
         Ok((
             connect::local(launch::prepare_local(&package, &self.launch.options(), &Stderr)?, settings, can_elicit)?,

@@ -22,7 +22,6 @@ pub struct Dev {
 impl Dev {
     pub fn execute(self) -> Result {
         let project = Project::find(self.folder.or(self.package.path).as_deref())?;
-        project.load_dotenv()?;
         let (reloader, package) = Reloader::start(&project.root, self.launch.options())?;
         super::run::serve(package, &self.serve, |server, runtime| {
             let (server, runtime) = (server.clone(), runtime.clone());

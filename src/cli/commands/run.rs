@@ -60,7 +60,7 @@ impl Run {
     pub fn execute(self) -> Result {
         let ((package, origin), options) = (self.subject.find()?, self.launch.options());
         let prepared = match origin {
-            Origin::Local => package.load_dotenv().and_then(|()| launch::prepare_local(&package, &options, &Stderr)),
+            Origin::Local => launch::prepare_local(&package, &options, &Stderr),
             Origin::Npm => launch::prepare(&package, &options, &Stderr),
             Origin::Downloaded => launch::prepare_downloaded(&package, options, &Stderr),
         };

@@ -30,7 +30,6 @@ pub struct Test {
 impl Test {
     pub fn execute(self) -> Result {
         let package = check::runnable(self.package.find()?, &Stderr)?;
-        package.load_dotenv()?;
         let plan = Plan { filter: self.filter, generate: self.generate, seed: self.seed };
         let cases = test::run(launch::prepare_local(&package, &self.launch.options(), &Stderr)?, &plan, &Stderr)?;
         if let Some(path) = &self.junit {

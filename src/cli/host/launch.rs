@@ -8,6 +8,7 @@ use crate::package::project::Language;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use crate::util::progress::Progress;
+use mcp_tools_runtime::environment::Environment;
 use mcp_tools_runtime::manifest::DEFAULT_TIMEOUT;
 use mcp_tools_runtime::{Files, Functions, Package, Server, Settings, WorkerCommand};
 use std::path::PathBuf;
@@ -62,7 +63,13 @@ fn prepare_with(
         }
         _ => Functions::InProcess(Vec::new()),
     };
-    Ok(Package { manifest: package.manifest.clone(), version, files: Files::Folder(package.root.clone()), functions })
+    Ok(Package {
+        manifest: package.manifest.clone(),
+        version,
+        files: Files::Folder(package.root.clone()),
+        functions,
+        environment: Environment::default(),
+    })
 }
 
 /// Where downloaded packages are built, so that they share their dependencies.
@@ -92,12 +99,18 @@ pub fn grant_flags(permissions: &[String]) -> Vec<String> {
 }
 
 /// A successful handshake does not show that a package's JavaScript loads, so this waits for the worker too.
-pub fn check_loads(package: &Checked, options: &LaunchOptions, progress: &dyn Progress) -> Result {
+pub fn check_loads(
+    package: &Checked,
+    environment: Environment,
+    options: &LaunchOptions,
+    progress: &dyn Progress,
+) -> Result {
     if !needs_node(package) {
         return Ok(());
     }
     let runtime = Server::runtime().cannot("start the runtime")?;
-    let server = Server::for_package(prepare(package, options, progress)?, Settings::default());
+    let server =
+        Server::for_package(Package { environment, ..prepare(package, options, progress)? }, Settings::default());
     let loaded = runtime.block_on(async { tokio::time::timeout(DEFAULT_TIMEOUT, server.ready()).await });
     server.stop_worker();
     loaded
@@ -105,8 +118,9 @@ pub fn check_loads(package: &Checked, options: &LaunchOptions, progress: &dyn Pr
         .map_err(Error::package)
 }
 
-/// For a package that its author is working on: refreshes its types first.
+/// For a package that its author is working on: refreshes its types first, and gives it its `.env`.
 pub fn prepare_local(package: &Checked, options: &LaunchOptions, progress: &dyn Progress) -> Result<Package> {
+    let environment = package.environment()?;
     refresh_types(package, progress)?;
-    prepare(package, options, progress)
+    Ok(Package { environment, ..prepare(package, options, progress)? })
 }

@@ -5,11 +5,11 @@ use crate::package::cargo::CargoPackage;
 use crate::package::rust_source::Library;
 use crate::util::error::{Error, Result};
 use crate::util::files;
+use mcp_tools_runtime::environment::Environment;
 use mcp_tools_runtime::manifest::Manifest;
 use serde::Deserialize;
 use serde_json::Value;
 use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 pub const MANIFEST: &str = "mcp-tools.yaml";
@@ -169,14 +169,8 @@ impl Project {
         crate::package::dotenv::read(&self.root.join(".env"))
     }
 
-    /// Adds them to this process's variables. Those already set stay, and of two lines the later wins, as in a shell.
-    pub fn load_dotenv(&self) -> Result {
-        for (name, value) in self.dotenv()?.into_iter().collect::<HashMap<_, _>>() {
-            if mcp_tools_runtime::environment::value_of(&name).is_none() {
-                // SAFETY: this runs before any server starts, so no thread reads the environment except through std.
-                unsafe { std::env::set_var(name, value) };
-            }
-        }
-        Ok(())
+    /// This process's variables, and below them those of the package's `.env`.
+    pub fn environment(&self) -> Result<Environment> {
+        Ok(self.dotenv()?.into_iter().collect())
     }
 }

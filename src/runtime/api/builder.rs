@@ -1,11 +1,14 @@
 //! Registering tools, resources and prompts from closures.
 
+use super::context::Context;
+use super::server::Server;
 use crate::executor::Target;
 use crate::model::manifest::{Prompt, Resource, Tool};
-use crate::state::catalog::{Entry, Kind, Spec};
-use crate::state::server::{Change, invalid};
+use crate::model::settings::Settings;
+use crate::state::catalog::{Entry, EntryKind, Spec};
+use crate::state::server::{Change, ServerState};
+use crate::support::invalid;
 use crate::worker::{Failure, Function};
-use crate::{Context, Server, Settings};
 use serde::{Serialize, de::DeserializeOwned};
 use std::fmt::Display;
 use std::io;
@@ -34,9 +37,9 @@ impl Builder {
 
     /// Makes the server, or names the first entry whose schema or template is not valid.
     pub fn build(self) -> io::Result<Server> {
-        let server = Server::empty(self.settings);
-        server.catalog_mut().info = self.info;
-        server.catalog_mut().instructions = self.instructions;
+        let server = Server { state: ServerState::new(self.settings) };
+        server.state.catalog_mut().info = self.info;
+        server.state.catalog_mut().instructions = self.instructions;
         self.registrations.into_iter().try_for_each(|register| register(&server))?;
         Ok(server)
     }
@@ -69,9 +72,9 @@ macro_rules! registration {
 
             #[doc = concat!("Removes a ", stringify!($register), " by name, and returns whether there was one.")]
             pub fn $remove(&self, name: &str) -> bool {
-                let removed = $spec::shelf(&mut self.catalog_mut()).remove(name);
+                let removed = $spec::entries(&mut self.state.catalog_mut()).remove(name);
                 if removed {
-                    self.announce(Change::List(Kind::$spec));
+                    self.state.announce(Change::List(EntryKind::$spec));
                 }
                 removed
             }
@@ -101,12 +104,12 @@ impl Server {
     }
 
     fn add<T: Spec>(&self, spec: T, function: Function) -> io::Result<()> {
-        crate::model::environment::protect_variables(&spec.common().environment);
+        self.state.catalog().environment.add_secrets(&spec.common().environment, &self.state.secrets);
         let entry = Entry::new(spec, Some(Target::InProcess(Arc::new(function))), None);
         entry.compiled().map_err(invalid)?;
-        if T::KIND != Kind::Tool || self.serves_tool(entry.name()) {
-            T::shelf(&mut self.catalog_mut()).put(entry);
-            self.announce(Change::List(T::KIND));
+        if T::KIND != EntryKind::Tool || self.state.serves_tool(entry.name()) {
+            T::entries(&mut self.state.catalog_mut()).put(entry);
+            self.state.announce(Change::List(T::KIND));
         }
         Ok(())
     }

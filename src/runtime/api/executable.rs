@@ -1,10 +1,14 @@
 //! The `main` of an executable made by `cargo mcp build`.
 
-use crate::model::environment;
+use super::server::Server;
+use crate::executor::WorkerCommand;
+use crate::model::environment::Environment;
 use crate::model::manifest::Manifest;
+use crate::model::settings::ServeOptions;
+use crate::state::package::{Files, Functions, Package};
 use crate::support::stderr;
+use crate::transport::standard_streams;
 use crate::worker::{self, Function};
-use crate::{Files, Functions, Package, ServeOptions, Server, WorkerCommand};
 use clap::{CommandFactory, FromArgMatches, Parser};
 use std::io;
 use std::sync::atomic::Ordering;
@@ -41,15 +45,17 @@ fn serve(manifest: &str, version: &str, files: Files, functions: Vec<Function>) 
     let command =
         Flags::command().name(manifest.name.clone()).version(version.to_owned()).about(about).long_about(None);
     let flags = Flags::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
-    let functions = if flags.isolate {
-        Functions::Worker(WorkerCommand::native(std::env::current_exe()?, &[WORKER_FLAG]))
+    let (functions, environment) = if flags.isolate {
+        (Functions::Worker(WorkerCommand::native(std::env::current_exe()?, &[WORKER_FLAG])), Environment::default())
     } else {
         // SAFETY: no other thread has started yet.
-        unsafe { environment::hide_from_this_process(&manifest.variables()) };
-        worker::capture_panic_stacks();
-        crate::transport::standard_streams::capture_printing()?;
-        Functions::InProcess(functions)
+        (Functions::InProcess(functions), unsafe { Environment::take_from_this_process(&manifest.variables()) })
     };
-    let package = Package { manifest, version: version.into(), files, functions };
-    Server::for_package(package, flags.serve.settings.clone()).run(Server::runtime()?, &flags.serve)
+    let package = Package { manifest, version: version.into(), files, functions, environment };
+    let server = Server::for_package(package, flags.serve.settings.clone());
+    if !flags.isolate {
+        worker::capture_panic_stacks();
+        standard_streams::capture_printing(server.state.secrets.clone())?;
+    }
+    server.run(Server::runtime()?, &flags.serve)
 }

@@ -3,3 +3,5 @@
 pub(crate) mod builder;
 pub mod context;
 pub mod executable;
+mod serve;
+pub(crate) mod server;

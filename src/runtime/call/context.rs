@@ -1,10 +1,13 @@
 //! The bridge's side of a function's `Context`.
 
-use super::run::Scope;
-use super::{Request, Revision, Stop, input, log_rank, tools};
-use crate::model::environment::{mask, mask_value};
-use crate::state::catalog::Kind;
+use super::error::CallError;
+use super::frame::CallFrame;
+use super::request::{Request, log_rank};
+use super::{input, tools};
+use crate::model::revision::Revision;
+use crate::state::catalog::EntryKind;
 use crate::state::server::Change;
+use crate::support::secrets::Secrets;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
@@ -14,9 +17,10 @@ use std::collections::VecDeque;
 /// If the client falls this far behind, the oldest progress and log messages are dropped.
 const MAX_UNSENT: usize = 4096;
 
-/// What a function tells without waiting for an answer, passed on in order.
+/// A function's progress, log messages and resource chunks, which need no answer. They are passed on in order.
 pub(super) struct Notifications<'a> {
     request: &'a Request,
+    secrets: &'a Secrets,
     unsent: VecDeque<(&'static str, Value)>,
     sending: Option<BoxFuture<'a, ()>>,
     last_progress: f64,
@@ -25,9 +29,10 @@ pub(super) struct Notifications<'a> {
 }
 
 impl<'a> Notifications<'a> {
-    pub fn new(request: &'a Request) -> Self {
+    pub fn new(request: &'a Request, secrets: &'a Secrets) -> Self {
         Self {
             request,
+            secrets,
             unsent: VecDeque::new(),
             sending: None,
             last_progress: f64::MIN,
@@ -55,7 +60,8 @@ impl<'a> Notifications<'a> {
             return;
         };
         self.last_progress = progress;
-        let message = params["message"].as_str().filter(|message| !message.is_empty()).map(mask);
+        let message =
+            params["message"].as_str().filter(|message| !message.is_empty()).map(|text| self.secrets.mask(text));
         if let Some(task) = self.request.task.get() {
             task.set_status_message(message.map_or_else(|| progress.to_string(), Into::into));
         } else if let Some(token) = &self.request.progress_token {
@@ -73,7 +79,7 @@ impl<'a> Notifications<'a> {
     fn log(&mut self, params: &Value) {
         let level = params["level"].as_str().map(|level| if level == "warn" { "warning" } else { level });
         let level = level.filter(|level| log_rank(level).is_some()).unwrap_or("info");
-        let data = mask_value(params["data"].clone());
+        let data = self.secrets.mask_value(params["data"].clone());
         if self.request.wants_log(level) {
             self.unsent.push_back(("notifications/message", json!({ "level": level, "data": data })));
         } else if level != "debug" {
@@ -112,13 +118,13 @@ impl<'a> Notifications<'a> {
 
 /// Answers a function's question number `ask`.
 pub(super) fn answer(
-    scope: Scope,
+    frame: CallFrame,
     ask: u64,
     method: String,
     params: Value,
-) -> BoxFuture<'static, (u64, Result<Value, Stop>)> {
+) -> BoxFuture<'static, (u64, Result<Value, CallError>)> {
     Box::pin(async move {
-        let Scope { request, .. } = &scope;
+        let CallFrame { request, .. } = &frame;
         let answer = match method.as_str() {
             "caller" => Ok(json!({
                 "name": request.caller.name,
@@ -126,34 +132,34 @@ pub(super) fn answer(
                 "capabilities": *request.capabilities,
             })),
             "call_tool" => {
-                tools::call_nested(&scope, params["name"].as_str().unwrap_or_default(), params["arguments"].clone())
+                tools::call_nested(&frame, params["name"].as_str().unwrap_or_default(), params["arguments"].clone())
                     .await
             }
-            "ask" => input::ask(&scope, params).await,
+            "ask" => input::ask(&frame, params).await,
             "start_task" => {
-                super::tasks::start(request).await;
+                request.start_task().await;
                 Ok(Value::Null)
             }
-            "set_enabled" => set_enabled(&scope, params).map_err(Stop::failed),
-            "unreadable" => Err(Stop::failed(format!("the request cannot be sent as JSON: {params}"))),
-            _ => Err(Stop::failed(format!("this bridge does not know `{method}`; upgrade cargo-mcp-tools"))),
+            "set_enabled" => set_enabled(&frame, params).map_err(CallError::failed),
+            "unreadable" => Err(CallError::failed(format!("the request cannot be sent as JSON: {params}"))),
+            _ => Err(CallError::failed(format!("this bridge does not know `{method}`; upgrade cargo-mcp-tools"))),
         };
         (ask, answer)
     })
 }
 
-fn set_enabled(Scope { server, .. }: &Scope, params: Value) -> Result<Value, String> {
+fn set_enabled(CallFrame { server, .. }: &CallFrame, params: Value) -> Result<Value, String> {
     #[derive(Deserialize)]
     struct Switch {
-        kind: Kind,
+        kind: EntryKind,
         name: String,
         enabled: bool,
     }
     let Switch { kind, name, enabled } = serde_json::from_value(params).map_err(|error| error.to_string())?;
     let changed = match kind {
-        Kind::Tool => server.catalog().tools.switch(&name, enabled),
-        Kind::Resource => server.catalog().resources.switch(&name, enabled),
-        Kind::Prompt => server.catalog().prompts.switch(&name, enabled),
+        EntryKind::Tool => server.catalog().tools.switch(&name, enabled),
+        EntryKind::Resource => server.catalog().resources.switch(&name, enabled),
+        EntryKind::Prompt => server.catalog().prompts.switch(&name, enabled),
     };
     if changed.ok_or_else(|| format!("there is nothing of that kind named `{name}` to switch"))? {
         server.announce(Change::List(kind));

@@ -4,40 +4,21 @@
 //! A modern client instead gets an `input_required` result and calls again, so the function runs again from its
 //! start, and finds its earlier answers in the sealed request state.
 
-use super::run::Scope;
-use super::{Request, Stop};
+use super::answers::{Binding, Inputs};
+use super::error::CallError;
+use super::frame::CallFrame;
+use super::request::Request;
+use crate::lock::lock;
 use crate::model::schema::Schema;
-use crate::state::server::Server;
-use crate::worker::lock;
+use crate::state::server::ServerState;
 use rmcp::ErrorData;
 use rmcp::model::{
     CustomRequest, ErrorCode, InputRequiredResult, InputResponses, RequestStateCodec, SealOptions, ServerRequest,
 };
 use serde_json::{Map, Value, json};
-use sha2::{Digest, Sha256};
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 const STATE_LIFE: Duration = Duration::from_secs(15 * 60);
-
-#[derive(Default)]
-pub(crate) struct Inputs {
-    /// What request state is sealed to: the caller, the method, its target and its arguments.
-    binding: Option<Binding>,
-    answers: Map<String, Value>,
-    times_asked: HashMap<String, u32>,
-    unanswered: Map<String, Value>,
-    missing_capability: Option<Value>,
-    open_questions: usize,
-    waiting_since: Option<Instant>,
-    waited: Duration,
-}
-
-enum Binding {
-    /// Hashed only if state is ever sealed, which most calls never need.
-    Unhashed(Vec<u8>),
-    Hashed(Vec<u8>),
-}
 
 /// What a client sends when it repeats a call.
 #[derive(Default)]
@@ -46,31 +27,13 @@ pub(crate) struct Retry {
     pub state: Option<String>,
 }
 
-fn codec(server: &Server) -> &RequestStateCodec {
-    server.state_codec.get_or_init(|| RequestStateCodec::new_unchecked(super::random_id()))
-}
-
-pub(super) fn digest(value: &Value) -> Vec<u8> {
-    let mut sorted = value.clone();
-    sorted.sort_all_objects();
-    Sha256::digest(sorted.to_string()).to_vec()
-}
-
-impl Inputs {
-    fn binding(&mut self) -> &[u8] {
-        if let Some(Binding::Unhashed(json)) = &self.binding {
-            self.binding = Some(Binding::Hashed(digest(&serde_json::from_slice(json).unwrap_or_default())));
-        }
-        match &self.binding {
-            Some(Binding::Hashed(hash)) => hash,
-            _ => &[],
-        }
-    }
+fn codec(server: &ServerState) -> &RequestStateCodec {
+    server.state_codec.get_or_init(|| RequestStateCodec::new_unchecked(crate::support::random_id()))
 }
 
 /// Takes in the answers that came with a call, refusing state that was altered or made for another call.
 pub(super) fn resume(
-    server: &Server,
+    server: &ServerState,
     request: &Request,
     call: (&str, &str, &Value),
     retry: Retry,
@@ -94,7 +57,7 @@ pub(super) fn resume(
     Ok(())
 }
 
-pub(super) fn required(server: &Server, request: &Request) -> Result<InputRequiredResult, ErrorData> {
+pub(super) fn required(server: &ServerState, request: &Request) -> Result<InputRequiredResult, ErrorData> {
     let mut inputs = lock(&request.inputs);
     let Inputs { answers, unanswered, .. } = &mut *inputs;
     // An answer that this run did not get to is kept: questions put side by side come in any order.
@@ -150,15 +113,17 @@ impl Drop for Waiting<'_> {
 }
 
 /// Turns `{key: {method, params}}` into `{key: result}`.
-pub(super) async fn ask(scope: &Scope, questions: Value) -> Result<Value, Stop> {
-    let Value::Object(questions) = questions else { return Err(Stop::failed("`ask` takes an object of questions")) };
-    let request = &*scope.request;
+pub(super) async fn ask(frame: &CallFrame, questions: Value) -> Result<Value, CallError> {
+    let Value::Object(questions) = questions else {
+        return Err(CallError::failed("`ask` takes an object of questions"));
+    };
+    let request = &*frame.request;
     for question in questions.values() {
         check_question(request, question)?;
     }
     let asked = questions.iter().map(|(key, question)| async move {
-        let answer = ask_one(request, unique_key(request, format!("{}{key}", scope.key_prefix)), question).await?;
-        Ok::<_, Stop>((key.clone(), answer))
+        let answer = ask_one(frame, unique_key(request, format!("{}{key}", frame.key_prefix)), question).await?;
+        Ok::<_, CallError>((key.clone(), answer))
     });
     // Every question is put before the first failure is returned, so that one round trip carries them all.
     futures_util::future::join_all(asked).await.into_iter().collect()
@@ -176,19 +141,19 @@ fn unique_key(request: &Request, key: String) -> String {
     numbered
 }
 
-fn check_question(request: &Request, question: &Value) -> Result<(), Stop> {
+fn check_question(request: &Request, question: &Value) -> Result<(), CallError> {
     let name = match question["method"].as_str() {
         Some("elicitation/create") => "elicitation",
         Some("sampling/createMessage") => "sampling",
         Some("roots/list") => "roots",
         _ => {
-            return Err(Stop::failed(
+            return Err(CallError::failed(
                 "a question's method is elicitation/create, sampling/createMessage or roots/list",
             ));
         }
     };
     if serde_json::from_value::<rmcp::model::InputRequest>(question.clone()).is_err() {
-        return Err(Stop::failed(format!(
+        return Err(CallError::failed(format!(
             "the {name} request is not as MCP defines it; a form is a flat object of simple fields"
         )));
     }
@@ -206,29 +171,33 @@ fn check_question(request: &Request, question: &Value) -> Result<(), Stop> {
         return Ok(());
     }
     lock(&request.inputs).missing_capability = Some(required);
-    Err(Stop::failed(format!("the client does not support {name}")))
+    Err(CallError::failed(format!("the client does not support {name}")))
 }
 
-async fn ask_one(request: &Request, key: String, question: &Value) -> Result<Value, Stop> {
+async fn ask_one(frame: &CallFrame, key: String, question: &Value) -> Result<Value, CallError> {
+    let request = &*frame.request;
     let answer = if let Some(task) = request.task.get() {
         let _waiting = Waiting::start(request);
-        let question = serde_json::from_value(question.clone()).map_err(|error| Stop::failed(error.to_string()))?;
-        task.request_input(key, question).await.map_err(|_| Stop::failed("the task was cancelled"))?
+        let question =
+            serde_json::from_value(question.clone()).map_err(|error| CallError::failed(error.to_string()))?;
+        task.request_input(key, question).await.map_err(|_| CallError::failed("the task was cancelled"))?
     } else if request.revision.is_modern() {
         let mut inputs = lock(&request.inputs);
-        if let Some(answer) = inputs.answers.get(&key).and_then(|answer| checked_answer(question, answer.clone()).ok())
+        if let Some(answer) =
+            inputs.answers.get(&key).and_then(|answer| checked_answer(frame, question, answer.clone()).ok())
         {
             return Ok(answer);
         }
         inputs.unanswered.insert(key, question.clone());
-        return Err(Stop::NeedsInput);
+        return Err(CallError::NeedsInput);
     } else {
         let _waiting = Waiting::start(request);
         send_request(request, question)
             .await
-            .map_err(|why| Stop::failed(format!("the client did not answer: {why}")))?
+            .map_err(|why| CallError::failed(format!("the client did not answer: {why}")))?
     };
-    checked_answer(question, answer).map_err(|why| Stop::failed(format!("the client's answer is not valid: {why}")))
+    checked_answer(frame, question, answer)
+        .map_err(|why| CallError::failed(format!("the client's answer is not valid: {why}")))
 }
 
 async fn send_request(request: &Request, question: &Value) -> Result<Value, String> {
@@ -239,7 +208,7 @@ async fn send_request(request: &Request, question: &Value) -> Result<Value, Stri
     Ok(json!(answer.ok_or("its input has ended")?.map_err(|error| error.to_string())?))
 }
 
-fn checked_answer(question: &Value, mut answer: Value) -> Result<Value, String> {
+fn checked_answer(frame: &CallFrame, question: &Value, mut answer: Value) -> Result<Value, String> {
     match (question["method"].as_str(), answer["action"].as_str()) {
         (Some("roots/list"), _) if answer["roots"].is_array() => {}
         (Some("sampling/createMessage"), _) if answer.get("content").is_some() => {}
@@ -250,11 +219,34 @@ fn checked_answer(question: &Value, mut answer: Value) -> Result<Value, String> 
                     answer["content"] = json!({});
                 }
                 let form = Schema::new(form).map_err(|error| error.to_string())?;
-                form.prepare_masking(&mut answer["content"], &crate::model::environment::mask)
+                form.prepare_masking(&mut answer["content"], &|text| frame.server.secrets.mask(text))
                     .map_err(|problems| problems.join("; "))?;
             }
         }
         _ => return Err("it is not the result of that request".into()),
     }
     Ok(answer)
+}
+
+impl CallError {
+    /// The reply for the two cases that MCP defines itself: input is required, or the client lacks a capability.
+    pub(super) fn as_protocol(
+        &self,
+        server: &ServerState,
+        request: &Request,
+    ) -> Option<Result<InputRequiredResult, ErrorData>> {
+        match self {
+            Self::NeedsInput => Some(required(server, request)),
+            Self::Failed(_) => missing_capability(request).map(Err),
+            _ => None,
+        }
+    }
+
+    /// For resources and prompts, which have no `isError`.
+    pub fn into_reply(self, server: &ServerState, request: &Request) -> Result<InputRequiredResult, ErrorData> {
+        self.as_protocol(server, request).unwrap_or_else(|| match self {
+            Self::Denied(_) | Self::Refused(_) => Err(ErrorData::invalid_params(self.message(server), None)),
+            _ => Err(ErrorData::internal_error(self.message(server), None)),
+        })
+    }
 }

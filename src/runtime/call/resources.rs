@@ -1,11 +1,14 @@
 //! Reading a resource.
 
+use super::checks::{admitted, check_environment, check_permissions};
+use super::error::CallError;
+use super::frame::CallFrame;
 use super::input::{self, Retry};
-use super::run::{Scope, too_large};
-use super::{Request, Stop, admitted, check_environment, check_permissions};
-use crate::model::manifest::{DEFAULT_TIMEOUT, Resource, Returns};
+use super::request::Request;
+use super::run::too_large;
+use crate::model::manifest::{Resource, Returns, Source};
 use crate::state::catalog::Entry;
-use crate::state::server::Server;
+use crate::state::server::ServerState;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::ErrorData;
 use rmcp::model::{ReadResourceResponse, ReadResourceResult, ResourceContents};
@@ -15,7 +18,7 @@ use std::sync::Arc;
 type Found = (Arc<Entry<Resource>>, Map<String, Value>);
 
 /// The resource at `uri` with its variables. A fixed URI comes before any template.
-pub(crate) fn find(server: &Server, uri: &str) -> Result<Found, ErrorData> {
+pub(crate) fn find(server: &ServerState, uri: &str) -> Result<Found, ErrorData> {
     let catalog = server.catalog();
     let fixed = catalog.resources.enabled().find(|resource| resource.spec.uri.as_deref() == Some(uri));
     let templated =
@@ -29,7 +32,7 @@ pub(crate) fn find(server: &Server, uri: &str) -> Result<Found, ErrorData> {
 }
 
 pub(crate) async fn read(
-    server: &Server,
+    server: &Arc<ServerState>,
     request: Arc<Request>,
     uri: &str,
     retry: Retry,
@@ -37,28 +40,28 @@ pub(crate) async fn read(
     server.until_not_held().await;
     let (resource, variables) = find(server, uri)?;
     input::resume(server, &request, ("resources/read", uri, &Value::Null), retry)?;
-    let scope = Scope::new(server, &request);
-    let read = async || contents(&scope, &resource, uri, variables).await;
+    let frame = CallFrame::new(server, &request);
+    let read = async || contents(&frame, &resource, uri, variables).await;
     match admitted(server, &request, ("resource", resource.name()), read).await {
         Ok(contents) => Ok(ReadResourceResult::new(contents).into()),
-        Err(stop) => stop.into_reply(server, &request).map(Into::into),
+        Err(error) => error.into_reply(server, &request).map(Into::into),
     }
 }
 
 async fn contents(
-    scope: &Scope,
+    frame: &CallFrame,
     resource: &Entry<Resource>,
     uri: &str,
     variables: Map<String, Value>,
-) -> Result<Vec<ResourceContents>, Stop> {
-    let Resource { common, file, mime_type, .. } = &resource.spec;
-    check_permissions(&scope.request, common)?;
-    check_environment(common)?;
-    let parts = match file {
-        Some(file) => vec![read_file(&scope.server, &resource.spec, file).await?],
-        None => {
+) -> Result<Vec<ResourceContents>, CallError> {
+    let Resource { common, mime_type, .. } = &resource.spec;
+    check_permissions(&frame.request, common)?;
+    check_environment(&frame.server, common)?;
+    let parts = match resource.spec.source() {
+        Some(Source::File(file)) => vec![read_file(&frame.server, &resource.spec, file).await?],
+        _ => {
             let mut finished =
-                scope.run(common, resource.target.as_ref(), Some(DEFAULT_TIMEOUT), variables.into()).await?;
+                frame.run(common, resource.target.as_ref(), common.time_limit(), variables.into()).await?;
             let mut parts = std::mem::take(&mut finished.chunks);
             if common.returns == Returns::Content {
                 parts.extend(finished.into_list()?);
@@ -76,17 +79,17 @@ async fn contents(
             }
         }
         serde_json::from_value(part)
-            .map_err(|_| Stop::failed("each part of a resource must be an object with `text` or `blob`"))
+            .map_err(|_| CallError::failed("each part of a resource must be an object with `text` or `blob`"))
     };
     parts.into_iter().map(complete).collect()
 }
 
-async fn read_file(server: &Server, resource: &Resource, file: &str) -> Result<Value, Stop> {
+async fn read_file(server: &ServerState, resource: &Resource, file: &str) -> Result<Value, CallError> {
     let (files, limit, name) =
         (server.catalog().files.clone(), server.settings.limits.max_message_bytes, file.to_owned());
     let read = tokio::task::spawn_blocking(move || files.ok_or(std::io::ErrorKind::NotFound)?.read(&name, limit));
     let bytes = read.await.unwrap_or_else(|error| Err(error.into()));
-    let bytes = bytes.map_err(|error| Stop::failed(format!("cannot read {file}: {error}")))?;
+    let bytes = bytes.map_err(|error| CallError::failed(format!("cannot read {file}: {error}")))?;
     if bytes.len() > limit {
         return Err(too_large(&resource.common, limit));
     }

@@ -1,27 +1,16 @@
 //! Runs a function under its time limit, serving its context meanwhile.
 
 use super::context::{self, Notifications};
-use super::{Request, Stop, input};
+use super::error::CallError;
+use super::frame::CallFrame;
+use super::input;
 use crate::executor::Target;
 use crate::model::manifest::Common;
-use crate::state::server::Server;
-use crate::worker::line::Event;
+use crate::worker::channel::Event;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::Value;
-use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::Instant;
-
-/// A function's place in a client's request.
-#[derive(Clone)]
-pub(super) struct Scope {
-    pub server: Server,
-    pub request: Arc<Request>,
-    /// How many tools stand between the client and this function.
-    pub depth: usize,
-    /// Keeps the questions of nested calls apart.
-    pub key_prefix: String,
-}
 
 pub(super) struct Finished {
     pub json: String,
@@ -30,9 +19,9 @@ pub(super) struct Finished {
 }
 
 impl Finished {
-    pub fn value(&self) -> Result<Value, Stop> {
+    pub fn value(&self) -> Result<Value, CallError> {
         serde_json::from_str(&self.json)
-            .map_err(|error| Stop::failed(format!("the result cannot be sent as JSON: {error}")))
+            .map_err(|error| CallError::failed(format!("the result cannot be sent as JSON: {error}")))
     }
 
     /// A string as itself, and anything else as JSON text.
@@ -41,7 +30,7 @@ impl Finished {
     }
 
     /// The objects that a function with `returns: content` gave: a list of them, or a single one.
-    pub fn into_list(self) -> Result<Vec<Value>, Stop> {
+    pub fn into_list(self) -> Result<Vec<Value>, CallError> {
         Ok(match self.value()? {
             Value::Array(items) => items,
             Value::Null => Vec::new(),
@@ -50,26 +39,20 @@ impl Finished {
     }
 }
 
-impl Scope {
-    pub fn new(server: &Server, request: &Arc<Request>) -> Self {
-        Self { server: server.clone(), request: request.clone(), depth: 0, key_prefix: String::new() }
-    }
-
-    /// `default_limit` holds if the entry sets no time limit.
+impl CallFrame {
     pub async fn run(
         &self,
         entry: &Common,
         target: Option<&Target>,
-        default_limit: Option<Duration>,
+        limit: Option<Duration>,
         arguments: Value,
-    ) -> Result<Finished, Stop> {
-        let target = target.ok_or_else(|| Stop::failed(format!("`{}` has no function", entry.name)))?;
-        let limit = entry.timeout.map_or(default_limit, |timeout| timeout.0);
+    ) -> Result<Finished, CallError> {
+        let target = target.ok_or_else(|| CallError::failed(format!("`{}` has no function", entry.name)))?;
         let size_limit = self.server.settings.limits.max_message_bytes;
         let (start, waited_before) = (Instant::now(), input::time_waiting(&self.request));
-        let mut running = target.start(&self.server, arguments)?;
+        let mut running = target.start(&self.server.hooks, arguments)?;
         running.deadline = limit.map(|limit| start + limit);
-        let mut notifications = Notifications::new(&self.request);
+        let mut notifications = Notifications::new(&self.request, &self.server.secrets);
         let mut questions = None::<FuturesUnordered<_>>;
         let outcome = loop {
             let deadline = running.deadline;
@@ -87,12 +70,12 @@ impl Scope {
                     }
                     drop(questions);
                     let (limit, ending) = (humantime::format_duration(limit), Box::pin(running.stop()).await);
-                    return Err(Stop::TimedOut(format!("`{}` timed out after {limit} {ending}", entry.name)));
+                    return Err(CallError::TimedOut(format!("`{}` timed out after {limit} {ending}", entry.name)));
                 }
                 () = notifications.send_next(), if notifications.has_unsent() => {}
                 Some((ask, answer)) = async { questions.as_mut()?.next().await } => match answer {
-                    Err(Stop::NeedsInput) => return Err(Stop::NeedsInput),
-                    Err(stop) => running.answer(ask, Err(Stop::message(&stop, &self.server))),
+                    Err(CallError::NeedsInput) => return Err(CallError::NeedsInput),
+                    Err(error) => running.answer(ask, Err(error.message(&self.server))),
                     Ok(value) => running.answer(ask, Ok(value)),
                 },
                 event = running.next() => match event {
@@ -126,8 +109,8 @@ async fn until(deadline: Option<Instant>) {
     }
 }
 
-pub(super) fn too_large(entry: &Common, limit: usize) -> Stop {
-    Stop::failed(format!(
+pub(super) fn too_large(entry: &Common, limit: usize) -> CallError {
+    CallError::failed(format!(
         "the result of `{}` is over the limit of {limit} bytes; ask for less, or raise --max-message-bytes",
         entry.name
     ))

@@ -1,11 +1,14 @@
 //! Calling a tool, and shaping its result for the client's revision.
 
+use super::checks::{admitted, check_environment, check_permissions};
+use super::error::CallError;
+use super::frame::CallFrame;
 use super::input::{self, Retry};
-use super::run::Scope;
-use super::{Request, Revision, Stop, admitted, check_environment, check_permissions, tasks};
-use crate::model::manifest::{DEFAULT_TIMEOUT, Returns, TaskMode, Tool};
+use super::request::Request;
+use crate::model::manifest::{Returns, TaskMode, Tool};
+use crate::model::revision::Revision;
 use crate::state::catalog::Entry;
-use crate::state::server::Server;
+use crate::state::server::ServerState;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, CreateTaskResult, InputRequiredResult};
 use serde::Deserialize;
@@ -13,7 +16,7 @@ use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::sync::Arc;
 
-const DEEPEST_NESTING: usize = 8;
+const MAX_NESTING: usize = 8;
 
 pub(crate) enum Reply {
     Complete(Output),
@@ -31,7 +34,7 @@ pub(crate) enum Output {
     Error(String),
 }
 
-fn find(server: &Server, request: &Request, name: &str) -> Result<Arc<Entry<Tool>>, String> {
+fn find(server: &ServerState, request: &Request, name: &str) -> Result<Arc<Entry<Tool>>, String> {
     let catalog = server.catalog();
     catalog.tools.get(name).cloned().ok_or_else(|| {
         let visible = catalog.tools.enabled().filter(|tool| request.caller.may_use(&tool.spec.common));
@@ -41,7 +44,7 @@ fn find(server: &Server, request: &Request, name: &str) -> Result<Arc<Entry<Tool
 
 /// A client's `tools/call`.
 pub(crate) async fn call(
-    server: &Server,
+    server: &Arc<ServerState>,
     request: Arc<Request>,
     name: &str,
     arguments: Value,
@@ -54,10 +57,10 @@ pub(crate) async fn call(
         return Err(input::capability_error(json!({ "extensions": { "io.modelcontextprotocol/tasks": {} } })));
     }
     let may_become_task = tool.spec.task != TaskMode::Never && request.can_poll();
-    let scope = Scope::new(server, &request);
+    let frame = CallFrame::new(server, &request);
     // Boxed once, since the large future would otherwise be copied at each level above.
     let mut call = Box::pin(async move {
-        admitted(&scope.server, &scope.request, ("tool", tool.name()), async || run(&scope, &tool, arguments).await)
+        admitted(&frame.server, &frame.request, ("tool", tool.name()), async || run(&frame, &tool, arguments).await)
             .await
     });
     let result = tokio::select! {
@@ -67,78 +70,90 @@ pub(crate) async fn call(
     };
     match result {
         Ok(output) => Ok(Reply::Complete(output)),
-        Err(stop) => match stop.as_protocol(server, &request) {
+        Err(error) => match error.as_protocol(server, &request) {
             Some(reply) => reply.map(Reply::InputRequired),
-            None => Ok(Reply::Complete(Output::Error(stop.message(server)))),
+            None => Ok(Reply::Complete(Output::Error(error.message(server)))),
         },
     }
 }
 
 fn into_task(
-    server: &Server,
+    server: &Arc<ServerState>,
     request: &Request,
-    call: impl Future<Output = Result<Output, Stop>> + Send + 'static,
+    call: impl Future<Output = Result<Output, CallError>> + Send + 'static,
 ) -> Reply {
     let (own_server, revision) = (server.clone(), request.revision);
-    let task = server.tasks.spawn(request, async move {
+    let started = |task| {
+        let _ = request.task.set(task);
+    };
+    let task = server.tasks.spawn(&request.caller.owner, started, async move {
         match call.await {
             Ok(output) => output.into_result(revision),
             // Tasks tell a function that returned an error, which has completed, from one that never returned.
-            Err(stop) if matches!(&stop, Stop::Failed(failure) if failure.crashed) => {
-                Err(ErrorData::internal_error(stop.message(&own_server), None))
+            Err(error) if matches!(&error, CallError::Failed(failure) if failure.crashed) => {
+                Err(ErrorData::internal_error(error.message(&own_server), None))
             }
-            Err(stop) => Output::Error(stop.message(&own_server)).into_result(revision),
+            Err(error) => Output::Error(error.message(&own_server)).into_result(revision),
         }
     });
     Reply::Task(CreateTaskResult::new(task))
 }
 
 /// One function calling another tool, as the same caller and with the same checks.
-pub(super) async fn call_nested(outer: &Scope, name: &str, arguments: Value) -> Result<Value, Stop> {
-    if outer.depth == DEEPEST_NESTING {
-        return Err(Stop::failed(format!("tool calls are nested past the depth limit of {DEEPEST_NESTING}")));
+pub(super) async fn call_nested(outer: &CallFrame, name: &str, arguments: Value) -> Result<Value, CallError> {
+    if outer.depth == MAX_NESTING {
+        return Err(CallError::failed(format!("tool calls are nested past the depth limit of {MAX_NESTING}")));
     }
-    let tool = find(&outer.server, &outer.request, name).map_err(Stop::failed)?;
+    let tool = find(&outer.server, &outer.request, name).map_err(CallError::failed)?;
     let arguments = if arguments.is_null() { json!({}) } else { arguments };
-    let digest: String = input::digest(&arguments)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-    let scope =
-        Scope { depth: outer.depth + 1, key_prefix: format!("{}{name}.{digest}.", outer.key_prefix), ..outer.clone() };
-    match run(&scope, &tool, arguments).await? {
-        Output::Json { json, .. } => serde_json::from_str(&json).map_err(|error| Stop::failed(error.to_string())),
+    let digest: String = super::answers::digest(&arguments)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+    let frame = CallFrame {
+        depth: outer.depth + 1,
+        key_prefix: format!("{}{name}.{digest}.", outer.key_prefix),
+        ..outer.clone()
+    };
+    match run(&frame, &tool, arguments).await? {
+        Output::Json { json, .. } => serde_json::from_str(&json).map_err(|error| CallError::failed(error.to_string())),
         Output::Content(blocks) => Ok(blocks.into()),
-        Output::Error(message) => Err(Stop::failed(message)),
+        Output::Error(message) => Err(CallError::failed(message)),
     }
 }
 
-async fn run(scope: &Scope, tool: &Entry<Tool>, mut arguments: Value) -> Result<Output, Stop> {
+async fn run(frame: &CallFrame, tool: &Entry<Tool>, mut arguments: Value) -> Result<Output, CallError> {
     let Tool { common, task, .. } = &tool.spec;
-    check_permissions(&scope.request, common)?;
-    let schemas = tool.compiled().map_err(Stop::failed)?;
-    let mut problems =
-        schemas.input.prepare_masking(&mut arguments, &crate::model::environment::mask).err().unwrap_or_default();
+    check_permissions(&frame.request, common)?;
+    let schemas = tool.compiled().map_err(CallError::failed)?;
+    let mut problems = schemas
+        .input
+        .prepare_masking(&mut arguments, &|text| frame.server.secrets.mask(text))
+        .err()
+        .unwrap_or_default();
     problems.extend(tool.target.iter().flat_map(|target| target.objections(&arguments)));
     if !problems.is_empty() {
-        return Err(Stop::Refused(format!("invalid arguments for `{}`:\n- {}", common.name, problems.join("\n- "))));
+        return Err(CallError::Refused(format!(
+            "invalid arguments for `{}`:\n- {}",
+            common.name,
+            problems.join("\n- ")
+        )));
     }
-    check_environment(common)?;
-    if scope.depth == 0 && matches!(task, TaskMode::Preferred | TaskMode::Required) {
-        tasks::start(&scope.request).await;
+    check_environment(&frame.server, common)?;
+    if frame.depth == 0 && matches!(task, TaskMode::Preferred | TaskMode::Required) {
+        frame.request.start_task().await;
     }
-    let default_limit = (*task == TaskMode::Never).then_some(DEFAULT_TIMEOUT);
-    let finished = scope.run(common, tool.target.as_ref(), default_limit, arguments).await?;
+    let finished = frame.run(common, tool.target.as_ref(), tool.spec.time_limit(), arguments).await?;
     if common.returns == Returns::Content {
         let blocks = finished.into_list()?;
         return blocks
             .into_iter()
-            .map(|block| content_block(block, scope.request.revision))
+            .map(|block| content_block(block, frame.request.revision))
             .collect::<Result<_, _>>()
             .map(Output::Content);
     }
     if let Some(schema) = &schemas.output {
-        let problems = schema.problems_masking(&finished.value()?, &crate::model::environment::mask);
+        let problems = schema.problems_masking(&finished.value()?, &|text| frame.server.secrets.mask(text));
         if !problems.is_empty() {
             let problems = problems.join("\n- ");
-            return Err(Stop::failed(format!(
+            return Err(CallError::failed(format!(
                 "the result of `{}` does not match its outputSchema:\n- {problems}",
                 common.name
             )));
@@ -148,9 +163,9 @@ async fn run(scope: &Scope, tool: &Entry<Tool>, mut arguments: Value) -> Result<
 }
 
 /// Checks a block, and puts text in the place of a kind that the client's revision lacks.
-pub(super) fn content_block(block: Value, revision: Revision) -> Result<Value, Stop> {
+pub(super) fn content_block(block: Value, revision: Revision) -> Result<Value, CallError> {
     ContentBlock::deserialize(&block).map_err(|error| {
-        Stop::failed(format!("with `returns: content`, the result must be MCP content blocks: {error}"))
+        CallError::failed(format!("with `returns: content`, the result must be MCP content blocks: {error}"))
     })?;
     let text = |key: &str| block[key].as_str().unwrap_or_default();
     let stand_in = match text("type") {

@@ -1,26 +1,27 @@
 //! Runs a function, in this process or in a worker, behind one interface.
 
+mod hooks;
 mod process;
 mod spawn;
 mod supervisor;
 
+pub(crate) use hooks::Hooks;
 pub use spawn::WorkerCommand;
 pub(crate) use supervisor::Supervisor;
 
-use crate::state::server::{Server, WeakServer};
-use crate::worker::line::{Answer, Event, Line};
+use crate::worker::channel::{Answer, Channel, Event};
 use crate::worker::{Arguments, Failure, Function, scheduler};
 use process::Process;
 use serde_json::Value;
 use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::sync::mpsc::{self, UnboundedReceiver};
 use tokio::time::Instant;
 
 /// How long a function gets to stop once its time is up.
 const GRACE: Duration = Duration::from_millis(250);
-const LONGEST_LOADING: Duration = Duration::from_secs(60);
+const MAX_LOADING: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub(crate) enum Target {
@@ -29,7 +30,7 @@ pub(crate) enum Target {
 }
 
 enum Control {
-    InProcess(Arc<Line>),
+    InProcess(Arc<Channel>),
     Worker(Arc<Process>, u64),
 }
 
@@ -52,7 +53,7 @@ impl Target {
         found
     }
 
-    pub fn start(&self, server: &Server, arguments: Value) -> Result<Running, Failure> {
+    pub fn start(&self, hooks: &Arc<Hooks>, arguments: Value) -> Result<Running, Failure> {
         let (sender, events) = mpsc::unbounded_channel();
         let control = match self {
             Self::Worker(supervisor, index) => {
@@ -61,34 +62,24 @@ impl Target {
                 Control::Worker(process, call)
             }
             Self::InProcess(function) => {
-                let weak = server.downgrade();
-                let line = Line::new(move |event| deliver(&weak, Some(&sender), event));
-                let (running, own_line) = (function.clone(), line.clone());
+                let own_hooks = hooks.clone();
+                let channel = Channel::new(move |event| own_hooks.deliver(Some(&sender), event));
+                let (running, own_channel) = (function.clone(), channel.clone());
                 let job = Box::new(move || {
-                    running.run(Arguments::Parsed(arguments), &own_line);
+                    running.run(Arguments::Parsed(arguments), &own_channel);
                     // A `print!` without a line end would otherwise stay in the buffer until the server exits.
                     let _ = std::io::stdout().flush();
                 });
-                match server.quick_jobs.get().filter(|_| function.is_quick()) {
-                    Some(quick_jobs) => drop(quick_jobs.send(job)),
+                match hooks.quick_jobs.get().filter(|_| function.is_quick()) {
+                    Some(quick_jobs) => {
+                        let _ = quick_jobs.send(job);
+                    }
                     None => scheduler::on_own_thread(job),
                 }
-                Control::InProcess(line)
+                Control::InProcess(channel)
             }
         };
         Ok(Running { events, control, finished: false, deadline: None })
-    }
-}
-
-/// Passes an event to its call. A context that outlives its call can still announce a changed resource.
-fn deliver(server: &WeakServer, call: Option<&UnboundedSender<Event>>, event: Event) {
-    match &event {
-        Event::Ask { method, params, .. } if method == "resource_changed" => {
-            if let (Some(server), Some(uri)) = (server.upgrade(), params["uri"].as_str()) {
-                server.resource_changed(uri);
-            }
-        }
-        _ => drop(call.map(|call| call.send(event))),
     }
 }
 
@@ -123,19 +114,19 @@ impl Running {
     /// How long a call made at `start` has waited for its worker to load, which has a limit of its own.
     pub fn time_loading(&self, start: Instant) -> Duration {
         let Control::Worker(process, _) = &self.control else { return Duration::ZERO };
-        process.ready_at().map_or_else(Instant::now, Instant::from_std).duration_since(start).min(LONGEST_LOADING)
+        process.ready_at().map_or_else(Instant::now, Instant::from_std).duration_since(start).min(MAX_LOADING)
     }
 
     pub fn answer(&self, ask: u64, answer: Answer) {
         match &self.control {
-            Control::InProcess(line) => line.answer(ask, answer),
+            Control::InProcess(channel) => channel.answer(ask, answer),
             Control::Worker(process, call) => process.answer(*call, ask, answer),
         }
     }
 
     fn cancel(&self) {
         match &self.control {
-            Control::InProcess(line) => line.cancel(),
+            Control::InProcess(channel) => channel.cancel(),
             Control::Worker(process, call) => process.cancel(*call),
         }
     }

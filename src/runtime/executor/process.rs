@@ -1,11 +1,13 @@
 //! One worker process and the calls that it is running.
 
+use super::hooks::Hooks;
 use super::spawn::{self, Group, Spawned, WorkerCommand};
-use crate::state::server::WeakServer;
+use crate::lock::lock;
+use crate::model::environment::Overrides;
 use crate::support::outbox::Outbox;
-use crate::worker::line::{Answer, Event};
+use crate::worker::Failure;
+use crate::worker::channel::{Answer, Event};
 use crate::worker::wire::Message;
-use crate::worker::{Failure, lock};
 use serde::Serialize;
 use serde_json::Value;
 use std::collections::HashMap;
@@ -16,7 +18,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::sync::{mpsc::UnboundedSender, watch};
 
 /// How long to wait for a dead worker's exit status, and for the last of what it printed.
-const LAST_WORDS: Duration = Duration::from_millis(200);
+const EXIT_WAIT: Duration = Duration::from_millis(200);
 
 #[derive(Clone)]
 pub(super) struct Death {
@@ -31,7 +33,7 @@ pub(super) struct Process(Arc<Shared>);
 struct Shared {
     input: Outbox,
     group: Group,
-    server: WeakServer,
+    hooks: Arc<Hooks>,
     started: watch::Sender<Option<Result<(), String>>>,
     printed: Mutex<std::sync::mpsc::Receiver<String>>,
     state: Mutex<State>,
@@ -46,12 +48,19 @@ struct State {
 }
 
 impl Process {
-    pub fn start(command: &WorkerCommand, hidden_variables: &[String], server: WeakServer) -> io::Result<Self> {
-        let Spawned { mut child, group, pipes, printed: source } = spawn::spawn(command, hidden_variables)?;
+    pub fn start(command: &WorkerCommand, variables: &Overrides, hooks: Arc<Hooks>) -> io::Result<Self> {
+        let Spawned { mut child, group, pipes, printed: source } = spawn::spawn(command, variables)?;
         let (tail, printed) = std::sync::mpsc::channel();
-        std::thread::Builder::new().spawn(move || tail.send(crate::support::stderr::forward(source)))?;
-        let (input, started, state) = Default::default();
-        let shared = Arc::new(Shared { input, group, server, started, printed: Mutex::new(printed), state });
+        let secrets = hooks.secrets.clone();
+        std::thread::Builder::new().spawn(move || tail.send(crate::support::stderr::forward(source, &secrets)))?;
+        let shared = Arc::new(Shared {
+            input: Outbox::default(),
+            group,
+            hooks,
+            started: watch::Sender::default(),
+            printed: Mutex::new(printed),
+            state: Mutex::default(),
+        });
         if let Some(exports) = &command.exports {
             shared.send("load", 0, 0, exports);
         }
@@ -66,10 +75,10 @@ impl Process {
             let exit = async {
                 // What it wrote before it died may still be in the pipe.
                 let _ = child.wait().await;
-                tokio::time::sleep(LAST_WORDS).await;
+                tokio::time::sleep(EXIT_WAIT).await;
             };
             let fatal = tokio::select! { fatal = conversation => fatal, () = exit => None };
-            let status = tokio::time::timeout(LAST_WORDS, child.wait()).await.ok().and_then(Result::ok);
+            let status = tokio::time::timeout(EXIT_WAIT, child.wait()).await.ok().and_then(Result::ok);
             let ended = || {
                 Failure::crash(format!("the worker {}", status.map_or("closed its pipe".into(), spawn::describe_exit)))
             };
@@ -77,7 +86,7 @@ impl Process {
             if shared.started.borrow().is_none() {
                 shared.group.kill();
                 let own = shared.clone();
-                let printed = tokio::task::spawn_blocking(move || own.last_words()).await.unwrap_or_default();
+                let printed = tokio::task::spawn_blocking(move || own.last_output()).await.unwrap_or_default();
                 failure.message = format!("{} while starting\n{printed}", failure.message).trim().into();
             }
             shared.die(&failure);
@@ -129,7 +138,7 @@ impl Process {
 
     pub fn stop(&self) {
         self.0.die(&Failure::crash("the server is stopping".into()));
-        self.0.last_words();
+        self.0.last_output();
     }
 }
 
@@ -148,8 +157,8 @@ impl Shared {
         });
     }
 
-    fn last_words(&self) -> String {
-        lock(&self.printed).recv_timeout(LAST_WORDS).unwrap_or_default()
+    fn last_output(&self) -> String {
+        lock(&self.printed).recv_timeout(EXIT_WAIT).unwrap_or_default()
     }
 
     /// Passes on the worker's messages until they end, and returns the fatal error that it reported, if any.
@@ -196,7 +205,7 @@ impl Shared {
                 state.calls.get(&call).cloned()
             };
             drop(state);
-            super::deliver(&self.server, events.as_ref(), event);
+            self.hooks.deliver(events.as_ref(), event);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Starts a worker with its own pipes, in a process group (on Windows, a job) that can be killed as a whole.
 
+use crate::model::environment::Overrides;
 use futures_util::future::BoxFuture;
 use std::ffi::OsString;
 use std::io;
@@ -39,12 +40,15 @@ pub(super) struct Spawned {
     pub printed: io::PipeReader,
 }
 
-pub(super) fn spawn(worker: &WorkerCommand, hidden_variables: &[String]) -> io::Result<Spawned> {
+pub(super) fn spawn(worker: &WorkerCommand, variables: &Overrides) -> io::Result<Spawned> {
     let (printed, printing) = io::pipe()?;
     let mut command = Command::new(&worker.program);
     command.args(&worker.arguments).stdin(Stdio::null()).stdout(printing.try_clone()?).stderr(printing);
-    for name in hidden_variables {
-        command.env_remove(name);
+    for (name, value) in variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
     }
     let (child, group, pipes) = platform::spawn(command, worker.exports.is_some())?;
     Ok(Spawned { child, group, pipes, printed })
@@ -122,7 +126,7 @@ mod platform {
 #[cfg(windows)]
 mod platform {
     use super::*;
-    use crate::worker::lock;
+    use crate::lock::lock;
     use std::sync::Mutex;
     use tokio::net::windows::named_pipe::ServerOptions;
     use win32job::{ExtendedLimitInfo, Job};
@@ -138,7 +142,7 @@ mod platform {
     }
 
     pub fn spawn(mut command: Command, _needs_guard: bool) -> io::Result<(Child, Group, Pipes)> {
-        let name = format!(r"\\.\pipe\cargo-mcp-{}", crate::call::random_id());
+        let name = format!(r"\\.\pipe\cargo-mcp-{}", crate::support::random_id());
         let create = |suffix| ServerOptions::new().first_pipe_instance(true).create(format!("{name}-{suffix}"));
         let (writer, reader) = (create("in")?, create("out")?);
         // In a group of its own the worker does not get Ctrl-C, so the bridge can let running calls finish.

@@ -1,7 +1,9 @@
 //! What a package, a caller and a server's settings are, as plain data.
 
+pub(crate) mod caller;
 pub mod environment;
 pub mod manifest;
+pub(crate) mod revision;
 pub mod schema;
 pub(crate) mod settings;
 pub mod uri_template;

@@ -4,10 +4,12 @@
 //! reads the call in one pass and writes the function's JSON straight into the reply. The pipeline between is the
 //! same. Anything unusual (another method or revision, a repeated call, a malformed field) is left to rmcp.
 
+use crate::call::request::Request;
 use crate::call::tools::{self, Reply};
-use crate::call::{Identity, Request, Revision};
+use crate::model::caller::Identity;
+use crate::model::revision::Revision;
 use crate::protocol::handler::SERVER_INFO_KEY;
-use crate::state::server::Server;
+use crate::state::server::ServerState;
 use rmcp::ErrorData;
 use rmcp::model::RequestId;
 use serde::Deserialize;
@@ -96,7 +98,7 @@ impl PlainCall {
         request
     }
 
-    pub async fn run(self, server: &Server, request: Request) -> Answered {
+    pub async fn run(self, server: &Arc<ServerState>, request: Request) -> Answered {
         let (Params { name, arguments, .. }, revision) = (self.params, request.revision);
         let reply =
             tools::call(server, Arc::new(request), &name, arguments.unwrap_or_default().into(), Default::default())
@@ -106,7 +108,7 @@ impl PlainCall {
 }
 
 impl Answered {
-    pub fn write(&self, server: &Server, out: &mut Vec<u8>) -> io::Result<()> {
+    pub fn write(&self, server: &ServerState, out: &mut Vec<u8>) -> io::Result<()> {
         out.write_all(br#"{"jsonrpc":"2.0","id":"#)?;
         serde_json::to_writer(&mut *out, &self.id)?;
         out.write_all(if self.reply.is_ok() { br#","result":"# } else { br#","error":"# })?;

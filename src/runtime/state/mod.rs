@@ -2,4 +2,6 @@
 
 pub(crate) mod catalog;
 pub(crate) mod metrics;
+pub(crate) mod package;
 pub(crate) mod server;
+pub(crate) mod tasks;

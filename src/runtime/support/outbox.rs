@@ -1,6 +1,6 @@
 //! Bytes waiting to be written. Whatever gathers during one write goes out in the next.
 
-use crate::worker::lock;
+use crate::lock::lock;
 use std::io;
 use std::sync::Mutex;
 use tokio::io::{AsyncWrite, AsyncWriteExt};

@@ -1,7 +1,7 @@
-//! Standard error that masks secrets, and that never blocks a server: its client need not read it.
+//! Writes to standard error without ever blocking a server, because its client need not read that stream.
 
-use crate::model::environment;
-use crate::worker::lock;
+use super::secrets::Secrets;
+use crate::lock::lock;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -38,7 +38,6 @@ pub fn never_block() {
 /// Writes `text` to standard error.
 pub fn write(text: &str) {
     static WRITER: Once = Once::new();
-    let text = environment::mask(text);
     if !IS_QUEUED.load(Ordering::Relaxed) {
         let _ = io::stderr().write_all(text.as_bytes());
         return;
@@ -48,7 +47,7 @@ pub fn write(text: &str) {
     if backlog.text.len() > BACKLOG_BYTES {
         backlog.dropped += text.len();
     } else {
-        backlog.text.push_str(&text);
+        backlog.text.push_str(text);
     }
     if !std::mem::replace(&mut backlog.writing, true) {
         CHANGED.notify_all();
@@ -89,8 +88,8 @@ fn write_backlog() {
     }
 }
 
-/// Copies what functions print to standard error until it ends, and returns the last of it.
-pub(crate) fn forward(mut source: impl Read) -> String {
+/// Copies what functions print to standard error, with secrets masked, until it ends, and returns the last of it.
+pub(crate) fn forward(mut source: impl Read, secrets: &Secrets) -> String {
     let (mut buffer, mut undecoded, mut held, mut tail) = (vec![0; 1 << 16], Vec::new(), String::new(), String::new());
     loop {
         let count = source.read(&mut buffer).unwrap_or(0);
@@ -98,8 +97,8 @@ pub(crate) fn forward(mut source: impl Read) -> String {
         // Neither a character nor a secret may be cut in two by the end of a read.
         let cut = undecoded.utf8_chunks().last().filter(|_| count > 0).map_or(0, |chunk| chunk.invalid().len());
         held += &String::from_utf8_lossy(undecoded.drain(..undecoded.len() - cut).as_slice());
-        let mut text = environment::mask(&held).into_owned();
-        held = text.split_off(text.len() - if count == 0 { 0 } else { environment::unfinished_secret(&text) });
+        let mut text = secrets.mask(&held).into_owned();
+        held = text.split_off(text.len() - if count == 0 { 0 } else { secrets.unfinished_length(&text) });
         if !text.is_empty() {
             write(&text);
         }

@@ -1,13 +1,13 @@
 //! One client on a stream. Every request is answered exactly once, unless it is cancelled.
 
 use super::Framing;
-use crate::call::Identity;
+use crate::lock::lock;
+use crate::model::caller::Identity;
 use crate::protocol::handler::{Handler, Session};
 use crate::protocol::message::{self, INVALID_REQUEST, error_reply};
 use crate::protocol::plain_call::PlainCall;
-use crate::state::server::Server;
+use crate::state::server::ServerState;
 use crate::support::outbox::Outbox;
-use crate::worker::lock;
 use rmcp::RoleServer;
 use rmcp::model::{
     ClientJsonRpcMessage, InitializeRequestParams, JsonRpcMessage, ProtocolVersion, RequestId, ServerJsonRpcMessage,
@@ -24,7 +24,7 @@ use tokio::task::AbortHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-/// Requests are taken in waves of this many, so that the size of their results is felt before more are started.
+/// Reading pauses after this many open requests, so that we learn how large the replies are before accepting more.
 const WAVE: usize = 64;
 const WAVE_PAUSE: Duration = Duration::from_millis(10);
 /// While open requests are likely to bring more than this in replies, the next one waits for one of them.
@@ -44,7 +44,7 @@ pub(crate) struct Connection {
 
 pub(crate) struct Replies {
     pub outbox: Outbox,
-    server: Server,
+    server: Arc<ServerState>,
     state: Mutex<State>,
     settled: Notify,
 }
@@ -138,7 +138,7 @@ impl Replies {
 }
 
 impl Connection {
-    pub fn new(server: &Server, caller: Arc<Identity>, framing: Framing, ending: CancellationToken) -> Self {
+    pub fn new(server: &Arc<ServerState>, caller: Arc<Identity>, framing: Framing, ending: CancellationToken) -> Self {
         let state = Mutex::new(State { open: HashMap::new(), open_bytes: 0, reply_bytes: 0, last_framing: framing });
         let replies =
             Arc::new(Replies { outbox: Outbox::default(), server: server.clone(), state, settled: Notify::new() });
@@ -167,14 +167,15 @@ impl Connection {
                 lock(&replies.state).reply_bytes /= 2;
             }
         } else if open > 0 && open % WAVE == 0 {
-            // Each wave slows the ones before it, so each waits longer. Those past the limit on calls start nothing.
+            // The pause grows with the number of running calls. Requests beyond `--max-calls` only queue, so they get
+            // the shortest pause.
             let waves = if open <= limits.max_calls as usize { (open / WAVE) as u32 } else { 1 };
             let pause = if replies.server.is_loading() { LONG_PAUSE } else { WAVE_PAUSE * waves.pow(2) };
             let _ = timeout(pause.min(LONG_PAUSE), one_ends()).await;
         }
         // Reading goes on past the limit on calls, so that cancellations and answers still arrive.
-        let most_open = limits.max_calls as usize + 1024;
-        replies.until(|state| state.open.len() < most_open && state.open_bytes / 4 < limits.max_message_bytes).await;
+        let max_open = limits.max_calls as usize + 1024;
+        replies.until(|state| state.open.len() < max_open && state.open_bytes / 4 < limits.max_message_bytes).await;
     }
 
     pub async fn receive(&self, bytes: &[u8], framing: Framing) {

@@ -1,7 +1,8 @@
 //! Takes the process's standard streams for the protocol, so that functions cannot read or write them.
 
+use crate::lock::lock;
+use crate::support::secrets::Secrets;
 use crate::support::stderr;
-use crate::worker::lock;
 use std::fs::File;
 use std::io;
 use std::sync::{Mutex, mpsc};
@@ -32,14 +33,14 @@ pub(crate) fn claim() -> io::Result<(File, File)> {
 }
 
 /// Sends what functions in this process print through [`stderr`], so that it is masked and never blocks them.
-pub(crate) fn capture_printing() -> io::Result<()> {
+pub(crate) fn capture_printing(secrets: Secrets) -> io::Result<()> {
     *lock(&CLAIMED) = Some(claim()?);
     stderr::redirect(platform::copy(io::stderr())?);
     let (printed, printing) = io::pipe()?;
     platform::replace(Stream::Output, platform::copy(&printing)?)?;
     platform::replace(Stream::Error, platform::copy(&printing)?)?;
     let (ended, printing_ended) = mpsc::channel();
-    std::thread::Builder::new().spawn(move || ended.send(stderr::forward(printed)))?;
+    std::thread::Builder::new().spawn(move || ended.send(stderr::forward(printed, &secrets)))?;
     *lock(&PRINTING_ENDED) = Some(printing_ended);
     // SAFETY: the callback does not unwind, and uses only statics.
     unsafe { libc::atexit(flush_printing) };

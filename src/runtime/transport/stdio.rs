@@ -3,15 +3,20 @@
 use super::connection::Connection;
 use super::framing::{Frames, Framing};
 use super::standard_streams::{into_async, until_reader_is_gone};
-use crate::call::Identity;
+use crate::model::caller::Identity;
 use crate::protocol::message;
-use crate::state::server::Server;
+use crate::state::server::ServerState;
 use std::fs::File;
 use std::io;
+use std::sync::Arc;
 
-pub(crate) async fn serve(server: &Server, input: File, output: File) -> io::Result<()> {
-    let connection =
-        Connection::new(server, Identity::new(server, "stdio", "local", []), Framing::Line, Default::default());
+pub(crate) async fn serve(server: &Arc<ServerState>, input: File, output: File) -> io::Result<()> {
+    let connection = Connection::new(
+        server,
+        Identity::new(&server.settings, "stdio", "local", []),
+        Framing::Line,
+        Default::default(),
+    );
     let watched_output = output.try_clone()?;
     let (input, output) = (into_async(input)?, into_async(output)?);
     let replies = connection.replies.clone();

@@ -1,7 +1,7 @@
 //! What a function is given, and what it gives back.
 
-use super::failure::Failure;
-use super::line::{Bridge, Line};
+use super::channel::{Bridge, Channel};
+use super::failure::{Failure, Outcome};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -10,9 +10,6 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed, Ordering::SeqCs
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
-
-/// A function's result as JSON text, or why there is none.
-pub type Outcome = Result<String, Failure>;
 
 /// A call this short costs less than handing it to another thread and back.
 const QUICK_CALL: Duration = Duration::from_micros(250);
@@ -37,13 +34,13 @@ impl Function {
         self.pace.load(Relaxed) == QUICK
     }
 
-    /// Runs one call on this thread and reports its outcome on `line`.
-    pub(crate) fn run(&self, arguments: Arguments, line: &Arc<Line>) {
+    /// Runs one call on this thread and reports its outcome on `channel`.
+    pub(crate) fn run(&self, arguments: Arguments, channel: &Arc<Channel>) {
         #[cfg(feature = "reactor")]
         let _reactor = NEEDS_REACTOR.load(Relaxed).then(|| reactor().enter());
-        let mut call = Call { arguments, line: line.clone(), waited: false };
+        let mut call = Call { arguments, channel: channel.clone(), waited: false };
         let start = Instant::now();
-        let outcome = if line.is_cancelled() {
+        let outcome = if channel.is_cancelled() {
             Err(Failure::cancelled())
         } else {
             catch_unwind(AssertUnwindSafe(|| (self.run)(&mut call)))
@@ -54,7 +51,7 @@ impl Function {
         } else if self.pace.load(Relaxed) != WAITS {
             self.pace.store(if start.elapsed() < QUICK_CALL { QUICK } else { UNPROVEN }, Relaxed);
         }
-        line.finish(outcome);
+        channel.finish(outcome);
     }
 }
 
@@ -78,7 +75,7 @@ pub(crate) enum Arguments {
 /// One call in progress.
 pub struct Call {
     arguments: Arguments,
-    line: Arc<Line>,
+    channel: Arc<Channel>,
     waited: bool,
 }
 
@@ -99,7 +96,7 @@ impl Call {
     /// The closure through which a package's `Context` reaches the bridge.
     pub fn context(&mut self) -> Bridge {
         self.waited = true;
-        self.line.bridge()
+        self.channel.bridge()
     }
 
     /// Runs an async function on this thread, dropping it if the call is cancelled.
@@ -110,12 +107,12 @@ impl Call {
         });
         let mut future = std::pin::pin!(future);
         WAKER.with(|(waker, unpark)| {
-            while !self.line.is_cancelled() {
+            while !self.channel.is_cancelled() {
                 if let Poll::Ready(value) = future.as_mut().poll(&mut Context::from_waker(waker)) {
                     return Ok(value);
                 }
                 self.waited = true;
-                while self.line.wake_on_cancel(waker) && !unpark.woken.swap(false, SeqCst) {
+                while self.channel.wake_on_cancel(waker) && !unpark.woken.swap(false, SeqCst) {
                     thread::park();
                 }
             }
@@ -140,7 +137,7 @@ impl Call {
 
 struct Unpark {
     thread: Thread,
-    /// The thread's own token is not enough: a function that blocks on a channel uses that up.
+    /// `thread::park` alone can lose a wake-up, because a blocking channel in the user's code may consume it.
     woken: AtomicBool,
 }
 

@@ -4,6 +4,9 @@ use std::any::Any;
 use std::backtrace::Backtrace;
 use std::cell::Cell;
 
+/// A function's result as JSON text, or why there is none.
+pub type Outcome = Result<String, Failure>;
+
 /// Why a call gave no value.
 #[derive(Debug, Clone)]
 pub struct Failure {

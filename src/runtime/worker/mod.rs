@@ -4,22 +4,15 @@
 //! development build compiles of this crate.
 
 mod call;
+pub(crate) mod channel;
 mod failure;
 mod finite;
-pub(crate) mod line;
 pub(crate) mod scheduler;
 mod serve;
 pub(crate) mod wire;
 
-pub use call::{Call, Function, Outcome};
-pub use failure::{Failure, describe};
+pub use call::{Call, Function};
+pub use failure::{Failure, Outcome, describe};
 pub use serve::main;
 #[cfg(feature = "bridge")]
 pub(crate) use {call::Arguments, call::NEEDS_REACTOR, failure::capture_panic_stacks};
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks, ignoring poison: no critical section in this crate runs a package's code.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -4,7 +4,7 @@
 //! A function that has proved quick borrows the thread that received its call, which saves two context switches; a
 //! watchdog gives that thread's duty to a new one if the function is slow after all.
 
-use super::lock;
+use crate::lock::lock;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};

@@ -1,10 +1,11 @@
 //! The worker process's loop.
 
 use super::call::{Arguments, Function};
-use super::line::{Event, Line};
+use super::channel::{Channel, Event};
+use super::failure;
 use super::scheduler::{self, Job};
 use super::wire::Message;
-use super::{failure, lock};
+use crate::lock::lock;
 use serde_json::json;
 use std::collections::HashMap;
 use std::fs::File;
@@ -14,7 +15,7 @@ use std::sync::{Arc, Mutex};
 struct Worker {
     functions: Vec<Function>,
     output: Mutex<File>,
-    running: Mutex<HashMap<u64, Arc<Line>>>,
+    running: Mutex<HashMap<u64, Arc<Channel>>>,
 }
 
 /// Serves `functions`, by index, to the bridge that started this process, and ends when the bridge does.
@@ -45,19 +46,19 @@ impl Worker {
     /// Acts on a message, and returns the call if it is quick enough to run on this thread.
     fn receive(self: &Arc<Self>, Message { kind, call, number, json }: Message) -> Option<Job> {
         if kind != "call" {
-            let line = lock(&self.running).get(&call)?.clone();
+            let channel = lock(&self.running).get(&call)?.clone();
             match kind {
-                "answer" => line.answer(number, serde_json::from_str(json).map_err(|error| error.to_string())),
-                "refuse" => line.answer(number, Err(serde_json::from_str(json).ok()?)),
-                _ => line.cancel(),
+                "answer" => channel.answer(number, serde_json::from_str(json).map_err(|error| error.to_string())),
+                "refuse" => channel.answer(number, Err(serde_json::from_str(json).ok()?)),
+                _ => channel.cancel(),
             }
             return None;
         }
         let worker = self.clone();
-        let line = Line::new(move |event| worker.report(call, event));
-        lock(&self.running).insert(call, line.clone());
+        let channel = Channel::new(move |event| worker.report(call, event));
+        lock(&self.running).insert(call, channel.clone());
         let (worker, index, arguments) = (self.clone(), number as usize, Arguments::Text(json.into()));
-        let job = Box::new(move || worker.functions[index].run(arguments, &line));
+        let job = Box::new(move || worker.functions[index].run(arguments, &channel));
         if self.functions[index].is_quick() {
             return Some(job);
         }

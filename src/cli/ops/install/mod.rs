@@ -142,7 +142,7 @@ pub fn install(package: &Checked, origin: Origin, destination: &Destination, opt
         let built = if is_rust {
             build(package, origin, options)?
         } else {
-            package.load_dotenv().and_then(|()| launch::check_loads(package, &launch, &shell::Stderr))?;
+            launch::check_loads(package, package.environment()?, &launch, &shell::Stderr)?;
             std::env::current_exe().cannot("find this program")?
         };
         // First where it was built, so that a version which does not start never replaces one that does.

@@ -268,9 +268,9 @@ fn try_out(package: &Checked, metadata: &Metadata, unpacked: &Path) -> Result {
         ..BuildOptions::default()
     };
     let (copy, options) = (check::runnable(copy, &shell::Stderr)?, LaunchOptions { build, node: None });
-    let prepared = launch::prepare(&copy, &options, &shell::Stderr)?;
-    package.load_dotenv()?;
-    launch::check_loads(&copy, &options, &shell::Stderr)?;
+    let mut prepared = launch::prepare(&copy, &options, &shell::Stderr)?;
+    prepared.environment = package.environment()?;
+    launch::check_loads(&copy, prepared.environment.clone(), &options, &shell::Stderr)?;
     shell::status("Tested", test::conclude(&test::run(prepared, &Default::default(), &shell::Stderr)?)?);
     Ok(())
 }

@@ -3,7 +3,8 @@
 use crate::lint::check::Checked;
 use crate::util::credentials;
 use crate::util::error::{Error, Result};
-use mcp_tools_runtime::environment::{CREDENTIALS, SHORTEST_SECRET, value_of};
+use mcp_tools_runtime::Secrets;
+use mcp_tools_runtime::environment::{CREDENTIALS, value_of};
 
 /// What `publish` itself may be logged in with.
 const LOGINS: [&str; 5] =
@@ -32,7 +33,7 @@ impl Scanner {
         let values = names.iter().filter_map(|name| Some((name.clone(), value_of(name)?))).chain(in_dotenv);
         let values = values
             .map(|(name, value)| (name, value.trim().to_owned()))
-            .filter(|(_, value)| value.chars().count() >= SHORTEST_SECRET);
+            .filter(|(_, value)| value.chars().count() >= Secrets::MIN_LENGTH);
         Ok(Self { values: values.collect(), findings: Vec::new() })
     }
 

@@ -7,8 +7,8 @@ use crate::client::{self, Client, connect};
 use crate::util::count;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Progress;
-use mcp_tools_runtime::Package;
 use mcp_tools_runtime::manifest::{Returns, Tool};
+use mcp_tools_runtime::{Package, Secrets};
 use serde_json::{Map, Value, json};
 use std::time::{Duration, Instant};
 
@@ -37,6 +37,7 @@ pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec
     if let Some(filter) = plan.filter.as_ref().filter(|_| tools.is_empty()) {
         return Err(Error::usage(format!("no tool's name contains `{filter}`")));
     }
+    let secrets = &package.secrets();
     let mut client = connect::local(package, connect::all_granted(), false)?;
     let listed = client.list("tools/list", "tools")?.len();
     if listed != switched_on {
@@ -50,10 +51,10 @@ pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec
         for (index, example) in tool.examples.iter().enumerate() {
             let start = Instant::now();
             let failure = mismatch(example, call(&mut client, tool, example.get("arguments").unwrap_or(&json!({})))?);
-            cases.push(finished(tool, format!("example {}", index + 1), start, failure, progress));
+            cases.push(finished(tool, format!("example {}", index + 1), start, failure, secrets, progress));
         }
         if plan.generate > 0 && tool.common.annotations.as_ref().is_some_and(|hints| hints["readOnlyHint"] == true) {
-            cases.extend(generated(&mut client, tool, plan, progress)?);
+            cases.extend(generated(&mut client, tool, plan, secrets, progress)?);
         }
     }
     let untested: Vec<_> =
@@ -74,9 +75,15 @@ pub fn conclude(cases: &[Case]) -> Result<String> {
     Ok(summary)
 }
 
-fn finished(tool: &Tool, name: String, start: Instant, failure: Option<String>, progress: &dyn Progress) -> Case {
-    let (tool, failure) =
-        (tool.common.name.clone(), failure.map(|text| mcp_tools_runtime::environment::mask(&text).into_owned()));
+fn finished(
+    tool: &Tool,
+    name: String,
+    start: Instant,
+    failure: Option<String>,
+    secrets: &Secrets,
+    progress: &dyn Progress,
+) -> Case {
+    let (tool, failure) = (tool.common.name.clone(), failure.map(|text| secrets.mask(&text).into_owned()));
     match &failure {
         None => progress.status("Passed", &format!("{tool} {name}")),
         Some(why) => progress.failed("Failed", &format!("{tool} {name}\n{why}")),
@@ -143,7 +150,13 @@ fn differences(expected: &Value, actual: Option<&Value>, path: &str, found: &mut
 }
 
 /// An error that the function returns is a fair answer to odd arguments. Only what it cannot have meant is a failure.
-fn generated(client: &mut Client, tool: &Tool, plan: &Plan, progress: &dyn Progress) -> Result<Option<Case>> {
+fn generated(
+    client: &mut Client,
+    tool: &Tool,
+    plan: &Plan,
+    secrets: &Secrets,
+    progress: &dyn Progress,
+) -> Result<Option<Case>> {
     let fault = crate::util::regex!(
         "the function panicked|the worker (exited with status|aborted, with|was killed by|closed its pipe|was replaced|ended on an)\
         |` timed out after |does not match its outputSchema|the result cannot be sent as JSON\
@@ -167,5 +180,5 @@ fn generated(client: &mut Client, tool: &Tool, plan: &Plan, progress: &dyn Progr
             break;
         }
     }
-    Ok(Some(finished(tool, count(all.len(), "generated call"), start, failure, progress)))
+    Ok(Some(finished(tool, count(all.len(), "generated call"), start, failure, secrets, progress)))
 }

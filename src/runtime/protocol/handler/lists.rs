@@ -1,14 +1,15 @@
 //! The four lists, holding only what the caller may use and its revision knows.
 
-use crate::call::{Identity, Revision};
+use crate::model::caller::Identity;
 use crate::model::manifest::{Common, Resource, Tool};
-use crate::state::catalog::{Catalog, Shelf, Spec};
+use crate::model::revision::Revision;
+use crate::state::catalog::{Catalog, Entries, Spec};
 use serde_json::{Value, json};
 
 pub(super) type List = fn(&Catalog, &Identity, Revision) -> Value;
 
-fn visible<'a, T: Spec>(shelf: &'a Shelf<T>, caller: &'a Identity) -> impl Iterator<Item = &'a T> {
-    shelf.enabled().map(|entry| &entry.spec).filter(|spec| caller.may_use(spec.common()))
+fn visible<'a, T: Spec>(entries: &'a Entries<T>, caller: &'a Identity) -> impl Iterator<Item = &'a T> {
+    entries.enabled().map(|entry| &entry.spec).filter(|spec| caller.may_use(spec.common()))
 }
 
 /// The shared keys, and those of `own` that are set.

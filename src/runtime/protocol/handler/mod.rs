@@ -7,10 +7,13 @@ mod session;
 pub(crate) use session::Session;
 
 use crate::call::input::Retry;
+use crate::call::request::Request;
 use crate::call::tools::{self, Reply};
-use crate::call::{Identity, Request, Revision, prompts, resources};
-use crate::state::server::{Change, Server};
-use crate::worker::lock;
+use crate::call::{prompts, resources};
+use crate::lock::lock;
+use crate::model::caller::Identity;
+use crate::model::revision::Revision;
+use crate::state::server::{Change, ServerState};
 use axum::http::request::Parts;
 use rmcp::model::*;
 use rmcp::service::{RequestContext, SubscriptionContext};
@@ -21,12 +24,12 @@ use std::sync::Arc;
 
 pub(crate) const SERVER_INFO_KEY: &str = "io.modelcontextprotocol/serverInfo";
 
-type Context = RequestContext<RoleServer>;
+type RmcpContext = RequestContext<RoleServer>;
 type Answer<T> = Result<T, ErrorData>;
 
 /// Serves one connection or session, or one request that belongs to neither.
 pub(crate) struct Handler {
-    pub server: Server,
+    pub server: Arc<ServerState>,
     pub session: Arc<Session>,
 }
 
@@ -35,7 +38,7 @@ fn typed<T: DeserializeOwned>(value: Value) -> Answer<T> {
 }
 
 /// Drops `call` when the client cancels it. rmcp then discards the reply.
-async fn cancellable<T>(context: &Context, call: impl Future<Output = Answer<T>>) -> Answer<T> {
+async fn cancellable<T>(context: &RmcpContext, call: impl Future<Output = Answer<T>>) -> Answer<T> {
     context.ct.run_until_cancelled(call).await.unwrap_or_else(|| Err(ErrorData::internal_error("cancelled", None)))
 }
 
@@ -43,19 +46,19 @@ pub(crate) fn unknown_method(method: &str) -> ErrorData {
     ErrorData::new(ErrorCode::METHOD_NOT_FOUND, format!("unknown method `{method:.200}`"), None)
 }
 
-fn revision(context: &Context) -> Revision {
+fn revision(context: &RmcpContext) -> Revision {
     context.protocol_version().map_or(Revision::V2025_11_25, |version| Revision::of(version.as_str()))
 }
 
 impl Handler {
     /// Over HTTP each request names its own caller.
-    fn caller(&self, context: &Context) -> Answer<Arc<Identity>> {
+    fn caller(&self, context: &RmcpContext) -> Answer<Arc<Identity>> {
         let authenticated = context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<Arc<Identity>>());
         let caller = authenticated.or(self.session.caller.as_ref());
         caller.cloned().ok_or_else(|| ErrorData::invalid_request("the request has no caller", None))
     }
 
-    fn request(&self, context: &Context) -> Answer<Arc<Request>> {
+    fn request(&self, context: &RmcpContext) -> Answer<Arc<Request>> {
         let capabilities = Arc::new(json!(context.client_capabilities().unwrap_or_default()));
         let mut request = Request::new(self.caller(context)?, revision(context), capabilities);
         let header =
@@ -68,7 +71,7 @@ impl Handler {
     }
 
     /// Makes a result, naming the server in it as modern clients expect.
-    fn result<T: DeserializeOwned>(&self, context: &Context, mut result: Value) -> Answer<T> {
+    fn result<T: DeserializeOwned>(&self, context: &RmcpContext, mut result: Value) -> Answer<T> {
         if revision(context).is_modern() {
             result["_meta"] = json!({ SERVER_INFO_KEY: self.server.catalog().info });
         }
@@ -79,7 +82,7 @@ impl Handler {
     async fn list<T: DeserializeOwned>(
         &self,
         page: Option<PaginatedRequestParams>,
-        context: Context,
+        context: RmcpContext,
         list: lists::List,
     ) -> Answer<T> {
         if page.is_some_and(|page| page.cursor.is_some()) {
@@ -90,7 +93,7 @@ impl Handler {
         self.result(&context, items)
     }
 
-    fn task(&self, context: &Context, id: &str) -> Answer<rmcp::task_manager::TaskManager> {
+    fn task(&self, context: &RmcpContext, id: &str) -> Answer<rmcp::task_manager::TaskManager> {
         self.server.tasks.manager(&self.caller(context)?.owner, id)
     }
 
@@ -118,7 +121,7 @@ impl ServerHandler for Handler {
         info
     }
 
-    async fn initialize(&self, mut params: InitializeRequestParams, context: Context) -> Answer<InitializeResult> {
+    async fn initialize(&self, mut params: InitializeRequestParams, context: RmcpContext) -> Answer<InitializeResult> {
         if context.meta.protocol_version().is_some_and(|version| Revision::of(version.as_str()).is_modern()) {
             return Err(unknown_method("initialize"));
         }
@@ -131,14 +134,14 @@ impl ServerHandler for Handler {
         Ok(result)
     }
 
-    async fn list_tools(&self, page: Option<PaginatedRequestParams>, context: Context) -> Answer<ListToolsResult> {
+    async fn list_tools(&self, page: Option<PaginatedRequestParams>, context: RmcpContext) -> Answer<ListToolsResult> {
         self.list(page, context, lists::tools).await
     }
 
     async fn list_resources(
         &self,
         page: Option<PaginatedRequestParams>,
-        context: Context,
+        context: RmcpContext,
     ) -> Answer<ListResourcesResult> {
         self.list(page, context, lists::resources).await
     }
@@ -146,12 +149,16 @@ impl ServerHandler for Handler {
     async fn list_resource_templates(
         &self,
         page: Option<PaginatedRequestParams>,
-        context: Context,
+        context: RmcpContext,
     ) -> Answer<ListResourceTemplatesResult> {
         self.list(page, context, lists::resource_templates).await
     }
 
-    async fn list_prompts(&self, page: Option<PaginatedRequestParams>, context: Context) -> Answer<ListPromptsResult> {
+    async fn list_prompts(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: RmcpContext,
+    ) -> Answer<ListPromptsResult> {
         self.list(page, context, lists::prompts).await
     }
 
@@ -159,7 +166,7 @@ impl ServerHandler for Handler {
         typed(lists::tool(&self.server.catalog().tools.get(name)?.spec, Revision::V2026_07_28)).ok()
     }
 
-    async fn call_tool(&self, params: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
+    async fn call_tool(&self, params: CallToolRequestParams, context: RmcpContext) -> Answer<CallToolResponse> {
         let retry = Retry { responses: params.input_responses, state: params.request_state };
         let call = tools::call(
             &self.server,
@@ -179,12 +186,16 @@ impl ServerHandler for Handler {
         })
     }
 
-    async fn read_resource(&self, params: ReadResourceRequestParams, context: Context) -> Answer<ReadResourceResponse> {
+    async fn read_resource(
+        &self,
+        params: ReadResourceRequestParams,
+        context: RmcpContext,
+    ) -> Answer<ReadResourceResponse> {
         let retry = Retry { responses: params.input_responses, state: params.request_state };
         cancellable(&context, resources::read(&self.server, self.request(&context)?, &params.uri, retry)).await
     }
 
-    async fn get_prompt(&self, params: GetPromptRequestParams, context: Context) -> Answer<GetPromptResponse> {
+    async fn get_prompt(&self, params: GetPromptRequestParams, context: RmcpContext) -> Answer<GetPromptResponse> {
         let retry = Retry { responses: params.input_responses, state: params.request_state };
         let get = prompts::get(
             &self.server,
@@ -196,26 +207,26 @@ impl ServerHandler for Handler {
         cancellable(&context, get).await
     }
 
-    async fn complete(&self, params: CompleteRequestParams, context: Context) -> Answer<CompleteResult> {
+    async fn complete(&self, params: CompleteRequestParams, context: RmcpContext) -> Answer<CompleteResult> {
         self.result(
             &context,
             cancellable(&context, prompts::complete(&self.server, self.request(&context)?, params)).await?,
         )
     }
 
-    async fn set_level(&self, params: SetLevelRequestParams, _: Context) -> Answer<()> {
+    async fn set_level(&self, params: SetLevelRequestParams, _: RmcpContext) -> Answer<()> {
         self.session.set_log_level(json!(params.level).as_str().unwrap_or_default());
         Ok(())
     }
 
-    async fn subscribe(&self, params: SubscribeRequestParams, context: Context) -> Answer<()> {
+    async fn subscribe(&self, params: SubscribeRequestParams, context: RmcpContext) -> Answer<()> {
         if !self.may_watch(&*self.caller(&context)?, &params.uri)? {
             return Err(ErrorData::invalid_params("permission denied", None));
         }
         self.session.subscribe(params.uri)
     }
 
-    async fn unsubscribe(&self, params: UnsubscribeRequestParams, _: Context) -> Answer<()> {
+    async fn unsubscribe(&self, params: UnsubscribeRequestParams, _: RmcpContext) -> Answer<()> {
         lock(&self.session.subscriptions).remove(&params.uri);
         Ok(())
     }
@@ -247,20 +258,20 @@ impl ServerHandler for Handler {
         Ok(())
     }
 
-    async fn get_task(&self, params: GetTaskParams, context: Context) -> Answer<GetTaskResult> {
+    async fn get_task(&self, params: GetTaskParams, context: RmcpContext) -> Answer<GetTaskResult> {
         self.task(&context, &params.task_id)?.get_task(&params.task_id).map(GetTaskResult::new)
     }
 
-    async fn update_task(&self, params: UpdateTaskParams, context: Context) -> Answer<()> {
+    async fn update_task(&self, params: UpdateTaskParams, context: RmcpContext) -> Answer<()> {
         self.task(&context, &params.task_id)?.update_task(&params.task_id, params.input_responses)
     }
 
-    async fn cancel_task(&self, params: CancelTaskParams, context: Context) -> Answer<()> {
+    async fn cancel_task(&self, params: CancelTaskParams, context: RmcpContext) -> Answer<()> {
         self.task(&context, &params.task_id)?.cancel_task(&params.task_id)
     }
 
     /// rmcp also sends here a method that it knows whose parameters it could not read.
-    async fn on_custom_request(&self, request: CustomRequest, context: Context) -> Answer<CustomResult> {
+    async fn on_custom_request(&self, request: CustomRequest, context: RmcpContext) -> Answer<CustomResult> {
         let is_known = match request.method.as_str() {
             "resources/read" | "prompts/get" | "completion/complete" => true,
             "initialize" | "logging/setLevel" | "resources/subscribe" | "resources/unsubscribe" => {

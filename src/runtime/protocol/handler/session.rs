@@ -1,9 +1,11 @@
 //! What an older client agreed in its handshake, and the notices that it gets unasked.
 
-use crate::call::{Identity, Request, Revision, log_rank};
-use crate::state::catalog::Kind;
-use crate::state::server::{Change, Server};
-use crate::worker::lock;
+use crate::call::request::{Request, log_rank};
+use crate::lock::lock;
+use crate::model::caller::Identity;
+use crate::model::revision::Revision;
+use crate::state::catalog::EntryKind;
+use crate::state::server::{Change, ServerState};
 use rmcp::model::*;
 use rmcp::{ErrorData, Peer, RoleServer};
 use serde_json::{Value, json};
@@ -39,7 +41,7 @@ impl Session {
         Arc::new(Self { caller, ending, subscriptions: Arc::default(), early_listeners: Mutex::default(), state })
     }
 
-    pub(super) fn begin(&self, server: &Server, params: &InitializeRequestParams, peer: Peer<RoleServer>) {
+    pub(super) fn begin(&self, server: &ServerState, params: &InitializeRequestParams, peer: Peer<RoleServer>) {
         let (mut changes, subscriptions) = (server.changes.subscribe(), self.subscriptions.clone());
         let notices = tokio::spawn(async move {
             while let Some(changes) = next_changes(&mut changes).await {
@@ -91,16 +93,18 @@ impl Session {
 pub(super) async fn next_changes(changes: &mut Receiver<Change>) -> Option<Vec<Change>> {
     match changes.recv().await {
         Ok(change) => Some(vec![change]),
-        Err(RecvError::Lagged(_)) => Some([Kind::Tool, Kind::Resource, Kind::Prompt].map(Change::List).into()),
+        Err(RecvError::Lagged(_)) => {
+            Some([EntryKind::Tool, EntryKind::Resource, EntryKind::Prompt].map(Change::List).into())
+        }
         Err(RecvError::Closed) => None,
     }
 }
 
 pub(super) fn notification(change: Change) -> ServerNotification {
     match change {
-        Change::List(Kind::Tool) => ToolListChangedNotification::default().into(),
-        Change::List(Kind::Resource) => ResourceListChangedNotification::default().into(),
-        Change::List(Kind::Prompt) => PromptListChangedNotification::default().into(),
+        Change::List(EntryKind::Tool) => ToolListChangedNotification::default().into(),
+        Change::List(EntryKind::Resource) => ResourceListChangedNotification::default().into(),
+        Change::List(EntryKind::Prompt) => PromptListChangedNotification::default().into(),
         Change::Resource(uri) => ResourceUpdatedNotification::new(ResourceUpdatedNotificationParam::new(uri)).into(),
         Change::Problem(text) => {
             CustomNotification::new("notifications/message", Some(json!({ "level": "error", "data": text }))).into()

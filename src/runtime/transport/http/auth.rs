@@ -1,11 +1,11 @@
 //! Who is calling: a single token, a tokens file, or OAuth.
 
 use super::oauth::{OAuth, Rejection};
-use super::{Refusal, single_header};
-use crate::call::Identity;
-use crate::model::environment;
+use super::response::{Refusal, single_header};
+use crate::model::caller::Identity;
 use crate::model::settings::HttpOptions;
-use crate::state::server::{Server, invalid};
+use crate::state::server::ServerState;
+use crate::support::invalid;
 use axum::http::{HeaderMap, StatusCode, header};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -54,15 +54,16 @@ fn read_tokens(path: &Path) -> io::Result<Vec<Token>> {
 }
 
 impl Auth {
-    pub fn new(server: &Server, options: &HttpOptions) -> io::Result<Self> {
-        let single = ["MCP_TOKEN", "MCP_SSE_TOKEN"].into_iter().filter_map(environment::credential);
+    pub fn new(server: &ServerState, options: &HttpOptions) -> io::Result<Self> {
+        let single = ["MCP_TOKEN", "MCP_SSE_TOKEN"].into_iter().filter_map(|name| server.credential(name));
         if single.clone().any(|token| token.trim().is_empty()) {
             return Err(invalid("MCP_TOKEN or MCP_SSE_TOKEN holds only white space"));
         }
-        let single = single.map(|token| (token, Identity::new(server, "variable", "token", [])));
+        let single = single.map(|token| (token, Identity::new(&server.settings, "variable", "token", [])));
         let listed = options.tokens_file.as_deref().map(read_tokens).transpose()?.into_iter().flatten();
-        let listed = listed.map(|entry| (entry.token, Identity::new(server, "file", &entry.name, entry.permissions)));
-        let tokens = single.chain(listed).inspect(|(token, _)| environment::protect(token));
+        let listed =
+            listed.map(|entry| (entry.token, Identity::new(&server.settings, "file", &entry.name, entry.permissions)));
+        let tokens = single.chain(listed).inspect(|(token, _)| server.secrets.add(token));
         let tokens: Vec<_> = tokens.map(|(token, caller)| (Sha256::digest(token.trim()).to_vec(), caller)).collect();
         let oauth = OAuth::new(options)?;
         let is_open = tokens.is_empty() && oauth.is_none();
@@ -72,14 +73,14 @@ impl Auth {
                 options.host
             )));
         }
-        Ok(Self { tokens, oauth, anonymous: is_open.then(|| Identity::new(server, "open", "anonymous", [])) })
+        Ok(Self { tokens, oauth, anonymous: is_open.then(|| Identity::new(&server.settings, "open", "anonymous", [])) })
     }
 
     pub fn is_required(&self) -> bool {
         self.anonymous.is_none()
     }
 
-    pub async fn identify(&self, server: &Server, headers: &HeaderMap) -> Result<Arc<Identity>, Box<Refusal>> {
+    pub async fn identify(&self, server: &ServerState, headers: &HeaderMap) -> Result<Arc<Identity>, Box<Refusal>> {
         if let Some(anonymous) = &self.anonymous {
             return Ok(anonymous.clone());
         }

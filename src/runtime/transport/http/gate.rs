@@ -1,16 +1,16 @@
 //! Checks on every request: Host, Origin, and the caller's rate.
 
-use super::{Refusal, single_header};
-use crate::call::Identity;
+use super::response::{Refusal, single_header};
+use crate::lock::lock;
+use crate::model::caller::Identity;
 use crate::model::settings::HttpOptions;
-use crate::state::server::invalid;
-use crate::worker::lock;
+use crate::support::invalid;
+use crate::support::loopback;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use std::collections::HashMap;
 use std::io;
-use std::net::IpAddr;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -23,16 +23,8 @@ pub(super) struct Gate {
     any_host: bool,
     is_public: bool,
     request_cost: Option<Duration>,
-    /// When each caller's past requests will have been paid for.
-    debts: Mutex<HashMap<String, Instant>>,
-}
-
-fn address(host: &str) -> Option<IpAddr> {
-    host.trim_matches(['[', ']']).parse().ok()
-}
-
-pub(super) fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost") || address(host).is_some_and(|address| address.is_loopback())
+    /// The rate limiter's state (GCRA): for each caller, the time when its allowance is full again.
+    full_at_by_caller: Mutex<HashMap<String, Instant>>,
 }
 
 impl Gate {
@@ -47,12 +39,12 @@ impl Gate {
         }
         let is_public = !options.host.is_loopback();
         let mut hosts = options.allowed_host.clone();
-        // The check stops DNS rebinding, which gains a page nothing where it would still lack the token.
+        // The Host check stops DNS rebinding. It is not needed where the rebinding page would still lack a token.
         let any_host = hosts.iter().any(|host| host == "*") || (is_public && needs_token && hosts.is_empty());
         hosts.extend(options.oauth_audience.iter().filter_map(|url| Some(url.parse::<Uri>().ok()?.host()?.to_owned())));
         let origins = options.allowed_origin.iter().map(|origin| origin.trim_end_matches('/').into()).collect();
         let request_cost = options.rate_limit.map(|rate| BURST / rate.max(1));
-        Ok(Self { hosts, origins, any_host, is_public, request_cost, debts: Mutex::default() })
+        Ok(Self { hosts, origins, any_host, is_public, request_cost, full_at_by_caller: Mutex::default() })
     }
 
     /// Whether `--allowed-origin` names this origin, whose pages may then read our replies.
@@ -65,8 +57,8 @@ impl Gate {
         let is_ours = |host: Authority| {
             let is_listed =
                 |allowed: &String| [host.host(), host.as_str()].iter().any(|form| allowed.eq_ignore_ascii_case(form));
-            is_loopback(host.host())
-                || (self.is_public && address(host.host()).is_some())
+            loopback::is_host(host.host())
+                || (self.is_public && loopback::ip_address(host.host()).is_some())
                 || self.hosts.iter().any(is_listed)
         };
         if !self.any_host && !host.is_some_and(is_ours) {
@@ -76,7 +68,7 @@ impl Gate {
             ));
         }
         let is_local = |origin: &HeaderValue| {
-            Uri::try_from(origin.as_bytes()).is_ok_and(|uri| uri.host().is_some_and(is_loopback))
+            Uri::try_from(origin.as_bytes()).is_ok_and(|uri| uri.host().is_some_and(loopback::is_host))
         };
         if !headers
             .get_all(header::ORIGIN)
@@ -93,16 +85,16 @@ impl Gate {
 
     pub fn check_rate(&self, caller: &Identity) -> Result<(), Box<Refusal>> {
         let Some(cost) = self.request_cost else { return Ok(()) };
-        let (now, mut debts) = (Instant::now(), lock(&self.debts));
-        if debts.len() == debts.capacity() {
-            debts.retain(|_, paid| *paid > now);
+        let (now, mut full_at_by_caller) = (Instant::now(), lock(&self.full_at_by_caller));
+        if full_at_by_caller.len() == full_at_by_caller.capacity() {
+            full_at_by_caller.retain(|_, full_at| *full_at > now);
         }
-        let paid = debts.entry(caller.owner.clone()).or_insert(now);
-        let due = (*paid).max(now) + cost;
+        let full_at = full_at_by_caller.entry(caller.owner.clone()).or_insert(now);
+        let due = (*full_at).max(now) + cost;
         if due > now + BURST {
             return Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many requests; try again in a second"));
         }
-        *paid = due;
+        *full_at = due;
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! The listening socket, and closing it without losing a request.
 
-use super::App;
+use super::app::App;
 use axum::body::Body;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -48,7 +48,7 @@ async fn accept(socket: &mut TcpListener, app: &Arc<App>, connections: &TaskTrac
 async fn serve_connection(stream: TcpStream, app: Arc<App>) {
     let _ = stream.set_nodelay(true);
     let service = hyper::service::service_fn(|request: hyper::Request<_>| async {
-        io::Result::Ok(super::handle(&app, request.map(Body::new)).await)
+        io::Result::Ok(super::routes::handle(&app, request.map(Body::new)).await)
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(app.sessions.idle_timeout);

@@ -1,9 +1,10 @@
 //! OAuth as a resource server: JWTs checked against the issuer's keys.
 
-use crate::call::Identity;
+use crate::lock::lock;
+use crate::model::caller::Identity;
 use crate::model::settings::HttpOptions;
-use crate::state::server::{Server, invalid};
-use crate::worker::lock;
+use crate::state::server::ServerState;
+use crate::support::invalid;
 use axum::http::Uri;
 use jsonwebtoken::jwk::{AlgorithmParameters, Jwk};
 use jsonwebtoken::{DecodingKey, Validation};
@@ -46,10 +47,10 @@ impl<T: Into<String>> From<T> for Rejection {
     }
 }
 
-/// Keys that travel in the clear could be anyone's.
+/// Requires HTTPS, except on loopback, because anyone on the way could replace keys that are sent without it.
 fn check_secure(url: &str) -> Result<Uri, String> {
     let uri: Uri = url.parse().map_err(|error| format!("`{url}` is not a URL: {error}"))?;
-    let is_local = uri.host().is_some_and(super::gate::is_loopback);
+    let is_local = uri.host().is_some_and(crate::support::loopback::is_host);
     match uri.scheme_str() {
         Some("https") => Ok(uri),
         Some("http") if is_local => Ok(uri),
@@ -76,12 +77,18 @@ impl OAuth {
             .ok_or_else(|| {
                 invalid("--oauth-audience must be this server's public URL, such as https://mcp.example.com/mcp")
             })?;
-        let (keys, fetching) = Default::default();
-        Ok(Some(Self { issuer, audience, jwks_url: options.oauth_jwks.clone(), metadata_url, keys, fetching }))
+        Ok(Some(Self {
+            issuer,
+            audience,
+            jwks_url: options.oauth_jwks.clone(),
+            metadata_url,
+            keys: Arc::default(),
+            fetching: Arc::default(),
+        }))
     }
 
     /// RFC 9728's document, if `path` asks for it.
-    pub fn metadata_at(&self, path: &str, server: &Server) -> Option<Value> {
+    pub fn metadata_at(&self, path: &str, server: &ServerState) -> Option<Value> {
         path.strip_prefix(WELL_KNOWN)?;
         let catalog = server.catalog();
         let tools = catalog.tools.enabled().map(|tool| &tool.spec.common);
@@ -95,7 +102,7 @@ impl OAuth {
         }))
     }
 
-    pub async fn verify(&self, server: &Server, token: &str) -> Result<Arc<Identity>, Rejection> {
+    pub async fn verify(&self, server: &ServerState, token: &str) -> Result<Arc<Identity>, Rejection> {
         let header = jsonwebtoken::decode_header(token).map_err(|_| "the token is not a signed JWT")?;
         let keys = self.keys(header.kid.as_deref()).await;
         if keys.is_empty() {
@@ -117,7 +124,7 @@ impl OAuth {
             Value::String(scopes) => scopes.split_whitespace().map(Into::into).collect(),
             list => Vec::<String>::deserialize(list).unwrap_or_default(),
         };
-        Ok(Identity::new(server, "oauth", name, scopes))
+        Ok(Identity::new(&server.settings, "oauth", name, scopes))
     }
 
     async fn keys(&self, wanted: Option<&str>) -> Keys {
@@ -136,7 +143,7 @@ impl OAuth {
             if *fetched > arrived {
                 return keys.clone();
             }
-            // Waiting, where refusing would do, lets the first token of a new key through.
+            // Waits for the pause to end, and does not refuse, so that the first token signed by a new key is accepted.
             tokio::time::sleep(FETCH_PAUSE.saturating_sub(fetched.elapsed())).await;
         }
         let (issuer, jwks_url, cache) = (self.issuer.clone(), self.jwks_url.clone(), self.keys.clone());

@@ -1,9 +1,10 @@
 //! Whose each session is, and how many may be open.
 
-use super::Refusal;
-use crate::call::Identity;
+use super::response::Refusal;
+use crate::lock::lock;
+use crate::model::caller::Identity;
 use crate::model::settings::HttpOptions;
-use crate::worker::lock;
+use crate::transport::connection::Connection;
 use axum::body::Body;
 use axum::http::StatusCode;
 use axum::response::Response;
@@ -11,7 +12,7 @@ use futures_util::StreamExt;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// What a client whose stream broke is told to wait before it resumes.
@@ -22,8 +23,8 @@ const REPLY_LIFE: Duration = Duration::from_secs(5);
 pub(super) struct Sessions {
     pub manager: Arc<LocalSessionManager>,
     owners: Mutex<HashMap<Arc<str>, (String, OwnedSemaphorePermit)>>,
-    places: Arc<Semaphore>,
-    most: usize,
+    permits: Arc<Semaphore>,
+    max: usize,
     pub idle_timeout: Duration,
 }
 
@@ -47,32 +48,32 @@ impl Sessions {
         manager.session_config.keep_alive = Some(options.idle_timeout);
         manager.session_config.sse_retry = Some(RECONNECT_AFTER);
         manager.session_config.completed_cache_ttl = REPLY_LIFE;
-        let most = options.max_sessions.min(Semaphore::MAX_PERMITS);
+        let max = options.max_sessions.min(Semaphore::MAX_PERMITS);
         Self {
             manager: Arc::new(manager),
             owners: Mutex::default(),
-            places: Arc::new(Semaphore::new(most)),
-            most,
+            permits: Arc::new(Semaphore::new(max)),
+            max,
             idle_timeout: options.idle_timeout,
         }
     }
 
-    /// Counts after freeing the places of sessions that rmcp has ended.
+    /// Counts after freeing the permits of sessions that rmcp has ended.
     pub async fn count(&self) -> usize {
         let live = self.manager.sessions.read().await;
         lock(&self.owners).retain(|id, _| live.contains_key(id));
-        self.most - self.places.available_permits()
+        self.max - self.permits.available_permits()
     }
 
-    /// A place for a session or a listening stream.
+    /// A permit for a session or a listening stream.
     pub async fn reserve(&self) -> Result<OwnedSemaphorePermit, Box<Refusal>> {
         self.count().await;
         let full = |_| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many open sessions (--max-sessions)");
-        self.places.clone().try_acquire_owned().map_err(full)
+        self.permits.clone().try_acquire_owned().map_err(full)
     }
 
-    pub fn record(&self, id: &str, caller: &Identity, place: OwnedSemaphorePermit) {
-        lock(&self.owners).insert(id.into(), (caller.owner.clone(), place));
+    pub fn record(&self, id: &str, caller: &Identity, permit: OwnedSemaphorePermit) {
+        lock(&self.owners).insert(id.into(), (caller.owner.clone(), permit));
     }
 
     /// An id without an owner is left to rmcp, which knows whether the request needs a session at all.
@@ -82,3 +83,13 @@ impl Sessions {
         if is_foreign { Err(unknown()) } else { Ok(()) }
     }
 }
+
+/// A session of the HTTP+SSE transport.
+pub(super) struct SseStream {
+    pub owner: String,
+    pub connection: Connection,
+    pub last_used: Mutex<Instant>,
+}
+
+#[derive(Default)]
+pub(super) struct SseStreams(pub Mutex<HashMap<String, Arc<SseStream>>>);

@@ -1,36 +1,30 @@
 //! The transport of 2024-11-05: replies on the stream from `GET /sse`, requests by `POST /messages`.
 
-use super::{App, Handled, Refusal, sessions, streamable};
-use crate::call::{Identity, random_id};
+use super::app::App;
+use super::response::{Handled, Refusal};
+use super::sessions::{self, SseStream};
+use super::streamable;
+use crate::lock::lock;
+use crate::model::caller::Identity;
 use crate::protocol::message;
+use crate::support::random_id;
 use crate::transport::Framing;
 use crate::transport::connection::Connection;
-use crate::worker::lock;
 use axum::body::{Body, Bytes};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::IntoResponse;
-use std::collections::HashMap;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
-struct Stream {
-    owner: String,
-    connection: Connection,
-    last_used: Mutex<Instant>,
-}
-
-#[derive(Default)]
-pub(super) struct Streams(Mutex<HashMap<String, Arc<Stream>>>);
-
 /// Forgets the session when its response is dropped.
 struct Registration {
     app: Arc<App>,
     id: String,
-    stream: Arc<Stream>,
+    stream: Arc<SseStream>,
 }
 
 impl Drop for Registration {
@@ -41,7 +35,7 @@ impl Drop for Registration {
 
 impl Registration {
     async fn next_chunk(&self) -> Option<Vec<u8>> {
-        let Stream { connection, last_used, .. } = &*self.stream;
+        let SseStream { connection, last_used, .. } = &*self.stream;
         let (mut batch, idle_timeout) = (Vec::new(), self.app.sessions.idle_timeout);
         tokio::select! {
             biased;
@@ -58,17 +52,17 @@ impl Registration {
 }
 
 pub(super) async fn open(app: &Arc<App>, caller: Arc<Identity>) -> Handled {
-    let place = app.sessions.reserve().await?;
+    let permit = app.sessions.reserve().await?;
     let (id, owner) = (random_id(), caller.owner.clone());
     let connection = Connection::new(&app.server, caller, Framing::ServerSentEvent, app.ending.child_token());
     connection.replies.outbox.push(|out| write!(out, "event: endpoint\ndata: /messages?sessionId={id}\n\n"));
-    let stream = Arc::new(Stream { owner, connection, last_used: Mutex::new(Instant::now()) });
+    let stream = Arc::new(SseStream { owner, connection, last_used: Mutex::new(Instant::now()) });
     lock(&app.sse.0).insert(id.clone(), stream.clone());
     let chunks = futures_util::stream::unfold(Registration { app: app.clone(), id, stream }, |registration| async {
         Some((io::Result::Ok(registration.next_chunk().await?), registration))
     });
     let headers = [("content-type", "text/event-stream"), ("cache-control", "no-cache"), ("x-accel-buffering", "no")];
-    Ok(sessions::holding((headers, Body::from_stream(chunks)).into_response(), place))
+    Ok(sessions::holding((headers, Body::from_stream(chunks)).into_response(), permit))
 }
 
 pub(super) async fn receive(app: &App, caller: &Arc<Identity>, parts: &Parts, body: Bytes) -> Handled {

@@ -1,8 +1,12 @@
 //! `/mcp`: Streamable HTTP in both eras. rmcp serves it, once ownership and limits have been checked.
 
-use super::{App, Handled, Refusal, json_response, sessions, single_header};
-use crate::call::{Identity, Revision, resources};
+use super::app::App;
+use super::response::{Handled, Refusal, json_response, single_header};
+use super::sessions;
+use crate::call::resources;
+use crate::model::caller::Identity;
 use crate::model::manifest::Common;
+use crate::model::revision::Revision;
 use crate::protocol::handler::unknown_method;
 use crate::protocol::message;
 use crate::protocol::plain_call::{MODERN_VERSION, PlainCall};
@@ -19,7 +23,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 const SESSION_HEADER: &str = "mcp-session-id";
-const LARGEST_BATCH: usize = 100;
+const MAX_BATCH: usize = 100;
 /// How long the last replies get to pass through rmcp to a stream that a client has resumed.
 const LAST_REPLIES: Duration = Duration::from_millis(100);
 
@@ -114,13 +118,13 @@ async fn forward(app: &App, caller: &Identity, parts: Parts, mut message: Value,
     }
     let is_listening = message["method"] == "subscriptions/listen";
     let stays_open = is_listening || (message["method"] == "initialize" && app.rmcp.config.legacy_session_mode);
-    let place = if stays_open { Some(app.sessions.reserve().await) } else { None };
-    let place = place.transpose().map_err(|refusal| refusal.answering(message["id"].clone()))?;
+    let permit = if stays_open { Some(app.sessions.reserve().await) } else { None };
+    let permit = permit.transpose().map_err(|refusal| refusal.answering(message["id"].clone()))?;
     let changed = message::drop_null_arguments(&mut message);
     let response = rmcp(app, parts, as_sent.filter(|_| !changed).unwrap_or_else(|| message.to_string().into())).await;
-    match (place, single_header(response.headers(), SESSION_HEADER)) {
-        (Some(place), Some(id)) => app.sessions.record(id, caller, place),
-        (Some(place), None) if is_listening => return Ok(sessions::holding(response, place)),
+    match (permit, single_header(response.headers(), SESSION_HEADER)) {
+        (Some(permit), Some(id)) => app.sessions.record(id, caller, permit),
+        (Some(permit), None) if is_listening => return Ok(sessions::holding(response, permit)),
         _ => {}
     }
     Ok(response)
@@ -134,8 +138,8 @@ async fn rmcp(app: &App, parts: Parts, body: Bytes) -> Response {
 async fn batch(app: &App, caller: &Identity, parts: Parts, messages: Vec<Value>) -> Handled {
     let has_batches =
         single_header(&parts.headers, "mcp-protocol-version").is_none_or(|version| version <= "2025-03-26");
-    if !has_batches || messages.is_empty() || messages.len() > LARGEST_BATCH {
-        let why = format!("a batch needs revision 2025-03-26, and 1 to {LARGEST_BATCH} messages");
+    if !has_batches || messages.is_empty() || messages.len() > MAX_BATCH {
+        let why = format!("a batch needs revision 2025-03-26, and 1 to {MAX_BATCH} messages");
         return Err(Refusal::new(StatusCode::BAD_REQUEST, &why));
     }
     for (index, message) in messages.iter().enumerate() {

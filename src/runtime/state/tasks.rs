@@ -1,10 +1,9 @@
 //! Long calls that clients poll, each known only to the caller that made it.
 
-use super::Request;
-use crate::worker::lock;
+use crate::lock::lock;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, Task};
-use rmcp::task_manager::{TaskExit, TaskManager, TaskOptions};
+use rmcp::task_manager::{TaskContext, TaskExit, TaskManager, TaskOptions};
 use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -14,7 +13,7 @@ const TASK_LIFE: Duration = Duration::from_secs(24 * 3600);
 /// Past this many, the oldest finished task is forgotten early.
 const MAX_KEPT: usize = 1000;
 
-struct Owned {
+struct OwnedTask {
     owner: String,
     created: Instant,
     /// Each task has a manager of its own, because rmcp's neither knows owners nor can drop a single task.
@@ -22,24 +21,20 @@ struct Owned {
 }
 
 #[derive(Default)]
-pub(crate) struct Tasks(Mutex<HashMap<String, Owned>>);
-
-/// Asks for the running call to go on as a task. If it can, it has by the time this returns.
-pub(super) async fn start(request: &Request) {
-    request.task_wanted.notify_one();
-    tokio::task::yield_now().await;
-}
+pub(crate) struct Tasks(Mutex<HashMap<String, OwnedTask>>);
 
 impl Tasks {
-    pub(super) fn spawn(
+    /// `started` is given the task before `call` is first polled.
+    pub fn spawn(
         &self,
-        request: &Request,
+        owner: &str,
+        started: impl FnOnce(TaskContext),
         call: impl Future<Output = Result<CallToolResult, ErrorData>> + Send + 'static,
     ) -> Task {
         let manager = TaskManager::new();
         let options = TaskOptions::new().with_ttl_ms(TASK_LIFE.as_millis() as u64).with_poll_interval_ms(500);
         let task = manager.spawn(options, |context| {
-            let _ = request.task.set(context.clone());
+            started(context.clone());
             Box::pin(async move {
                 tokio::select! {
                     biased;
@@ -58,10 +53,7 @@ impl Tasks {
             let oldest = finished.min_by_key(|(_, task)| task.created).map(|(id, _)| id.clone());
             tasks.remove(&oldest.unwrap_or_default());
         }
-        tasks.insert(
-            task.task_id.clone(),
-            Owned { owner: request.caller.owner.clone(), created: Instant::now(), manager },
-        );
+        tasks.insert(task.task_id.clone(), OwnedTask { owner: owner.into(), created: Instant::now(), manager });
         task
     }
 

@@ -1,6 +1,7 @@
-//! A running call's line to the bridge: its questions, their answers, and cancellation.
+//! A running call's channel to the bridge: its questions, their answers, and cancellation.
 
-use super::{Outcome, lock};
+use super::failure::Outcome;
+use crate::lock::lock;
 use serde_json::Value;
 use std::collections::HashMap;
 use std::pin::Pin;
@@ -18,7 +19,7 @@ pub(crate) enum Event {
     Done(Outcome),
 }
 
-pub(crate) struct Line {
+pub(crate) struct Channel {
     send: Box<dyn Fn(Event) + Send + Sync>,
     cancelled: AtomicBool,
     state: Mutex<State>,
@@ -41,7 +42,7 @@ impl State {
     }
 }
 
-impl Line {
+impl Channel {
     pub fn new(send: impl Fn(Event) + Send + Sync + 'static) -> Arc<Self> {
         Arc::new(Self { send: Box::new(send), cancelled: AtomicBool::new(false), state: Mutex::default() })
     }
@@ -82,27 +83,27 @@ impl Line {
     }
 
     pub fn bridge(self: &Arc<Self>) -> Bridge {
-        let line = self.clone();
+        let channel = self.clone();
         Arc::new(move |method, params| {
             if method == "is_cancelled" {
-                return Box::pin(std::future::ready(Ok(line.is_cancelled().into())));
+                return Box::pin(std::future::ready(Ok(channel.is_cancelled().into())));
             }
-            let mut state = lock(&line.state);
+            let mut state = lock(&channel.state);
             state.last_ask += 1;
             let ask = state.last_ask;
             state.answers.insert(ask, None);
             drop(state);
             // Nothing answers `cancelled`: like any question, it ends when the call does.
             if method != "cancelled" {
-                (line.send)(Event::Ask { ask, method: method.into(), params });
+                (channel.send)(Event::Ask { ask, method: method.into(), params });
             }
-            Box::pin(Question { line: line.clone(), ask })
+            Box::pin(Question { channel: channel.clone(), ask })
         })
     }
 }
 
 struct Question {
-    line: Arc<Line>,
+    channel: Arc<Channel>,
     ask: u64,
 }
 
@@ -110,10 +111,10 @@ impl Future for Question {
     type Output = Answer;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Answer> {
-        let mut state = lock(&self.line.state);
+        let mut state = lock(&self.channel.state);
         if let Some(answer) = state.answers.get_mut(&self.ask).and_then(Option::take) {
             Poll::Ready(answer)
-        } else if self.line.is_cancelled() {
+        } else if self.channel.is_cancelled() {
             Poll::Ready(Err("the call was cancelled".into()))
         } else if state.finished {
             Poll::Ready(Err("the call has ended".into()))
@@ -126,6 +127,6 @@ impl Future for Question {
 
 impl Drop for Question {
     fn drop(&mut self) {
-        lock(&self.line.state).answers.remove(&self.ask);
+        lock(&self.channel.state).answers.remove(&self.ask);
     }
 }

@@ -1,0 +1,82 @@
+//! The handle through which a server is made and changed.
+
+use crate::model::settings::Settings;
+use crate::state::catalog::EntryKind;
+use crate::state::package::Package;
+use crate::state::server::{Change, ServerState};
+use std::sync::Arc;
+
+/// An MCP server. Clones share everything, so one can change what is offered while another serves.
+#[derive(Clone)]
+pub struct Server {
+    pub(super) state: Arc<ServerState>,
+}
+
+/// While one of these lives, new calls wait.
+pub struct Hold(Arc<ServerState>);
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.0.holds.send_modify(|holds| *holds -= 1);
+    }
+}
+
+impl Server {
+    /// A server for a package. Its worker, if it has one, starts when serving does.
+    pub fn for_package(package: Package, settings: Settings) -> Self {
+        let state = ServerState::new(settings);
+        *state.catalog_mut() = state.catalog_of(package);
+        Self { state }
+    }
+
+    /// Starts the package's worker and waits until it has loaded every function.
+    pub async fn ready(&self) -> Result<(), String> {
+        self.state.ready().await
+    }
+
+    /// Serves `package` from now on, once its worker is up; if that fails, nothing changes.
+    ///
+    /// Running calls finish on the old worker, and changed lists are announced.
+    pub async fn replace(&self, package: Package) -> Result<(), String> {
+        let new = self.state.catalog_of(package);
+        if let Some(supervisor) = &new.supervisor {
+            supervisor.ready().await?;
+        }
+        let old = std::mem::replace(&mut *self.state.catalog_mut(), new);
+        let new = self.state.catalog();
+        let unchanged = [
+            (EntryKind::Tool, old.tools.lists_the_same_as(&new.tools)),
+            (EntryKind::Resource, old.resources.lists_the_same_as(&new.resources)),
+            (EntryKind::Prompt, old.prompts.lists_the_same_as(&new.prompts)),
+        ];
+        for (kind, _) in unchanged.into_iter().filter(|(_, same)| !same) {
+            self.state.announce(Change::List(kind));
+        }
+        Ok(())
+    }
+
+    /// Makes new calls wait until the result is dropped.
+    pub fn hold(&self) -> Hold {
+        self.state.holds.send_modify(|holds| *holds += 1);
+        Hold(self.state.clone())
+    }
+
+    /// Tells the resource's subscribers that it has changed.
+    pub fn resource_changed(&self, uri: &str) {
+        self.state.announce(Change::Resource(uri.into()));
+    }
+
+    /// Tells clients why the server is not what its sources say. That holds until the next [`Server::replace`].
+    pub fn report_stale(&self, problem: &str) {
+        let problem = self.state.secrets.mask(problem).into_owned();
+        self.state.catalog_mut().stale = Some(problem.clone());
+        self.state.announce(Change::Problem(problem));
+    }
+
+    /// Ends the worker and whatever it started, once what it printed has been passed on.
+    pub fn stop_worker(&self) {
+        if let Some(supervisor) = &self.state.catalog().supervisor {
+            supervisor.stop();
+        }
+    }
+}

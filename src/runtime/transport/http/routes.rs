@@ -1,0 +1,102 @@
+//! From an HTTP request to the endpoint that serves it.
+
+use super::app::App;
+use super::response::{Handled, Refusal, json_response, single_header};
+use super::{gate, sse, streamable};
+use crate::protocol::message;
+use crate::state::metrics::Metrics;
+use axum::body::{Body, Bytes};
+use axum::extract::Request;
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// How long a client gets to send a request's body.
+const BODY_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub(super) async fn handle(app: &Arc<App>, request: Request) -> Response {
+    let origin = request.headers().get(header::ORIGIN).filter(|origin| app.gate.lists_origin(origin)).cloned();
+    let mut response = route(app, request).await.unwrap_or_else(|refusal| {
+        if let Some(metrics) = app.server.metrics.get() {
+            metrics.refusals.get_or_create(&[("status", refusal.status.as_str().to_owned().into())]).inc();
+        }
+        let mut response = json_response(refusal.status, refusal.body.to_string());
+        response.headers_mut().extend(refusal.header.and_then(|(name, value)| Some((name, value.try_into().ok()?))));
+        response
+    });
+    if let Some(origin) = origin {
+        gate::allow_cross_origin(response.headers_mut(), origin);
+    }
+    if app.draining.is_cancelled() {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
+    if !app.server.settings.debug {
+        return response;
+    }
+    let server = app.server.clone();
+    response.map(|body| {
+        let traced = body.into_data_stream().inspect(move |chunk| {
+            if let Ok(chunk) = chunk {
+                server.trace("->", chunk);
+            }
+        });
+        Body::from_stream(traced)
+    })
+}
+
+async fn route(app: &Arc<App>, request: Request) -> Handled {
+    let (mut parts, body) = request.into_parts();
+    let path = parts.uri.path();
+    if path == "/healthz" {
+        let draining = app.draining.is_cancelled();
+        return Ok(if draining { (StatusCode::SERVICE_UNAVAILABLE, "draining\n") } else { (StatusCode::OK, "ok\n") }
+            .into_response());
+    }
+    app.gate.check_host_and_origin(&parts.headers)?;
+    if parts.method == Method::OPTIONS && parts.headers.contains_key(header::ORIGIN) {
+        return Ok(gate::preflight(&parts.headers));
+    }
+    if let Some(metadata) = app.auth.oauth.as_ref().and_then(|oauth| oauth.metadata_at(path, &app.server)) {
+        return Ok(json_response(StatusCode::OK, metadata.to_string()));
+    }
+    let caller = app.auth.identify(&app.server, &parts.headers).await?;
+    app.gate.check_rate(&caller)?;
+    match (&parts.method, path.trim_end_matches('/')) {
+        (_, "/mcp") => {
+            let body = read_body(app, &parts.headers, body).await?;
+            parts.extensions.insert(caller.clone());
+            streamable::handle(app, caller, parts, body).await
+        }
+        (&Method::GET, "/sse") => sse::open(app, caller).await,
+        (&Method::POST, "/messages") => {
+            sse::receive(app, &caller, &parts, read_body(app, &parts.headers, body).await?).await
+        }
+        (&Method::GET, "/metrics") => {
+            let (metrics, open) = (app.server.metrics.get_or_init(Metrics::new), app.sessions.count().await);
+            metrics.sessions.set(open as i64);
+            Ok((
+                [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
+                metrics.encode(),
+            )
+                .into_response())
+        }
+        _ => Err(Refusal::new(StatusCode::NOT_FOUND, "nothing is served here; the MCP endpoint is /mcp")),
+    }
+}
+
+async fn read_body(app: &App, headers: &HeaderMap, body: Body) -> Result<Bytes, Box<Refusal>> {
+    let limits = &app.server.settings.limits;
+    let too_large = || Refusal::with_body(StatusCode::PAYLOAD_TOO_LARGE, message::too_large(&[], limits));
+    let declared = single_header(headers, "content-length").and_then(|length| length.parse::<u64>().ok());
+    if declared.is_some_and(|length| length > limits.max_message_bytes as u64) {
+        return Err(too_large());
+    }
+    let read = tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, limits.max_message_bytes)).await;
+    let read = read.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"))?;
+    read.map_err(|error| match error.into_inner().downcast::<axum::Error>() {
+        Ok(error) => Refusal::new(StatusCode::BAD_REQUEST, &error.to_string()),
+        Err(_) => too_large(),
+    })
+}
