@@ -8,6 +8,7 @@ mod flags;
 mod install;
 mod list;
 mod new;
+mod questions;
 mod release;
 mod run;
 mod template;

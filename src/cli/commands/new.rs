@@ -1,15 +1,15 @@
 use super::flags::{PackagePath, SelectionFlags, parse_assignment};
-use crate::ops::scaffold;
+use super::questions;
 use crate::ops::scaffold::add::{self, EntryKind, NewArgument, NewEntry};
-use crate::ops::scaffold::new::{self, NewOptions};
+use crate::ops::scaffold::init::{self, Initialized};
+use crate::ops::scaffold::new::{self, Created, NewOptions};
 use crate::util::error::{Error, Result};
-use crate::util::shell;
-use clap::Args;
-use dialoguer::Input;
+use crate::util::{files, shell};
+use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 
 #[derive(Args)]
-struct Start {
+struct StartFlags {
     /// A template's name (see `cargo mcp template list`), folder or git URL [default: basic]
     #[arg(long, short, value_name = "NAME|DIR|GIT-URL")]
     template: Option<String>,
@@ -29,7 +29,7 @@ struct Start {
     yes: bool,
 }
 
-impl Start {
+impl StartFlags {
     fn options(self) -> NewOptions {
         let Self { template, selection, define, from, name, yes } = self;
         NewOptions {
@@ -38,7 +38,7 @@ impl Start {
             selection: selection.into(),
             defined: define,
             from,
-            may_ask: !yes && shell::is_interactive(),
+            questions: questions::in_terminal().filter(|_| !yes),
         }
     }
 }
@@ -49,22 +49,36 @@ pub struct New {
     #[arg(value_name = "NAME")]
     folder: Option<PathBuf>,
     #[command(flatten)]
-    start: Start,
+    start: StartFlags,
 }
 
 impl New {
     pub fn execute(self) -> Result {
         let options = self.start.options();
-        let folder = match self.folder {
-            Some(folder) => folder,
-            None if options.may_ask => {
-                let check =
-                    |name: &String| new::check_folder(name.as_ref(), &options).map_err(|error| error.to_string());
-                shell::ask(|| Input::new().with_prompt("Package name").validate_with(check).interact_text())?.into()
+        let folder = match (self.folder, &options.questions) {
+            (Some(folder), _) => folder,
+            (None, Some(questions)) => {
+                let find_problem =
+                    |name: &str| new::check_folder(name.as_ref(), &options).err().map(|error| error.to_string());
+                questions.text("Package name", None, &find_problem)?.into()
             }
-            None => return Err(Error::usage("the package needs a name").help("run `cargo mcp new NAME`")),
+            (None, None) => return Err(Error::usage("the package needs a name").help("run `cargo mcp new NAME`")),
         };
-        new::new(&folder, &options)
+        show_created(&new::new(&folder, &options, &shell::Stderr)?);
+        Ok(())
+    }
+}
+
+pub fn show_created(Created { name, root, template, workspace, git_error }: &Created) {
+    shell::status("Created", format_args!("`{name}` in {}, from the template {template}", files::shown(root)));
+    if let Some(path) = workspace {
+        shell::status("Added", format_args!("`{name}` to the workspace in {}", path.display()));
+    }
+    if let Some(error) = git_error {
+        shell::warn(format_args!("the package has no git repository: {}", error.message));
+    }
+    if template.is_built_in() {
+        shell::note("its README.md says what to try first");
     }
 }
 
@@ -74,18 +88,29 @@ pub struct Init {
     #[arg(long, value_name = "DIR")]
     path: Option<PathBuf>,
     #[command(flatten)]
-    start: Start,
+    start: StartFlags,
 }
 
 impl Init {
     pub fn execute(self) -> Result {
-        scaffold::init::init(&self.path.unwrap_or_else(|| ".".into()), &self.start.options())
+        match init::init(&self.path.unwrap_or_else(|| ".".into()), &self.start.options(), &shell::Stderr)? {
+            Initialized::Manifest(path) => shell::status("Created", files::shown(&path)),
+            Initialized::Package(created) => show_created(&created),
+        }
+        Ok(())
     }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum KindArgument {
+    Tool,
+    Resource,
+    Prompt,
 }
 
 #[derive(Args)]
 pub struct Add {
-    kind: EntryKind,
+    kind: KindArgument,
     name: String,
     /// What it does, for the model
     #[arg(long)]
@@ -104,15 +129,23 @@ impl Add {
     pub fn execute(self) -> Result {
         let Self { kind, name, description, arguments, uri, package } = self;
         let project = package.find()?;
-        let description = match description {
-            Some(description) => description,
-            None if shell::is_interactive() => {
-                let check = |text: &String| add::check_description(text).map_err(|error| error.to_string());
-                shell::ask(|| Input::new().with_prompt("What does it do?").validate_with(check).interact_text())?
+        let description = match (description, questions::in_terminal()) {
+            (Some(description), _) => description,
+            (None, Some(questions)) => {
+                let find_problem = |text: &str| add::check_description(text).err().map(|error| error.to_string());
+                questions.text("What does it do?", None, &find_problem)?
             }
-            // `validate` warns of this until it is replaced.
-            None => format!("TODO: describe {name}"),
+            // `validate` warns about this placeholder until it is replaced.
+            (None, None) => format!("TODO: describe {name}"),
         };
-        add::add(&project, &NewEntry { kind, name, description, arguments, uri })
+        let kind = match kind {
+            KindArgument::Tool => EntryKind::Tool,
+            KindArgument::Resource => EntryKind::Resource,
+            KindArgument::Prompt => EntryKind::Prompt,
+        };
+        let entry = NewEntry { kind, name, description, arguments, uri };
+        let file = files::shown(&add::add(&project, &entry)?);
+        shell::status("Added", format_args!("the {} `{}`; write its function in {file}", entry.kind(), entry.name));
+        Ok(())
     }
 }

@@ -1,9 +1,15 @@
 use super::flags::{PackagePath, SelectionFlags, parse_assignment};
-use crate::ops::scaffold::update::{self, UpdateOptions};
-use crate::ops::scaffold::{check, sources};
-use crate::util::error::Result;
-use crate::util::{files, shell};
+use super::new::show_created;
+use super::questions;
+use crate::ops::scaffold::check;
+use crate::ops::scaffold::template::names;
+use crate::ops::scaffold::update::{self, FileChange, UpdateOptions};
+use crate::ops::test;
+use crate::util::error::{Error, Result};
+use crate::util::git::Selection;
+use crate::util::{count, files, shell};
 use clap::Subcommand;
+use std::path::Path;
 
 #[derive(Subcommand)]
 pub enum Template {
@@ -50,22 +56,68 @@ pub enum Template {
 impl Template {
     pub fn execute(self) -> Result {
         match self {
-            Self::Add { name, source, selection } => sources::add(&name, &source, selection.into())
-                .map(|source| shell::status("Added", format_args!("`{name}` for {source}"))),
+            Self::Add { name, source, selection } => {
+                let source = names::add(&name, &source, selection.into(), &shell::Stderr)?;
+                shell::status("Added", format_args!("`{name}` for {source}"));
+                Ok(())
+            }
             Self::Remove { name } => {
-                sources::remove(&name).map(|()| shell::status("Removed", format_args!("`{name}`")))
+                names::remove(&name)?;
+                shell::status("Removed", format_args!("`{name}`"));
+                Ok(())
             }
             Self::List => {
-                let rows = sources::named(&files::current_dir()?)?
+                let rows = names::list(&files::current_dir()?)?
                     .into_iter()
                     .map(|named| format!("{:<14} {:<11} {}", named.name, named.scope, named.about));
                 shell::data(rows.collect::<Vec<_>>().join("\n"))
             }
-            Self::Check { template, selection, define } => check::check(&template, selection.into(), define),
-            Self::Update { package, template, selection, define, dry_run } => update::update(
-                &package.find()?.root,
-                &UpdateOptions { template, selection: selection.into(), defined: define, dry_run },
-            ),
+            Self::Check { template, selection, define } => check_template(&template, selection.into(), define),
+            Self::Update { package, template, selection, define, dry_run } => {
+                let options = UpdateOptions {
+                    template,
+                    selection: selection.into(),
+                    defined: define,
+                    dry_run,
+                    questions: questions::in_terminal(),
+                };
+                update_package(&package.find()?.root, &options)
+            }
         }
     }
+}
+
+fn check_template(template: &str, selection: Selection, defined: Vec<(String, String)>) -> Result {
+    let folder = files::temporary_dir()?;
+    let created = check::generate(folder.path(), template, selection, defined, &shell::Stderr)?;
+    show_created(&created);
+    shell::status("Tested", test::conclude(&check::run(&created.root, &shell::Stderr)?)?);
+    Ok(())
+}
+
+fn update_package(root: &Path, options: &UpdateOptions) -> Result {
+    let plan = update::plan(root, options, &shell::Stderr)?;
+    for (name, change) in &plan.files {
+        match change {
+            FileChange::Added => shell::status("Adding", name),
+            FileChange::Updated => shell::status("Updating", name),
+            FileChange::Removed => shell::status("Removing", name),
+            FileChange::Conflict(why) => shell::failed("Conflict", format_args!("{name}: {why}")),
+        }
+    }
+    let changed = count(plan.files.len(), "file");
+    let conflicts = plan.files.iter().filter(|(_, change)| matches!(change, FileChange::Conflict(_))).count();
+    if options.dry_run {
+        shell::status("Dry run", format_args!("{changed} would change, {conflicts} of them in conflict"));
+        return Ok(());
+    }
+    let template = plan.template.clone();
+    update::apply(root, plan)?;
+    if conflicts > 0 {
+        return Err(
+            Error::package(format!("the update left {}", count(conflicts, "conflict"))).help("settle them, and commit")
+        );
+    }
+    shell::status("Updated", format_args!("{changed} from {template}"));
+    Ok(())
 }

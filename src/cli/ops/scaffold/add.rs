@@ -1,7 +1,7 @@
-//! `add`: a manifest entry, its function, the `mod` line and the types, all or none.
+//! `add`: writes a manifest entry, its function, the `mod` line and the types. If one fails, none is written.
 
-use super::library;
-use super::stubs::{self, RustStub};
+use super::parts::library;
+use super::parts::stubs::{self, RustStub};
 use crate::codegen::{self, names};
 use crate::document::Document;
 use crate::document::edit::Edit;
@@ -9,18 +9,17 @@ use crate::lint::{self, Levels};
 use crate::package::project::{MANIFEST, Project};
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, Changes};
-use crate::util::shell;
 use heck::ToLowerCamelCase;
 use mcp_tools_runtime::manifest::Manifest;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const SCRIPT_KEYWORDS: &str = "arguments await break case catch class const continue debugger default delete do else enum eval export \
     extends false finally for function if implements import in instanceof interface let new null package private protected \
     public return static super switch this throw true try typeof var void while with yield";
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum EntryKind {
     Tool,
     Resource,
@@ -60,8 +59,12 @@ pub struct NewEntry {
 }
 
 impl NewEntry {
-    fn kind(&self) -> &'static str {
-        ["tool", "resource", "prompt"][self.kind as usize]
+    pub fn kind(&self) -> &'static str {
+        match self.kind {
+            EntryKind::Tool => "tool",
+            EntryKind::Resource => "resource",
+            EntryKind::Prompt => "prompt",
+        }
     }
 
     fn check(&self, project: &Project) -> Result {
@@ -89,7 +92,7 @@ impl NewEntry {
         })
     }
 
-    /// The manifest's entry for this, implemented in a file of its own.
+    /// Builds the manifest entry, whose function goes in a new file.
     pub(super) fn to_value(&self, project: &Project) -> Result<Value> {
         let mut entry = json!({ "name": self.name, "description": self.description });
         let (implementation, function) = new_function(project, self);
@@ -119,7 +122,8 @@ impl NewEntry {
             let key = if uri.contains('{') { "uriTemplate" } else { "uri" };
             entry[key] = uri.into();
         }
-        (entry["implementation"], entry["function"]) = (implementation.into(), function.into());
+        entry["implementation"] = implementation.into();
+        entry["function"] = function.into();
         if self.kind == EntryKind::Tool {
             let properties: serde_json::Map<_, _> =
                 self.arguments.iter().map(|it| (it.name.clone(), it.schema.clone())).collect();
@@ -151,9 +155,9 @@ pub fn check_description(description: &str) -> Result {
     Ok(())
 }
 
-/// A file that does not exist yet, beside the package's others, and the function's name.
+/// Chooses an unused file name beside the package's other source files, and the function's name.
 fn new_function(project: &Project, entry: &NewEntry) -> (String, String) {
-    let (model, stem, function) = if project.is_rust() {
+    let (sibling, stem, function) = if project.is_rust() {
         let root_file = project.library().root_file.strip_prefix(&project.root).ok().and_then(files::normalized);
         (
             root_file.unwrap_or_else(|| "src/lib.rs".into()),
@@ -161,19 +165,19 @@ fn new_function(project: &Project, entry: &NewEntry) -> (String, String) {
             names::identifier(&entry.name),
         )
     } else {
-        let model = project.document.value["tools"][0]["implementation"].as_str().and_then(files::normalized);
+        let sibling = project.document.value["tools"][0]["implementation"].as_str().and_then(files::normalized);
         let function = names::snake_case(&entry.name).to_lower_camel_case();
         let is_keyword = SCRIPT_KEYWORDS.split_whitespace().any(|keyword| keyword == function);
         (
-            model.unwrap_or_else(|| "src/index.js".into()),
+            sibling.unwrap_or_else(|| "src/index.js".into()),
             entry.name.replace('_', "-"),
             if is_keyword { function + "Tool" } else { function },
         )
     };
-    let (model, used) = (Path::new(&model), library::used_names(project));
-    let path = |stem: &str| model.with_file_name(stem).with_extension(model.extension().unwrap_or_default());
+    let (sibling, used) = (Path::new(&sibling), library::used_names(project));
+    let path = |stem: &str| sibling.with_file_name(stem).with_extension(sibling.extension().unwrap_or_default());
     let is_free = |stem: &String| {
-        let is_on_disk = [path(stem), model.with_file_name(stem)]
+        let is_on_disk = [path(stem), sibling.with_file_name(stem)]
             .iter()
             .any(|path| project.root.join(path).symlink_metadata().is_ok());
         !is_on_disk && !used.contains(stem)
@@ -185,7 +189,8 @@ fn new_function(project: &Project, entry: &NewEntry) -> (String, String) {
     (format!("./{}", files::normalized(path(&stems.find(is_free).unwrap_or_default())).unwrap_or_default()), function)
 }
 
-pub fn add(project: &Project, entry: &NewEntry) -> Result {
+/// Returns the path of the file that has the new function.
+pub fn add(project: &Project, entry: &NewEntry) -> Result<PathBuf> {
     if let Some(error) = &project.document.syntax_error {
         return Err(Error::package(&error.message).help("`cargo mcp validate` shows where"));
     }
@@ -206,19 +211,10 @@ pub fn add(project: &Project, entry: &NewEntry) -> Result {
     let file = write_function(project, &edited, entry, None, &mut changes)?;
     changes.write(edited.path.clone(), edited.contents());
     changes.apply()?;
-    shell::status(
-        "Added",
-        format_args!(
-            "the {} `{}`; write its function in {}",
-            entry.kind(),
-            entry.name,
-            files::shown(&project.root.join(file))
-        ),
-    );
-    Ok(())
+    Ok(project.root.join(file))
 }
 
-/// Refuses an entry that would stop the package from running, such as one with another's URI.
+/// Refuses an entry that would stop the package from running, such as a resource whose URI is already taken.
 fn refuse_errors(project: &Project, edited: &Document, entry: &str) -> Result {
     let findings = lint::check_project(
         &Project::new(project.root.clone(), edited.clone()),
@@ -232,14 +228,21 @@ fn refuse_errors(project: &Project, edited: &Document, entry: &str) -> Result {
     error.map_or(Ok(()), |error| Err(Error { help: error.help, ..Error::usage(error.message) }))
 }
 
+/// A function's body, in each form that a package may need.
+pub(super) struct Body {
+    pub rust_with_types: &'static str,
+    pub rust_with_json: &'static str,
+    pub javascript: &'static str,
+}
+
 /// Writes the function of `entry`, which `manifest` already has, and returns its file.
 ///
-/// `bodies` are for Rust with generated types, Rust without, and JavaScript. They come with a package's first entry.
+/// Without a `body`, the function returns the error "not written yet".
 pub(super) fn write_function(
     project: &Project,
     manifest: &Document,
     entry: &NewEntry,
-    bodies: Option<[&str; 3]>,
+    body: Option<Body>,
     changes: &mut Changes,
 ) -> Result<String> {
     let manifest = Manifest::deserialize(&manifest.value).map_err(|error| {
@@ -253,26 +256,25 @@ pub(super) fn write_function(
     let added = added.expect("the manifest has the new entry");
     let file = added.implementation.as_deref().and_then(files::normalized).unwrap_or_default();
     if !project.is_rust() {
-        changes
-            .write(project.root.join(&file), stubs::script_file(project, &file, added, bodies.map(|bodies| bodies[2])));
+        changes.write(
+            project.root.join(&file),
+            stubs::script_file(project, &file, added, body.map(|body| body.javascript)),
+        );
         return Ok(file);
     }
     let types_file = project.library().root_file.with_file_name("mcp.rs");
-    let starts_types =
+    let adds_types =
         !types_file.exists() && !types_file.with_extension("").exists() && !project.library().declares("mcp");
-    let generated = (starts_types || codegen::path(project).is_some()).then(|| codegen::generate(&manifest));
-    let stub = RustStub::new(
-        entry.kind(),
-        added,
-        generated.as_ref(),
-        bodies.map(|bodies| bodies[usize::from(generated.is_none())]),
-    );
+    let generated = (adds_types || codegen::path(project).is_some()).then(|| codegen::generate(&manifest));
+    let body = body.map(|body| if generated.is_some() { body.rust_with_types } else { body.rust_with_json });
+    let stub = RustStub::new(entry.kind(), added, generated.as_ref(), body);
     changes.write(project.root.join(&file), stubs::rust_file(generated.is_some(), [stub.to_string()]));
     if let Some(generated) = generated {
         let old = files::read_if_present(&types_file)?.unwrap_or_default();
         changes.write(types_file, files::with_line_ends_of(&old, &generated.source));
     }
     let module = Path::new(&file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    library::join(project, &[&module, "mcp"][..if starts_types { 2 } else { 1 }], changes)?;
+    let modules: &[&str] = if adds_types { &[&module, "mcp"] } else { &[&module] };
+    library::add_modules(project, modules, changes)?;
     Ok(file)
 }

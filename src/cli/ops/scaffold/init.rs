@@ -1,24 +1,31 @@
-//! `init`: a manifest for a library that exists, or a whole package for a folder that has none.
+//! `init`: adds a manifest to an existing library, or creates a whole package in a folder that has none.
 
-use super::add::{self, EntryKind, NewEntry};
-use super::new::{self, NewOptions};
-use super::{LOCAL_SCHEMA, library, port};
+use super::add::{self, Body, EntryKind, NewEntry};
+use super::new::{self, Created, NewOptions};
+use super::parts::file_names::SCHEMA_FILE;
+use super::parts::{library, port};
 use crate::codegen;
 use crate::document::Document;
 use crate::package::project::{Language, MANIFEST, MANIFEST_SCHEMA, Project};
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, Changes};
-use crate::util::shell;
+use crate::util::progress::Progress;
 use serde::Deserialize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-const GREETINGS: [&str; 3] = [
-    r#"Ok(format!("Hello, {}!", args.name))"#,
-    "let name = args[\"name\"].as_str().unwrap_or_default();\n    Ok(format!(\"Hello, {name}!\"))",
-    "return `Hello, ${args.name}!`;",
-];
+const GREETING: Body = Body {
+    rust_with_types: r#"Ok(format!("Hello, {}!", args.name))"#,
+    rust_with_json: "let name = args[\"name\"].as_str().unwrap_or_default();\n    Ok(format!(\"Hello, {name}!\"))",
+    javascript: "return `Hello, ${args.name}!`;",
+};
 
-pub fn init(folder: &Path, options: &NewOptions) -> Result {
+pub enum Initialized {
+    /// The folder already had a package, and this manifest was added to it.
+    Manifest(PathBuf),
+    Package(Box<Created>),
+}
+
+pub fn init(folder: &Path, options: &NewOptions, progress: &dyn Progress) -> Result<Initialized> {
     let root = files::canonical(folder)?;
     let path = root.join(MANIFEST);
     if path.symlink_metadata().is_ok() {
@@ -28,7 +35,7 @@ pub fn init(folder: &Path, options: &NewOptions) -> Result {
     let project = Project::new(root.clone(), Document::parse(&path, ""));
     let package_file = project.language().unwrap_or(Language::JavaScript).package_file();
     if !root.join(package_file).exists() {
-        return new::create(&root, options);
+        return Ok(Initialized::Package(Box::new(new::create(&root, options, progress)?)));
     }
     if options.template.is_some() {
         return Err(Error::usage(format!("a template makes a whole package, and this folder has a {package_file}"))
@@ -54,7 +61,7 @@ pub fn init(folder: &Path, options: &NewOptions) -> Result {
         Some(_) if !is_rust => {
             return Err(Error::usage("--from starts Rust functions, and this is a JavaScript package"));
         }
-        Some(tools) => port_into(&project, tools, name, description, &mut changes)?,
+        Some(tools) => port_into(&project, tools, name, description, &mut changes, progress)?,
         None => {
             let arguments = "name:string:Who to greet".parse().into_iter().collect();
             let greet = NewEntry {
@@ -67,15 +74,14 @@ pub fn init(folder: &Path, options: &NewOptions) -> Result {
             let mut entry = greet.to_value(&project)?;
             entry["examples"] = serde_json::json!([{ "arguments": { "name": "Ada" }, "result": "Hello, Ada!" }]);
             let text = port::manifest_text(name, description, &[entry]);
-            add::write_function(&project, &Document::parse(&path, &text), &greet, Some(GREETINGS), &mut changes)?;
+            add::write_function(&project, &Document::parse(&path, &text), &greet, Some(GREETING), &mut changes)?;
             text
         }
     };
-    changes.write(root.join(LOCAL_SCHEMA), MANIFEST_SCHEMA);
+    changes.write(root.join(SCHEMA_FILE), MANIFEST_SCHEMA);
     changes.write(path.clone(), text);
     changes.apply()?;
-    shell::status("Created", files::shown(&path));
-    Ok(())
+    Ok(Initialized::Manifest(path))
 }
 
 fn port_into(
@@ -84,6 +90,7 @@ fn port_into(
     name: &str,
     description: Option<&str>,
     changes: &mut Changes,
+    progress: &dyn Progress,
 ) -> Result<String> {
     let [types_file, functions_file] =
         ["mcp.rs", "mcp_tools.rs"].map(|name| project.library().root_file.with_file_name(name));
@@ -95,10 +102,10 @@ fn port_into(
     }
     let implementation =
         functions_file.strip_prefix(&project.root).ok().and_then(files::normalized).unwrap_or_default();
-    let (text, functions) = port::port(tools, name, description, &format!("./{implementation}"))?;
+    let (text, functions) = port::port(tools, name, description, &format!("./{implementation}"), progress)?;
     let manifest = Deserialize::deserialize(Document::parse(MANIFEST.as_ref(), &text).value).map_err(Error::package)?;
     changes.write(types_file, codegen::generate(&manifest).source);
     changes.write(functions_file, functions);
-    library::join(project, &["mcp", "mcp_tools"], changes)?;
+    library::add_modules(project, &["mcp", "mcp_tools"], changes)?;
     Ok(text)
 }

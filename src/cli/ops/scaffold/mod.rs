@@ -1,24 +1,11 @@
-//! Making packages from templates, and adding to them.
+//! Creates packages from templates, and adds to them.
+//!
+//! The operations (`new`, `init`, `add`, `update` and `check`) are built on `template`, which is built on `parts`.
 
 pub mod add;
-mod answers;
 pub mod check;
 pub mod init;
-mod library;
-mod name;
 pub mod new;
-mod port;
-mod quoting;
-mod record;
-mod render;
-pub mod sources;
-mod stubs;
-mod template;
+mod parts;
+pub mod template;
 pub mod update;
-mod workspace;
-
-use crate::util::files::{File, Files};
-
-const TYPES_FILE: &str = "src/mcp.rs";
-/// The copy of the manifest's schema that editors are pointed at.
-const LOCAL_SCHEMA: &str = ".mcp-tools.schema.json";

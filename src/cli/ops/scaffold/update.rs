@@ -1,26 +1,44 @@
 //! `template update`: a three-way merge of a template's later changes into a package. No edit is ever lost.
 
-use super::record::{self, Ancestor, Record};
-use super::sources::{self, Source};
-use super::template::Template;
-use super::{File, answers, render};
+use super::parts::file_names::RECORD_FILE;
+use super::template::answers::{self, Questions};
+use super::template::load::Template;
+use super::template::record::{Ancestor, Record};
+use super::template::source::Source;
+use super::template::{names, render};
 use crate::codegen;
 use crate::package::project::Project;
-use crate::util::count;
 use crate::util::error::{Error, Result};
-use crate::util::files::{self, Changes};
+use crate::util::files::{self, Changes, File};
 use crate::util::git::{self, Selection};
-use crate::util::shell;
+use crate::util::progress::Progress;
 use diffy::{ConflictStyle, MergeOptions};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct UpdateOptions {
-    /// In place of the recorded source, such as after it has moved.
+    /// Replaces the recorded source, for example after the template has moved.
     pub template: Option<String>,
     pub selection: Selection,
     pub defined: Vec<(String, String)>,
+    /// The plan will not be applied, so uncommitted work is allowed.
     pub dry_run: bool,
+    pub questions: Option<Box<dyn Questions>>,
+}
+
+pub enum FileChange {
+    Added,
+    Updated,
+    Removed,
+    /// Says what the user has to decide.
+    Conflict(&'static str),
+}
+
+/// An update that has been worked out, but not yet written.
+pub struct Plan {
+    pub template: Source,
+    pub files: Vec<(String, FileChange)>,
+    changes: Changes,
 }
 
 enum Step {
@@ -30,7 +48,7 @@ enum Step {
     Conflict(Option<Vec<u8>>, &'static str),
 }
 
-pub fn update(root: &Path, options: &UpdateOptions) -> Result {
+pub fn plan(root: &Path, options: &UpdateOptions, progress: &dyn Progress) -> Result<Plan> {
     let old = Record::read(root)?;
     if !options.dry_run {
         let uncommitted = git::uncommitted(root).ok_or_else(|| {
@@ -42,13 +60,13 @@ pub fn update(root: &Path, options: &UpdateOptions) -> Result {
         }
     }
     let source = match &options.template {
-        Some(wanted) => sources::resolve(wanted, options.selection.clone(), root)?,
+        Some(wanted) => names::resolve(wanted, options.selection.clone(), root)?,
         None => {
             Source { selection: options.selection.clone().or(old.template.selection.clone()), ..old.template.clone() }
-                .anchored(root)
+                .resolved_from(root)
         }
     };
-    let template = Template::load(&source)?;
+    let template = Template::load(&source, progress)?;
     let mut known = old.answers.clone();
     // The author is only looked up, and recorded, once a template uses it.
     for (name, value) in answers::built_in(&template, "", false, false) {
@@ -56,12 +74,13 @@ pub fn update(root: &Path, options: &UpdateOptions) -> Result {
             known.insert(name, value);
         }
     }
-    let answers = answers::complete(&template, known, &options.defined, shell::is_interactive())?;
+    let answers = answers::complete(&template, known, &options.defined, options.questions.as_deref())?;
     let new = render::render(&template, &answers)?;
 
-    let (mut changes, mut steps, mut conflicts) = (Changes::default(), 0, 0);
+    let mut changes = Changes::default();
+    let mut changed_files = Vec::new();
     for name in old.files.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-        let path = inside(root, name)?;
+        let path = path_inside(root, name)?;
         let ours = path.is_file().then(|| files::read(&path)).transpose()?;
         let step = match merge(old.files.get(name), ours.as_deref(), new.get(name)) {
             Some(Step::Write(_)) if path.is_dir() => {
@@ -71,47 +90,40 @@ pub fn update(root: &Path, options: &UpdateOptions) -> Result {
             None => continue,
         };
         let is_executable = new.get(name).is_some_and(|file| file.is_executable);
-        steps += 1;
-        match step {
+        let change = match step {
             Step::Remove => {
-                shell::status("Removing", name);
                 changes.remove(path);
+                FileChange::Removed
             }
             Step::Write(bytes) => {
-                shell::status(if ours.is_some() { "Updating" } else { "Adding" }, name);
                 changes.write_file(path, bytes, is_executable);
+                if ours.is_some() { FileChange::Updated } else { FileChange::Added }
             }
             Step::Conflict(bytes, why) => {
-                shell::failed("Conflict", format_args!("{name}: {why}"));
-                bytes.into_iter().for_each(|bytes| changes.write_file(path.clone(), bytes, is_executable));
-                conflicts += 1;
+                if let Some(bytes) = bytes {
+                    changes.write_file(path, bytes, is_executable);
+                }
+                FileChange::Conflict(why)
             }
-        }
+        };
+        changed_files.push((name.clone(), change));
     }
-    if options.dry_run {
-        shell::status(
-            "Dry run",
-            format_args!("{} would change, {} of them in conflict", count(steps, "file"), conflicts),
-        );
-        return Ok(());
-    }
-    changes.write(root.join(record::FILE), Record::new(&source, template.revision, answers, &new, root).to_text()?);
-    changes.apply()?;
+    changes.write(root.join(RECORD_FILE), Record::new(&source, template.revision, answers, &new, root).to_text()?);
+    Ok(Plan { template: source, files: changed_files, changes })
+}
+
+/// Writes the plan, conflicts included, and generates the types again.
+pub fn apply(root: &Path, plan: Plan) -> Result {
+    plan.changes.apply()?;
     let project = Project::at(root)?;
     if let Some((path, types)) = project.manifest().and_then(|manifest| codegen::update(&project, &manifest)) {
         files::write(&path, types)?;
     }
-    if conflicts > 0 {
-        return Err(
-            Error::package(format!("the update left {}", count(conflicts, "conflict"))).help("settle them, and commit")
-        );
-    }
-    shell::status("Updated", format_args!("{} from {source}", count(steps, "file")));
     Ok(())
 }
 
-/// The path of `name`, unless a link of the package's would lead a write outside it.
-fn inside(root: &Path, name: &str) -> Result<std::path::PathBuf> {
+/// Joins `name` to `root`, and refuses it if a symbolic link would lead outside the package.
+fn path_inside(root: &Path, name: &str) -> Result<PathBuf> {
     let path = root.join(render::safe_path(name, name)?);
     let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok()).unwrap_or(root);
     if files::canonical(existing).is_ok_and(|real| real.starts_with(root)) {
@@ -149,7 +161,7 @@ fn merge_text(base: &str, ours: &str, theirs: &str) -> std::result::Result<Strin
     let merge = |[base, ours, theirs]: [&str; 3]| {
         MergeOptions::new().set_conflict_style(ConflictStyle::Merge).merge(base, ours, theirs)
     };
-    // diffy would put a marker on the same line as a last line that has no end.
+    // diffy would put a marker on the same line as a last line that has no newline.
     let ended = |text: &str| if text.is_empty() || text.ends_with('\n') { text.into() } else { format!("{text}\n") };
     merge([base, ours, theirs]).or_else(|_| merge([&ended(base), &ended(ours), &ended(theirs)]))
 }

@@ -1,12 +1,12 @@
-//! Keeps a value text wherever a template puts it.
+//! Escapes template variables for the output file's syntax (YAML, TOML, JSON, Rust, JavaScript).
 //!
-//! Handlebars marks each value as it renders. A second pass splits the template's own text into tokens, and writes
-//! each value as its token needs: a string, a comment or a bare YAML scalar. `{{{triple braces}}}` leave no mark.
+//! Handlebars marks each value as it renders. A second pass splits the template's own text into tokens, and escapes
+//! each value for the token it is in: a string, a comment or a bare YAML scalar. `{{{triple braces}}}` are not marked.
 
 use crate::document::yaml;
 use regex::Regex;
 
-/// Unicode sets these aside for a program's internal use.
+/// The marks around a value. Unicode reserves these characters for a program's internal use.
 const OPEN: char = '\u{fdd0}';
 const CLOSE: char = '\u{fdd1}';
 
@@ -17,7 +17,7 @@ pub fn mark(value: &str) -> String {
 /// Replaces the marked values in the text of a file with this extension.
 pub fn resolve(marked: &str, extension: &str) -> String {
     let pieces = marked.split([OPEN, CLOSE]);
-    // A value must not be taken for syntax, so one character stands in for each.
+    // The outline has one placeholder character for each value, so that no value is mistaken for syntax.
     let outline = pieces.clone().step_by(2).collect::<Vec<_>>().join(&OPEN.to_string());
     let mut values = Values(pieces.skip(1).step_by(2).collect::<Vec<_>>().into_iter());
     let (tokens, write): (_, fn(&mut Values, &str) -> String) = match extension {
@@ -35,33 +35,34 @@ pub fn resolve(marked: &str, extension: &str) -> String {
             script_token,
         ),
         "yaml" | "yml" => return values.in_yaml(&outline),
-        _ => return values.as_they_are(&outline),
+        _ => return values.unescaped(&outline),
     };
     values.in_tokens(&outline, tokens, write)
 }
 
-/// Those not yet written, in order.
+/// The values that have not been written yet, in order.
 struct Values<'a>(std::vec::IntoIter<&'a str>);
 
 impl Values<'_> {
+    /// Replaces each placeholder in `outline` with the next value, as `write` escapes it.
     fn fill(&mut self, outline: &str, write: impl Fn(&str) -> String) -> String {
         let mut pieces = outline.split(OPEN);
         let first = pieces.next().unwrap_or_default().to_owned();
         pieces.fold(first, |text, piece| text + &write(self.0.next().unwrap_or_default()) + piece)
     }
 
-    fn as_they_are(&mut self, outline: &str) -> String {
+    fn unescaped(&mut self, outline: &str) -> String {
         self.fill(outline, |value| value.into())
     }
 
     fn in_tokens(&mut self, outline: &str, tokens: &Regex, write: fn(&mut Values, &str) -> String) -> String {
         let (mut text, mut done) = (String::new(), 0);
         for token in tokens.find_iter(outline).filter(|token| token.as_str().contains(OPEN)) {
-            text += &self.as_they_are(&outline[done..token.start()]);
+            text += &self.unescaped(&outline[done..token.start()]);
             text += &write(self, token.as_str());
             done = token.end();
         }
-        text + &self.as_they_are(&outline[done..])
+        text + &self.unescaped(&outline[done..])
     }
 
     fn in_yaml(&mut self, outline: &str) -> String {
@@ -84,7 +85,7 @@ impl Values<'_> {
                 '"' => self.fill(token, yaml::escaped),
                 '\'' => self.fill(token, |value| one_line(value).replace('\'', "''")),
                 _ if mark.is_some() => self.fill(token, one_line),
-                _ => plain_scalar(self.as_they_are(token), token.chars().eq([OPEN]), key, depth > 0),
+                _ => plain_scalar(self.unescaped(token), token.chars().eq([OPEN]), key, depth > 0),
             };
             match first {
                 '[' | '{' => depth += 1,
@@ -134,7 +135,7 @@ fn toml_token(values: &mut Values, token: &str) -> String {
     // A literal string has no escapes, so it becomes an ordinary one.
     let quotes = if token.starts_with("'''") { 3 } else { 1 };
     let inside = &token[quotes..token.len() - quotes];
-    format!("\"{}\"", yaml::escaped(&values.as_they_are(inside.strip_prefix('\n').unwrap_or(inside))))
+    format!("\"{}\"", yaml::escaped(&values.unescaped(inside.strip_prefix('\n').unwrap_or(inside))))
 }
 
 fn rust_token(values: &mut Values, token: &str) -> String {
@@ -142,7 +143,7 @@ fn rust_token(values: &mut Values, token: &str) -> String {
         |value: &str| value.split('\'').map(|part| part.escape_debug().to_string()).collect::<Vec<_>>().join("'");
     match token.strip_prefix('r').map(|raw| raw.trim_matches('#')) {
         // A raw string has no escapes, so it becomes an ordinary one.
-        Some(raw) => format!("\"{}\"", escaped(&values.as_they_are(&raw[1..raw.len() - 1]))),
+        Some(raw) => format!("\"{}\"", escaped(&values.unescaped(&raw[1..raw.len() - 1]))),
         None if token.starts_with('/') => comment(values, token),
         None => values.fill(token, escaped),
     }

@@ -1,28 +1,30 @@
-//! `--from`: a manifest and unwritten functions from any server's `tools/list` result.
+//! `--from`: generates a manifest and placeholder functions from any server's `tools/list` result.
 
+use super::file_names::SCHEMA_FILE;
 use super::stubs::{self, RustStub};
 use crate::codegen::{self, names};
 use crate::document::{Document, yaml};
 use crate::lint::{self, Levels};
 use crate::package::project::{MANIFEST, MANIFEST_SCHEMA};
 use crate::util::error::{Error, Result};
-use crate::util::shell;
+use crate::util::progress::Progress;
 use mcp_tools_runtime::manifest::Manifest;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use std::path::Path;
 
-/// The text of the manifest, and of the file `implementation`.
+/// Returns the manifest's text, and the Rust source for the file that `implementation` names.
 pub fn port(
     tools_file: &Path,
     name: &str,
     description: Option<&str>,
     implementation: &str,
+    progress: &dyn Progress,
 ) -> Result<(String, String)> {
     let document = Document::read(tools_file)?;
     let findings = lint::check_tools_list(&document, &Levels { skip_warnings: true, ..Levels::default() });
     let summary = |_| "these tools cannot be served".into();
-    let denied = lint::check::refuse_errors(&document, findings, summary, &shell::Stderr)?;
+    let denied = lint::check::refuse_errors(&document, findings, summary, progress)?;
     let listed = document
         .value
         .pointer(lint::tools_pointer(&document.value))
@@ -31,10 +33,7 @@ pub fn port(
     let listed = listed.ok_or_else(|| Error::package(format!("{} lists no tools", tools_file.display())))?;
 
     if ["/nextCursor", "/result/nextCursor"].iter().any(|at| document.value.pointer(at).is_some_and(Value::is_string)) {
-        shell::warn(format_args!(
-            "{} has a `nextCursor`, so the server has more tools than these",
-            tools_file.display()
-        ));
+        progress.warn(&format!("{} has a `nextCursor`, so the server has more tools than these", tools_file.display()));
     }
 
     let schema: Value = serde_json::from_str(MANIFEST_SCHEMA).expect("our schema is JSON");
@@ -94,12 +93,14 @@ pub fn port(
 
 pub fn manifest_text(name: &str, description: Option<&str>, tools: &[Value]) -> String {
     let mut head = json!({ "version": "1.0", "name": name });
-    description.into_iter().for_each(|description| head["description"] = description.into());
+    if let Some(description) = description {
+        head["description"] = description.into();
+    }
     let entries: Vec<_> =
         tools.iter().map(|tool| format!("  - {}\n", yaml::to_block(tool).replace('\n', "\n    "))).collect();
     format!(
         "# yaml-language-server: $schema={}\n{}\n\ntools:\n{}",
-        super::LOCAL_SCHEMA,
+        SCHEMA_FILE,
         yaml::to_block(&head),
         entries.join("\n")
     )

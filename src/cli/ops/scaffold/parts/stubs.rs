@@ -1,4 +1,4 @@
-//! The source of functions that are declared and not yet written.
+//! Generates the source of placeholder functions for new manifest entries.
 
 use crate::codegen::{self, Generated};
 use crate::package::project::Project;
@@ -32,15 +32,15 @@ impl<'a> RustStub<'a> {
 impl std::fmt::Display for RustStub<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Self { entry, parameter, result, body } = self;
-        let (name, binding) =
-            (entry.function.as_deref().unwrap_or_default(), if body.is_some() { "args" } else { "_args" });
+        let name = entry.function.as_deref().unwrap_or_default();
+        let binding = if body.is_some() { "args" } else { "_args" };
         let mut signature = format!("pub async fn {name}({binding}: {parameter}) -> Result<{result}, String> {{");
         if signature.len() > LINE_WIDTH {
             signature = format!("pub async fn {name}(\n    {binding}: {parameter},\n) -> Result<{result}, String> {{");
         }
         let first_line = entry.description.as_deref().and_then(|text| text.trim().lines().next()).unwrap_or_default();
         let summary = codegen::doc_comment(first_line.trim_start_matches(|c: char| !c.is_alphanumeric()), "");
-        // On one line, so that no word of it can be taken for the start of a list.
+        // The summary stays on one line, because Markdown could read a wrapped line as a list item.
         let summary = summary.replace("\n///", "");
         writeln!(formatter, "{summary}{signature}\n    {}\n}}", body.unwrap_or("Err(\"not written yet\".into())"))
     }
@@ -53,13 +53,13 @@ pub fn rust_file(uses_generated_types: bool, functions: impl IntoIterator<Item =
 
 /// A file that exports one function, in the module system that its name and the package call for.
 pub fn script_file(project: &Project, file: &str, entry: &Common, body: Option<&str>) -> String {
-    let (name, summary) =
-        (entry.function.as_deref().unwrap_or_default(), entry.description.as_deref().unwrap_or_default());
+    let name = entry.function.as_deref().unwrap_or_default();
+    let summary = entry.description.as_deref().unwrap_or_default();
     let summary = summary.replace("*/", "* /").split_whitespace().collect::<Vec<_>>().join(" ");
     let is_module = file.ends_with(".mjs")
         || (file.ends_with(".js") && project.package_file().is_some_and(|package| package["type"] == "module"));
-    let (binding, body) =
-        (if body.is_some() { "args" } else { "_args" }, body.unwrap_or("throw new Error(\"not written yet\");"));
+    let binding = if body.is_some() { "args" } else { "_args" };
+    let body = body.unwrap_or("throw new Error(\"not written yet\");");
     if file.ends_with(".ts") {
         return format!(
             "/** {summary} */\nexport async function {name}({binding}: Record<string, unknown>): Promise<string> {{\n  {body}\n}}\n"

@@ -1,4 +1,4 @@
-//! Making new modules part of a Rust library: their `mod` lines, and the crates that they need.
+//! Adds modules to a Rust library: their `mod` lines, and the dependencies that they need.
 
 use crate::package::project::Project;
 use crate::util::error::{Error, Result};
@@ -17,12 +17,12 @@ pub fn used_names(project: &Project) -> HashSet<String> {
     let words = paths.flat_map(|path| path.as_str().split(|c: char| !c.is_alphanumeric() && c != '_'));
     let dependencies = project.package_file().and_then(|file| file["dependencies"].as_object()).into_iter().flatten();
     let names = words.chain(dependencies.map(|(name, _)| name.as_str()));
-    let ours = ["main", "lib", "mcp", "bin", "std", "core", "serde", "serde_json"];
-    names.chain(ours).map(|name| name.replace('-', "_")).collect()
+    let reserved = ["main", "lib", "mcp", "bin", "std", "core", "serde", "serde_json"];
+    names.chain(reserved).map(|name| name.replace('-', "_")).collect()
 }
 
 /// Declares `modules` in the library's root, and adds the serde crates if the package lacks them.
-pub fn join(project: &Project, modules: &[&str], changes: &mut Changes) -> Result {
+pub fn add_modules(project: &Project, modules: &[&str], changes: &mut Changes) -> Result {
     let root_file = &project.library().root_file;
     let original = files::read_text(root_file)?;
     let source = modules
@@ -49,12 +49,13 @@ pub fn join(project: &Project, modules: &[&str], changes: &mut Changes) -> Resul
     Ok(())
 }
 
-/// `source` with `pub mod NAME;` where rustfmt wants it, and no attribute or comment under a new owner.
+/// Inserts `pub mod NAME;` where rustfmt would sort it, without separating an item from its attributes or comments.
 fn with_module(source: &str, name: &str) -> syn::Result<String> {
     let file = syn::parse_file(source)?;
     let mut lines: Vec<_> = source.lines().collect();
     let header = file.attrs.last().map_or(0, |attribute| attribute.span().end().line);
-    let above = |item: &syn::Item| {
+    // The index of an item's first line, counting the comments directly above it.
+    let first_line = |item: &syn::Item| {
         let start = item.span().start().line - 1;
         start - lines[header.min(start)..start].iter().rev().take_while(|line| line.starts_with("//")).count()
     };
@@ -66,16 +67,16 @@ fn with_module(source: &str, name: &str) -> syn::Result<String> {
         _ => None,
     };
     let is_adjacent = |one: &syn::Item, next: &syn::Item| {
-        declared(one).is_some() && declared(next).is_some() && above(next) <= one.span().end().line
+        declared(one).is_some() && declared(next).is_some() && first_line(next) <= one.span().end().line
     };
     let declaration = format!("pub mod {name};");
     let (place, new_lines) = match file.items.chunk_by(is_adjacent).find(|group| declared(&group[0]).is_some()) {
         Some(group) => {
             let earlier = group.iter().take_while(|item| declared(item).as_deref() < Some(name)).last();
-            (earlier.map_or_else(|| above(&group[0]), |item| item.span().end().line), vec![&*declaration])
+            (earlier.map_or_else(|| first_line(&group[0]), |item| item.span().end().line), vec![&*declaration])
         }
         None => match file.items.first() {
-            Some(first) => (above(first), vec![&*declaration, ""]),
+            Some(first) => (first_line(first), vec![&*declaration, ""]),
             None if lines.last().is_some_and(|last| !last.is_empty()) => (lines.len(), vec!["", &*declaration]),
             None => (lines.len(), vec![&*declaration]),
         },

@@ -1,18 +1,18 @@
-//! What a package remembers of its template, for `template update`.
+//! The record that a package keeps of its template, for `template update`.
 //!
-//! It holds the rendered files as well as their source and the answers. A folder has no history, and a built-in base
-//! changes with this program, so the source alone could not give back the common ancestor of a merge.
+//! It stores the rendered files, because they are the common ancestor in a merge. They could not be rendered again
+//! later: a folder has no history, and a built-in base template changes with this program.
 
-use super::Files;
-use super::answers::Answers;
-use super::sources::Source;
+use super::engine::Answers;
+use super::source::Source;
+use crate::ops::scaffold::parts::file_names::RECORD_FILE;
 use crate::util::error::{Cannot, Error, Result};
+use crate::util::files::Files;
 use crate::util::{files, git, programs};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub const FILE: &str = ".mcp-template.json";
 const FORMAT_VERSION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -28,12 +28,12 @@ pub struct Record {
 #[serde(rename_all = "lowercase")]
 pub enum Ancestor {
     Text(String),
-    /// Of a binary file, which cannot be merged anyway.
+    /// A binary file cannot be merged, so only its hash is kept.
     Sha256(String),
 }
 
 impl Ancestor {
-    /// Line ends are left out of it, since git may change them on checkout.
+    /// Line ends are normalized, because git may change them on checkout.
     pub fn of(bytes: &[u8]) -> Self {
         match std::str::from_utf8(bytes) {
             Ok(text) if !text.contains('\0') => Self::Text(text.replace("\r\n", "\n")),
@@ -44,7 +44,7 @@ impl Ancestor {
 
 impl Record {
     pub fn new(source: &Source, revision: Option<String>, answers: Answers, rendered: &Files, package: &Path) -> Self {
-        let portable = from_package(source.source.as_ref(), package)
+        let portable = relative_path(source.source.as_ref(), package)
             .unwrap_or_else(|| programs::without_passwords(&source.source));
         let files = rendered.iter().map(|(path, file)| (path.clone(), Ancestor::of(&file.bytes))).collect();
         Self {
@@ -57,16 +57,18 @@ impl Record {
     }
 
     pub fn read(package: &Path) -> Result<Self> {
-        let text = files::read_if_present(&package.join(FILE))?;
+        let text = files::read_if_present(&package.join(RECORD_FILE))?;
         let text = text.ok_or_else(|| {
-            Error::usage(format!("this package has no {FILE}"))
+            Error::usage(format!("this package has no {RECORD_FILE}"))
                 .help("only a package made from a team template can be updated")
         })?;
-        let damaged = |error| Error::package(format!("{FILE} is damaged: {error}")).help("restore it from git");
+        let damaged = |error| Error::package(format!("{RECORD_FILE} is damaged: {error}")).help("restore it from git");
         let record: serde_json::Value = serde_json::from_str(files::without_bom(&text)).map_err(damaged)?;
-        // First, since another format may have other keys.
+        // The version is checked first, because another format may have other keys.
         if let Some(version) = record["version"].as_u64().filter(|&version| version != FORMAT_VERSION) {
-            return Err(Error::environment(format!("{FILE} is of format {version}")).help("upgrade cargo-mcp-tools"));
+            return Err(
+                Error::environment(format!("{RECORD_FILE} is of format {version}")).help("upgrade cargo-mcp-tools")
+            );
         }
         Self::deserialize(record).map_err(damaged)
     }
@@ -76,8 +78,8 @@ impl Record {
     }
 }
 
-/// The way from a package to a template in the same repository, which holds in every clone of it.
-fn from_package(template: &Path, package: &Path) -> Option<String> {
+/// The relative path from a package to a template in the same repository. It is valid in every clone.
+fn relative_path(template: &Path, package: &Path) -> Option<String> {
     let top = git::top_level(Some(template).filter(|template| template.is_dir())?)?;
     let up = "../".repeat(package.strip_prefix(&top).ok()?.components().count());
     Some(format!("./{up}{}", files::normalized(template.strip_prefix(top).ok()?)?))

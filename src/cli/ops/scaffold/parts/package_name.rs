@@ -1,12 +1,12 @@
-//! Which package names work, in each ecosystem that they must live in.
+//! Checks that a new package's name is acceptable to cargo, npm and Windows.
 
-use super::Files;
 use crate::package::project::Language;
 use crate::package::rust_source::is_keyword;
 use crate::util::error::{Error, Result};
+use crate::util::files::Files;
 use heck::ToKebabCase;
 
-/// Cargo's own folders and crates, and the files that Windows cannot have.
+/// The names of cargo's and npm's folders, of the standard crates, and of Windows devices.
 const RESERVED: [&str; 14] = [
     "alloc",
     "aux",

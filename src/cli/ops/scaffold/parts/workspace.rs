@@ -1,4 +1,4 @@
-//! Joining the cargo workspace around a new package.
+//! Adds a new package to the cargo workspace that encloses it.
 
 use crate::util::error::Result;
 use crate::util::files;
@@ -16,8 +16,8 @@ pub fn enclosing(folder: &Path) -> Result<Option<(PathBuf, DocumentMut)>> {
     Ok(None)
 }
 
-/// The workspace's manifest with `package` as a member, unless it is one already or is excluded.
-pub fn joined(package: &Path) -> Result<Option<(PathBuf, String)>> {
+/// The path and new text of the workspace's manifest, or `None` if `package` is already a member or is excluded.
+pub fn with_member(package: &Path) -> Result<Option<(PathBuf, String)>> {
     let Some((root, mut manifest)) = enclosing(package)? else { return Ok(None) };
     let member = package.strip_prefix(&root).ok().and_then(files::normalized).unwrap_or_default();
     let listed = |key: &str| -> Vec<String> {
@@ -57,14 +57,14 @@ fn insert(members: &mut Array, place: usize, member: String) {
         members.insert(place, member);
         return members.fmt();
     };
-    // Without a comma after it, the last value holds the rest of the list's text.
+    // If the list has no trailing comma, toml_edit stores the text before `]` as the last value's suffix.
     if let Some(last) = members.iter_mut().last().filter(|_| trailing.is_empty()) {
         let suffix = last.decor().suffix().and_then(|suffix| suffix.as_str()).unwrap_or_default().to_owned();
         last.decor_mut().set_suffix("");
         members.set_trailing(suffix);
     }
     members.set_trailing_comma(members.trailing_comma() || members.is_empty());
-    // A comment at the end of one line is stored before the value on the next.
+    // toml_edit stores a comment at the end of a line as the next value's prefix.
     let following = members.get(place).map_or_else(|| members.trailing().as_str().unwrap_or_default().into(), prefix);
     let (end_of_line, rest) = following.split_at(following.find('\n').unwrap_or(0));
     match members.get_mut(place) {

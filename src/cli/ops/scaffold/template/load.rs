@@ -1,21 +1,21 @@
-//! A template in memory: its files and its `template.toml`, laid over those of the template that it extends.
+//! Loads a template's files and `template.toml`, and merges them with those of the template that it extends.
 
-use super::sources::Source;
-use super::{File, Files};
+use super::source::{BUILT_IN, Source};
 use crate::codegen;
+use crate::ops::scaffold::parts::file_names::{RECORD_FILE, SCHEMA_FILE, TYPES_FILE};
 use crate::package::project::Language;
 use crate::util::error::{Cannot, Error, Result};
-use crate::util::files::all_files;
+use crate::util::files::{File, Files, all_files};
 use crate::util::git::Selection;
+use crate::util::progress::Progress;
 use crate::util::{files, git};
-use include_dir::{Dir, include_dir};
+use include_dir::Dir;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::path::Path;
 
-static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 const CONFIG: &str = "template.toml";
-const DEEPEST_EXTENSION: usize = 8;
+const MAX_EXTENDS_DEPTH: usize = 8;
 pub const RENDERED_SUFFIX: &str = ".hbs";
 
 #[derive(Default, Deserialize)]
@@ -23,9 +23,9 @@ pub const RENDERED_SUFFIX: &str = ".hbs";
 struct Config {
     description: Option<String>,
     extends: Option<Source>,
-    /// Globs of files that never reach a package.
+    /// Globs of files to leave out of the package.
     exclude: Vec<String>,
-    /// A map keeps the order in which they are asked for.
+    /// `Map` keeps the file's order, which is the order of the questions.
     variables: Map<String, Value>,
     conditional: Vec<Conditional>,
 }
@@ -63,7 +63,7 @@ pub enum VariableKind {
 
 #[derive(Default)]
 pub struct Template {
-    /// By their paths in the template, suffix and all.
+    /// Keyed by path in the template, including any `.hbs` suffix.
     pub files: Files,
     pub variables: Vec<Variable>,
     pub conditionals: Vec<Conditional>,
@@ -71,12 +71,26 @@ pub struct Template {
     pub revision: Option<String>,
 }
 
-pub fn is_built_in(name: &str) -> bool {
-    BUILT_IN.dirs().any(|folder| folder.path().as_os_str() == name)
+impl Variable {
+    /// Checks an answer as it was typed, and converts it to the variable's type.
+    pub fn parse(&self, text: &str) -> std::result::Result<Value, String> {
+        if self.kind == VariableKind::Bool {
+            return text.parse::<bool>().map(Into::into).map_err(|_| format!("`{text}` is neither true nor false"));
+        }
+        if !self.choices.is_empty() && !self.choices.iter().any(|choice| choice == text) {
+            return Err(format!("`{text}` is not one of {}", self.choices.join(", ")));
+        }
+        if let Some(pattern) = &self.pattern
+            && !regex::Regex::new(&format!("^(?:{pattern})$")).map_err(|error| error.to_string())?.is_match(text)
+        {
+            return Err(format!("`{text}` does not match {pattern}"));
+        }
+        Ok(text.into())
+    }
 }
 
-/// Names and descriptions. Those without a description are only there to be extended.
-pub fn built_in() -> Vec<(String, String)> {
+/// The name and description of each built-in template. One without a description is only a base, and is left out.
+pub fn list_built_in() -> Vec<(String, String)> {
     let described = |folder: &Dir| {
         let config: Config = toml_edit::de::from_slice(folder.get_file(folder.path().join(CONFIG))?.contents()).ok()?;
         Some((folder.path().display().to_string(), config.description?))
@@ -91,7 +105,7 @@ pub fn target_path(path: &str) -> &str {
     path.strip_suffix(RENDERED_SUFFIX).unwrap_or(path)
 }
 
-/// A glob matches a file by either of its names, or by a folder above it.
+/// A glob may match a file's path with or without `.hbs`, or any folder above the file.
 pub fn matcher(globs: &[String]) -> Result<impl Fn(&str) -> bool + use<>> {
     let compile = |glob: &String| {
         globset::Glob::new(glob.trim_start_matches("./").trim_end_matches('/')).map(|glob| glob.compile_matcher())
@@ -109,8 +123,8 @@ pub fn matcher(globs: &[String]) -> Result<impl Fn(&str) -> bool + use<>> {
 }
 
 impl Template {
-    pub fn load(source: &Source) -> Result<Self> {
-        Self::load_within(source, None, 0)
+    pub fn load(source: &Source, progress: &dyn Progress) -> Result<Self> {
+        Self::load_within(source, None, 0, progress)
     }
 
     pub fn language(&self) -> Language {
@@ -121,11 +135,11 @@ impl Template {
         }
     }
 
-    /// A template from a repository reaches no folder outside its `checkout`.
-    fn load_within(source: &Source, checkout: Option<&Path>, depth: usize) -> Result<Self> {
-        if depth > DEEPEST_EXTENSION {
+    /// `checkout` is the enclosing git clone, if any. A template from git may not extend a folder outside it.
+    fn load_within(source: &Source, checkout: Option<&Path>, depth: usize, progress: &dyn Progress) -> Result<Self> {
+        if depth > MAX_EXTENDS_DEPTH {
             return Err(Error::package(format!(
-                "the template {source} extends itself, or a chain of over {DEEPEST_EXTENSION} others"
+                "the template {source} extends itself, or a chain of over {MAX_EXTENDS_DEPTH} others"
             )));
         }
         if source.is_built_in() {
@@ -140,7 +154,7 @@ impl Template {
                 let path = files::normalized(file.path().strip_prefix(&source.source).ok()?)?;
                 Some((path, File { bytes: file.contents().into(), is_executable: false }))
             });
-            return Self::layered(files.collect(), |base| Self::load_within(&base, None, depth + 1));
+            return Self::merge_with_base(files.collect(), |base| Self::load_within(&base, None, depth + 1, progress));
         }
         let is_remote = git::is_url(&source.source);
         if !is_remote && !Path::new(&source.source).is_dir() {
@@ -158,18 +172,18 @@ impl Template {
         let clone = (is_remote || source.selection.names_commit()).then(files::temporary_dir).transpose()?;
         let revision = clone
             .as_ref()
-            .map(|clone| git::clone(&source.source, &source.selection, clone.path(), &crate::util::shell::Stderr))
+            .map(|clone| git::clone(&source.source, &source.selection, clone.path(), progress))
             .transpose()?;
         let top = files::canonical(clone.as_ref().map_or(source.source.as_ref(), |clone| clone.path()))?;
-        let (folder, checkout) =
-            (source.selection.folder_in(&top)?, if clone.is_some() { Some(top.as_path()) } else { checkout });
-        let template = Self::layered(read_folder(&folder)?, |base| {
-            Self::load_within(&base.anchored(&folder), checkout, depth + 1)
+        let folder = source.selection.folder_in(&top)?;
+        let checkout = if clone.is_some() { Some(top.as_path()) } else { checkout };
+        let template = Self::merge_with_base(read_folder(&folder)?, |base| {
+            Self::load_within(&base.resolved_from(&folder), checkout, depth + 1, progress)
         })?;
         Ok(Self { revision, ..template })
     }
 
-    fn layered(mut own: Files, load_base: impl FnOnce(Source) -> Result<Self>) -> Result<Self> {
+    fn merge_with_base(mut own: Files, load_base: impl FnOnce(Source) -> Result<Self>) -> Result<Self> {
         let invalid = |error: &dyn std::fmt::Display| Error::package(format!("{CONFIG} is not valid: {error}"));
         let config = own.remove(CONFIG).map(|file| toml_edit::de::from_slice::<Config>(&file.bytes));
         let config = config.transpose().map_err(|error| invalid(&error))?.unwrap_or_default();
@@ -189,7 +203,7 @@ impl Template {
             if let Some(Err(error)) = variable.pattern.as_deref().map(regex::Regex::new) {
                 return Err(invalid(&format!("the pattern of `{name}`: {error}")));
             }
-            // In the base's place, since the base's later defaults may use it.
+            // An overriding variable keeps its position in the base, because later defaults there may refer to it.
             let variable = Variable { name, ..variable };
             match template.variables.iter_mut().find(|inherited| inherited.name == variable.name) {
                 Some(inherited) => *inherited = variable,
@@ -201,12 +215,12 @@ impl Template {
     }
 }
 
-/// Leaves out what working on the template in place leaves behind, and above all the secrets of a `.env`.
+/// Skips build output and other files left by work in the template's folder, above all `.env` with its secrets.
 fn read_folder(folder: &Path) -> Result<Files> {
     let is_left_out = |entry: &walkdir::DirEntry| match entry.file_name().to_str() {
         Some(".git" | "node_modules" | ".env") => true,
         Some("target") => entry.depth() == 1 || entry.path().join("CACHEDIR.TAG").exists(),
-        Some(super::record::FILE | super::LOCAL_SCHEMA) => entry.depth() == 1,
+        Some(RECORD_FILE | SCHEMA_FILE) => entry.depth() == 1,
         _ => false,
     };
     let mut found = Files::new();
@@ -218,14 +232,15 @@ fn read_folder(folder: &Path) -> Result<Files> {
         let relative = |path: &Path| files::normalized(path.strip_prefix(folder).ok()?);
         let path = relative(entry.path())
             .ok_or_else(|| Error::package(format!("the name of {} is not UTF-8", entry.path().display())))?;
-        let is_own = |real: &str| !real.split('/').any(|step| step == ".git");
+        let is_outside_git = |real: &str| !real.split('/').any(|step| step == ".git");
         let real = files::canonical(entry.path()).ok();
-        let real = real.filter(|real| real.is_file() && relative(real).is_some_and(|real| is_own(&real))).ok_or_else(
-            || Error::package(format!("the template's `{path}` is a link that leads outside it, or to no file")),
-        )?;
+        let real =
+            real.filter(|real| real.is_file() && relative(real).is_some_and(|real| is_outside_git(&real))).ok_or_else(
+                || Error::package(format!("the template's `{path}` is a link that leads outside it, or to no file")),
+            )?;
         let bytes = files::read(&real)?;
-        // The package gets types of its own, which are never merged.
-        if path != super::TYPES_FILE || !codegen::is_generated(&bytes) {
+        // Generated types are skipped: each package generates its own, and an update never merges them.
+        if path != TYPES_FILE || !codegen::is_generated(&bytes) {
             found.insert(path, File { bytes, is_executable: files::is_executable(&real) });
         }
     }

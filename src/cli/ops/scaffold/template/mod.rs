@@ -1,0 +1,10 @@
+//! Finds a template, loads it, gets values for its variables, and renders it.
+
+pub mod answers;
+mod engine;
+pub mod load;
+pub mod names;
+mod quoting;
+pub mod record;
+pub mod render;
+pub mod source;
