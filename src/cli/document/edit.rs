@@ -2,7 +2,7 @@
 //!
 //! The result is parsed again, and is refused unless it holds exactly the value that was meant.
 
-use super::{Document, child_pointer, yaml};
+use super::{Document, child_pointer, yaml, yaml_tokens};
 use serde_json::Value;
 use std::ops::Range;
 
@@ -120,18 +120,15 @@ impl Document {
 
     /// The end of the last thing written inside the flow collection that opens at `start`.
     fn end_of_flow(&self, start: usize) -> Option<usize> {
-        let token = crate::util::regex!(
-            r#""(?:[^"\\]|\\(?s:.))*"|'(?:[^']|'')*'|#.*|[\[\]{},:]|[^\s\[\]{},:#'"](?:[^\s\[\]{},:]|:[^\s\[\]{},]|[ \t]+[^\s\[\]{},:#])*"#
-        );
-        let (mut depth, mut end) = (0, start);
-        for found in token.find_iter(&self.text[start..]).filter(|found| !found.as_str().starts_with('#')) {
-            match found.as_str() {
-                "{" | "[" => depth += 1,
-                "}" | "]" if depth == 1 => return Some(end),
-                "}" | "]" => depth -= 1,
-                _ => {}
+        let mut end = start;
+        for token in yaml_tokens::split(&self.text[start..]) {
+            if token.depth == 0 {
+                return Some(end);
             }
-            end = start + found.end();
+            let written = token.text.trim_end();
+            if !written.is_empty() && !written.starts_with('#') {
+                end = start + token.start + written.len();
+            }
         }
         None
     }

@@ -4,6 +4,7 @@ pub mod edit;
 mod json;
 pub mod template_syntax;
 pub mod yaml;
+pub mod yaml_tokens;
 
 use crate::util::error::{Cannot, Result};
 use serde_json::Value;

@@ -7,7 +7,8 @@ pub mod reference;
 mod rules;
 mod subject;
 
-pub use rules::RULES;
+pub use rules::invalid_template::looks_like_uri;
+pub use rules::{RULES, description_length};
 pub use subject::{Subject, tools_pointer, without_nulls};
 
 use crate::document::Document;

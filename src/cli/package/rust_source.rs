@@ -76,6 +76,16 @@ pub fn is_keyword(name: &str) -> bool {
             && syn::parse::Parser::parse_str(syn::Ident::parse_any, name).is_ok())
 }
 
+/// Whether `source` has `mod name;`. This is for a crate root that is not on disk yet.
+pub fn declares_module(source: &str, name: &str) -> bool {
+    let items = syn::parse_file(source).map(|file| file.items).unwrap_or_default();
+    items.iter().any(|item| matches!(item, Item::Mod(module) if is_file_module(module, name)))
+}
+
+fn is_file_module(module: &syn::ItemMod, name: &str) -> bool {
+    module.ident.unraw() == name && module.content.is_none()
+}
+
 impl Library {
     pub fn new(root_file: PathBuf) -> Self {
         Self { root_file, is_linkable: true, modules: OnceCell::new(), files: RefCell::default() }
@@ -114,9 +124,7 @@ impl Library {
     /// Whether the crate's root has `mod name;`.
     pub fn declares(&self, name: &str) -> bool {
         let root = self.source(&self.root_file);
-        root.iter()
-            .flat_map(|root| &root.modules)
-            .any(|module| module.ident.unraw() == name && module.content.is_none())
+        root.iter().flat_map(|root| &root.modules).any(|module| is_file_module(module, name))
     }
 
     /// Whether the library picks its own allocator, of which a program can have only one.

@@ -11,12 +11,17 @@ A URI template or a prompt's template cannot be used.
 A URI template is made of `{name}`, `{+name}`, which may hold slashes, and a closing `{?name,name}`. A prompt's
 template is handlebars, with its built-in helpers and no partials.";
 
+/// Whether a URI or URI template has a scheme's colon and no spaces.
+pub fn looks_like_uri(text: &str) -> bool {
+    text.contains(':') && !text.contains(' ')
+}
+
 fn check(subject: &Subject, report: &mut Report) {
     for resource in &subject.resources {
         if let Some(Err(why)) = resource.value["uriTemplate"].as_str().map(UriTemplate::new) {
             report.at(resource.at("uriTemplate"), format!("invalid URI template: {why}"));
         }
-        if resource.value["uri"].as_str().is_some_and(|uri| !uri.contains(':') || uri.contains(['{', ' '])) {
+        if resource.value["uri"].as_str().is_some_and(|uri| !looks_like_uri(uri) || uri.contains('{')) {
             report
                 .at(resource.at("uri"), "this is not a URI")
                 .help("write it as `scheme://path`, or use `uriTemplate` for variables");

@@ -5,12 +5,14 @@ use super::parts::stubs::{self, RustStub};
 use crate::codegen::{self, names};
 use crate::document::Document;
 use crate::document::edit::Edit;
+use crate::lint::description_length::{self, MIN_LENGTH};
 use crate::lint::{self, Levels};
 use crate::package::project::{MANIFEST, Project};
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, Changes};
 use heck::ToLowerCamelCase;
 use mcp_tools_runtime::manifest::Manifest;
+use mcp_tools_runtime::uri_template::UriTemplate;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -92,33 +94,38 @@ impl NewEntry {
         })
     }
 
+    fn argument_names(&self, is_required: bool) -> Vec<&str> {
+        self.arguments.iter().filter(|it| it.is_required == is_required).map(|it| it.name.as_str()).collect()
+    }
+
+    /// `PACKAGE://NAME/{required}{?optional}`.
+    fn default_uri(&self, project: &Project) -> String {
+        let scheme = names::snake_case(project.document.value["name"].as_str().unwrap_or("data")).replace('_', "-");
+        let path: String = self.argument_names(true).iter().map(|name| format!("/{{{name}}}")).collect();
+        let optional = self.argument_names(false).join(",");
+        let query = if optional.is_empty() { optional } else { format!("{{?{optional}}}") };
+        format!("{scheme}://{}{path}{query}", self.name)
+    }
+
+    fn check_uri(&self, uri: &str) -> Result {
+        let template = UriTemplate::new(uri).ok().filter(|_| lint::looks_like_uri(uri)).ok_or_else(|| {
+            Error::usage(format!("`{uri}` is not a URI or a URI template"))
+                .help("write it as `scheme://path/{variable}`")
+        })?;
+        let variables = [template.path_variables, template.query_variables].concat();
+        match self.arguments.iter().find(|argument| !variables.contains(&argument.name)) {
+            Some(unused) => Err(Error::usage(format!("`{uri}` has no variable `{{{}}}`", unused.name))),
+            None => Ok(()),
+        }
+    }
+
     /// Builds the manifest entry, whose function goes in a new file.
     pub(super) fn to_value(&self, project: &Project) -> Result<Value> {
         let mut entry = json!({ "name": self.name, "description": self.description });
         let (implementation, function) = new_function(project, self);
-        let named = |is_required: bool| {
-            self.arguments.iter().filter(move |it| it.is_required == is_required).map(|it| it.name.as_str())
-        };
         if self.kind == EntryKind::Resource {
-            let path: String = named(true).map(|name| format!("/{{{name}}}")).collect();
-            let query = Some(named(false).collect::<Vec<_>>().join(","))
-                .filter(|names| !names.is_empty())
-                .map(|names| format!("{{?{names}}}"));
-            let scheme = names::snake_case(project.document.value["name"].as_str().unwrap_or("data")).replace('_', "-");
-            let uri = self
-                .uri
-                .clone()
-                .unwrap_or_else(|| format!("{scheme}://{}{path}{}", self.name, query.unwrap_or_default()));
-            let template = mcp_tools_runtime::uri_template::UriTemplate::new(&uri);
-            if template.is_err() || !uri.contains(':') || uri.contains(' ') {
-                return Err(Error::usage(format!("`{uri}` is not a URI or a URI template"))
-                    .help("write it as `scheme://path/{variable}`"));
-            }
-            let variables: Vec<_> =
-                template.iter().flat_map(|it| it.path_variables.iter().chain(&it.query_variables)).collect();
-            if let Some(stray) = self.arguments.iter().find(|argument| !variables.contains(&&argument.name)) {
-                return Err(Error::usage(format!("`{uri}` has no variable `{{{}}}`", stray.name)));
-            }
+            let uri = self.uri.clone().unwrap_or_else(|| self.default_uri(project));
+            self.check_uri(&uri)?;
             let key = if uri.contains('{') { "uriTemplate" } else { "uri" };
             entry[key] = uri.into();
         }
@@ -128,8 +135,9 @@ impl NewEntry {
             let properties: serde_json::Map<_, _> =
                 self.arguments.iter().map(|it| (it.name.clone(), it.schema.clone())).collect();
             entry["inputSchema"] = json!({ "type": "object", "properties": properties });
-            if named(true).next().is_some() {
-                entry["inputSchema"]["required"] = named(true).collect();
+            let required = self.argument_names(true);
+            if !required.is_empty() {
+                entry["inputSchema"]["required"] = required.into();
             }
             entry["inputSchema"]["additionalProperties"] = false.into();
         } else if !self.arguments.is_empty() {
@@ -147,10 +155,9 @@ impl NewEntry {
 }
 
 pub fn check_description(description: &str) -> Result {
-    if description.trim().chars().count() < 10 {
-        return Err(
-            Error::usage("the description needs at least 10 characters").help("say what it does, and when to use it")
-        );
+    if description_length::length(description) < MIN_LENGTH {
+        return Err(Error::usage(format!("the description needs at least {MIN_LENGTH} characters"))
+            .help("say what it does, and when to use it"));
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use super::template::{names, render};
 use crate::codegen;
 use crate::document::Document;
 use crate::package::project::{Language, MANIFEST, MANIFEST_SCHEMA};
+use crate::package::rust_source::declares_module;
 use crate::util::error::{Error, Kind, Result};
 use crate::util::files::{self, Changes, Files};
 use crate::util::git::{self, Selection};
@@ -143,8 +144,7 @@ fn add_generated(package: &mut Files) -> Result {
     let text = |path: &str| package.get(path).map(|file| String::from_utf8_lossy(&file.bytes).into_owned());
     let manifest =
         text(MANIFEST).ok_or_else(|| Error::package(format!("the template has no {MANIFEST} or {MANIFEST}.hbs")))?;
-    let declares_types = text("src/lib.rs")
-        .is_some_and(|source| crate::util::regex!(r"(?m)^\s*(?:pub(?:\(\w+\))? )?mod mcp;").is_match(&source));
+    let declares_types = text("src/lib.rs").is_some_and(|source| declares_module(&source, "mcp"));
     if declares_types && !package.contains_key(TYPES_FILE) {
         let parsed = Deserialize::deserialize(Document::parse(MANIFEST.as_ref(), &manifest).value);
         let parsed =

@@ -3,7 +3,7 @@
 //! Handlebars marks each value as it renders. A second pass splits the template's own text into tokens, and escapes
 //! each value for the token it is in: a string, a comment or a bare YAML scalar. `{{{triple braces}}}` are not marked.
 
-use crate::document::yaml;
+use crate::document::{yaml, yaml_tokens};
 use regex::Regex;
 
 /// The marks around a value. Unicode reserves these characters for a program's internal use.
@@ -66,49 +66,25 @@ impl Values<'_> {
     }
 
     fn in_yaml(&mut self, outline: &str) -> String {
-        let (mut text, mut rest, mut depth, mut key) = (String::new(), outline, 0_usize, "");
-        let marks = crate::util::regex!(
-            r#"^(?:\s+|#.*|"(?s:\\.|[^"\\])*"|'(?:[^']|'')*'|[-?:]\s|[&*!][^\s,\]}]*|[\[\]{},|>])"#
-        );
-        let in_block = crate::util::regex!(r"^(?:[^\s:]|:\S|[ \t]+[^\s:#])+");
-        let in_flow = crate::util::regex!(r"^(?:[^\s:,\[\]{}]|:[^\s,\[\]{}]|[ \t]+[^\s:#,\[\]{}])+");
-        while let Some(first) = rest.chars().next() {
-            let mark = marks.find(rest).map(|mark| mark.end());
-            let plain = || if depth > 0 { in_flow } else { in_block }.find(rest).map(|plain| plain.end());
-            let mut end = mark.or_else(plain).unwrap_or(first.len_utf8());
-            if matches!(first, '|' | '>') {
-                end = block_scalar_length(&outline[..outline.len() - rest.len()], rest);
-            }
-            let token = &rest[..end];
-            text += &match first {
-                _ if !token.contains(OPEN) => token.into(),
-                '"' => self.fill(token, yaml::escaped),
-                '\'' => self.fill(token, |value| one_line(value).replace('\'', "''")),
-                _ if mark.is_some() => self.fill(token, one_line),
-                _ => plain_scalar(self.unescaped(token), token.chars().eq([OPEN]), key, depth > 0),
+        let mut text = String::new();
+        let mut key = "";
+        for token in yaml_tokens::split(outline) {
+            text += &match token.text.chars().next() {
+                _ if !token.text.contains(OPEN) => token.text.into(),
+                Some('"') => self.fill(token.text, yaml::escaped),
+                Some('\'') => self.fill(token.text, |value| one_line(value).replace('\'', "''")),
+                _ if !token.is_plain => self.fill(token.text, one_line),
+                _ => plain_scalar(self.unescaped(token.text), token.text.chars().eq([OPEN]), key, token.depth > 0),
             };
-            match first {
-                '[' | '{' => depth += 1,
-                ']' | '}' => depth = depth.saturating_sub(1),
-                _ if mark.is_none() => key = token,
-                _ => {}
+            if token.is_plain {
+                key = token.text;
             }
-            rest = &rest[end..];
         }
         text
     }
 }
 
-/// From a `|` or `>` to the last line that is indented further than its key.
-fn block_scalar_length(before: &str, rest: &str) -> usize {
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    let owner = line.find(|character| !matches!(character, ' ' | '-')).or(line.rfind('-')).unwrap_or(0);
-    let is_inside = |line: &str| line.trim().is_empty() || line.len() - line.trim_start().len() > owner;
-    let lines = rest.split_inclusive('\n').enumerate().take_while(|(index, line)| *index == 0 || is_inside(line));
-    lines.map(|(_, line)| line.len()).sum()
-}
-
-/// `true` and `8080` keep their types, except under a key that always holds text.
+/// Quotes a bare scalar where needed. `true` and `8080` keep their types, except under a key that always holds text.
 fn plain_scalar(text: String, is_one_value: bool, key: &str, is_in_flow: bool) -> String {
     let is_typed = crate::util::regex!(r"^(?:true|false|-?[0-9]+)$").is_match(&text);
     let has_syntax = crate::util::regex!(r#"^[\s?:,\[\]{}#&*!|>'"%@`]|^-\s|:\s|\s#|[:\s]$|[\p{Cc}\p{Zl}\p{Zp}]"#);
