@@ -2,9 +2,11 @@ use super::flags::{LaunchFlags, PackagePath};
 use crate::ops::dev::Reloader;
 use crate::package::project::Project;
 use crate::util::error::Result;
+use crate::util::shell::{self, Stderr};
 use clap::Args;
 use mcp_tools_runtime::ServeOptions;
 use std::path::PathBuf;
+use std::time::Duration;
 
 #[derive(Args)]
 pub struct Dev {
@@ -22,11 +24,22 @@ pub struct Dev {
 impl Dev {
     pub fn execute(self) -> Result {
         let project = Project::find(self.folder.or(self.package.path).as_deref())?;
-        let (reloader, package) = Reloader::start(&project.root, self.launch.options())?;
+        let (reloader, package) = Reloader::start(&project.root, self.launch.options(), &Stderr)?;
+        shell::status("Watching", project.root.display());
         super::run::serve(package, &self.serve, |server, runtime| {
             let (server, runtime) = (server.clone(), runtime.clone());
-            crate::util::spawn_with_deep_stack(move || reloader.keep_current(&server, &runtime));
+            crate::util::spawn_with_deep_stack(move || reloader.keep_current(&server, &runtime, &Stderr, show_reload));
             Ok(())
         })
+    }
+}
+
+fn show_reload(reload: Result<Duration>) {
+    match reload {
+        Ok(time) => shell::status("Reloaded", format_args!("in {:.2}s", time.as_secs_f32())),
+        Err(error) => {
+            shell::error(&error);
+            shell::warn("the last good version is still being served");
+        }
     }
 }

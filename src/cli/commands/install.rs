@@ -2,14 +2,25 @@ use super::run::Subject;
 use crate::ops::install::clients::{CLIENTS, Scope};
 use crate::ops::install::{self, Destination, InstallOptions};
 use crate::util::error::{Error, Result};
-use crate::util::shell;
-use clap::Args;
-use clap::builder::PossibleValuesParser;
+use crate::util::shell::{self, Stderr};
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::{Args, ValueEnum};
+
+impl ValueEnum for Scope {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::User, Self::Project]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(if *self == Self::User { "user" } else { "project" }.into())
+    }
+}
 
 #[derive(Args)]
 struct DestinationFlags {
     /// The client; may be repeated
-    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(CLIENTS.map(|client| client.name)))]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(CLIENTS.map(|client| client.name)))]
     client: Vec<String>,
     /// Your own configuration, or that of the repository you are in
     #[arg(long, value_enum, default_value = "user")]
@@ -28,10 +39,8 @@ impl DestinationFlags {
         let clients = if !self.client.is_empty() {
             CLIENTS.iter().filter(|client| self.client.iter().any(|name| name == client.name)).collect()
         } else if shell::is_interactive() {
-            vec![
-                &CLIENTS
-                    [shell::ask(|| dialoguer::Select::new().with_prompt("Client").items(names).default(0).interact())?],
-            ]
+            let menu = dialoguer::Select::new().with_prompt("Client").items(names).default(0);
+            vec![&CLIENTS[shell::ask(|| menu.interact())?]]
         } else {
             return Err(Error::usage("name a client with --client").help(format!("there are: {}", names.join(", "))));
         };
@@ -63,12 +72,12 @@ impl Install {
     pub fn execute(self) -> Result {
         let destination = self.destination.destination()?;
         let (package, origin) = self.subject.find()?;
-        install::install(
-            &package,
-            origin,
-            &destination,
-            &InstallOptions { name: self.name, grant: self.grant, debug: self.debug, node: self.node },
-        )
+        let options = InstallOptions { name: self.name, grant: self.grant, debug: self.debug, node: self.node };
+        for planned in install::install(&package, origin, &destination, &options, &Stderr)? {
+            shell::status("Dry run", format_args!("would set this in {}", planned.file.display()));
+            shell::json(&planned.change)?;
+        }
+        Ok(())
     }
 }
 
@@ -81,6 +90,6 @@ pub struct Uninstall {
 
 impl Uninstall {
     pub fn execute(self) -> Result {
-        install::uninstall(&self.name, &self.destination.destination()?)
+        install::uninstall(&self.name, &self.destination.destination()?, &Stderr)
     }
 }

@@ -1,9 +1,26 @@
 use super::flags::PackagePath;
-use crate::ops::release::bundle::{self, BundleFormat, BundleOptions};
-use crate::ops::release::publish::{self, PublishOptions};
+use crate::ops::bundle::{self, BundleFormat, BundleOptions};
+use crate::ops::publish::{self, PublishOptions, Release};
 use crate::util::error::Result;
-use crate::util::shell;
-use clap::Args;
+use crate::util::shell::{self, Stderr};
+use clap::builder::PossibleValue;
+use clap::{Args, ValueEnum};
+
+impl ValueEnum for BundleFormat {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Mcpb, Self::Archive, Self::Docker, Self::Neatcontext]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let (name, help) = match self {
+            Self::Mcpb => ("mcpb", "An MCP Bundle, for Claude Desktop and others"),
+            Self::Archive => ("archive", "The executable with its licence and checksums"),
+            Self::Docker => ("docker", "A Dockerfile with the executable, and Kubernetes manifests"),
+            Self::Neatcontext => ("neatcontext", "A NeatContext extension folder"),
+        };
+        Some(PossibleValue::new(name).help(help))
+    }
+}
 
 #[derive(Args)]
 pub struct Package {
@@ -26,7 +43,7 @@ pub struct Package {
 impl Package {
     pub fn execute(self) -> Result {
         let options = BundleOptions { target: None, debug: self.debug, grant: self.grant };
-        bundle::package(self.package.find()?, &self.format, &self.target, &options)?
+        bundle::package(self.package.find()?, &self.format, &self.target, &options, &Stderr)?
             .iter()
             .try_for_each(|path| shell::data(path.display()))
     }
@@ -53,6 +70,13 @@ pub struct Publish {
 impl Publish {
     pub fn execute(self) -> Result {
         let Self { package, dry_run, registry, allow_dirty, mcp_registry } = self;
-        publish::publish(package.find()?, &PublishOptions { dry_run, allow_dirty, registry, mcp_registry })
+        let options = PublishOptions { dry_run, allow_dirty, registry, mcp_registry };
+        let Release { name, version } = publish::publish(package.find()?, &options, &Stderr)?;
+        if dry_run {
+            shell::status("Ready", format_args!("{name} v{version} passes every check; this dry run uploads nothing"));
+        } else {
+            shell::status("Published", format_args!("{name} v{version}"));
+        }
+        Ok(())
     }
 }

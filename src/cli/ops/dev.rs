@@ -6,7 +6,8 @@ use crate::lint::check;
 use crate::package::cargo::CargoPackage;
 use crate::package::project::{Language, MANIFEST, Project};
 use crate::util::error::{Cannot, Error, Result};
-use crate::util::{files, shell};
+use crate::util::files;
+use crate::util::progress::Progress;
 use mcp_tools_runtime::{Package, Server};
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecursiveMode, Watcher};
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-/// An editor's save is several events, and a rename leaves the file missing in between.
+/// How long to wait for more events. An editor's save is several events, and a rename leaves the file missing in between.
 const SETTLE: Duration = Duration::from_millis(8);
 
 pub struct Reloader {
@@ -26,42 +27,40 @@ pub struct Reloader {
     watched: HashSet<PathBuf>,
     /// The package, and the packages that it depends on by path.
     source_roots: Vec<PathBuf>,
-    /// Written by us, so a change to it is no news.
+    /// The generated types. We write that file ourselves, so a change to it must not start a reload.
     generated: Option<PathBuf>,
     /// The URI of each file that is served as a resource.
     resource_files: BTreeMap<PathBuf, String>,
-    /// Files that the manifest names before they exist. Writing one mends the package.
-    awaited: Vec<PathBuf>,
+    /// Files that the manifest names before they exist. Creating one starts a reload.
+    missing_files: Vec<PathBuf>,
     language: Option<Language>,
 }
 
 impl Reloader {
     /// Starts watching, and then prepares the first version, so that no edit falls between the two.
-    pub fn start(root: &Path, options: LaunchOptions) -> Result<(Self, Package)> {
+    pub fn start(root: &Path, options: LaunchOptions, progress: &dyn Progress) -> Result<(Self, Package)> {
         let (sender, events) = mpsc::channel();
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            let _ = event
-                .ok()
-                .filter(|event| !matches!(event.kind, EventKind::Access(_)))
-                .map(|event| sender.send(event).is_ok());
+            if let Ok(event) = event
+                && !matches!(event.kind, EventKind::Access(_))
+            {
+                let _ = sender.send(event);
+            }
         });
-        let (watched, generated, resource_files, awaited) = Default::default();
-        let (watcher, source_roots, language) = (watcher.cannot("watch files")?, vec![root.into()], None);
         let mut reloader = Self {
             root: root.into(),
             options,
-            watcher,
+            watcher: watcher.cannot("watch files")?,
             events,
-            watched,
-            source_roots,
-            generated,
-            resource_files,
-            awaited,
-            language,
+            watched: HashSet::new(),
+            source_roots: vec![root.into()],
+            generated: None,
+            resource_files: BTreeMap::new(),
+            missing_files: Vec::new(),
+            language: None,
         };
         reloader.watch(root)?;
-        let package = reloader.prepare(true)?;
-        shell::status("Watching", root.display());
+        let package = reloader.prepare(true, progress)?;
         Ok((reloader, package))
     }
 
@@ -85,12 +84,12 @@ impl Reloader {
         Ok(entries.into_iter().map(walkdir::DirEntry::into_path).collect())
     }
 
-    fn prepare(&mut self, dependencies_changed: bool) -> Result<Package> {
+    fn prepare(&mut self, dependencies_changed: bool, progress: &dyn Progress) -> Result<Package> {
         let project = Project::at(&self.root)?;
         let resources = project.document.value["resources"].as_array().into_iter().flatten();
         let named = resources.filter_map(|it| Some(self.root.join(files::normalized(it["file"].as_str()?)?)));
-        self.awaited = named.filter(|file| !file.exists()).collect();
-        let package = check::runnable(project, &shell::Stderr)?;
+        self.missing_files = named.filter(|file| !file.exists()).collect();
+        let package = check::runnable(project, progress)?;
         (self.language, self.generated) = (package.language(), codegen::path(&package));
         let served = package
             .manifest
@@ -115,7 +114,7 @@ impl Reloader {
                 }
             }
         }
-        launch::prepare_local(&package, &self.options, &shell::Stderr)
+        launch::prepare_local(&package, &self.options, progress)
     }
 
     /// Data files are left out, or a tool that writes into its package would restart itself.
@@ -123,12 +122,12 @@ impl Reloader {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_code = self.language.is_some() && Language::of_file(&name) == self.language && !name.starts_with('.');
         let is_manifest = name == MANIFEST || self.language.is_some_and(|language| name == language.package_file());
-        (is_code || is_manifest || self.awaited.iter().any(|file| file == path))
+        (is_code || is_manifest || self.missing_files.iter().any(|file| file == path))
             && Some(path) != self.generated.as_deref()
     }
 
     /// The sources that `event` changed. New folders are watched, and changed resources announced.
-    fn sift(&mut self, event: Event, server: &Server) -> Vec<PathBuf> {
+    fn changed_sources(&mut self, event: Event, server: &Server) -> Vec<PathBuf> {
         let mut sources = Vec::new();
         let is_replaced = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
         for path in event.paths {
@@ -146,34 +145,38 @@ impl Reloader {
         sources
     }
 
-    /// Reloads after every change, for as long as the process lives.
-    pub fn keep_current(mut self, server: &Server, runtime: &tokio::runtime::Handle) {
+    /// Reloads after every change, for as long as the process lives. `report` gets each reload's time or error.
+    pub fn keep_current(
+        mut self,
+        server: &Server,
+        runtime: &tokio::runtime::Handle,
+        progress: &dyn Progress,
+        report: impl Fn(Result<Duration>),
+    ) {
         while let Ok(event) = self.events.recv() {
-            let mut changed = self.sift(event, server);
+            let mut changed = self.changed_sources(event, server);
             // Taken before the edit has settled, so that a call made right after saving gets the new code.
             let _hold = (!changed.is_empty()).then(|| server.hold());
             while !changed.is_empty() {
                 let start = Instant::now();
                 let mut settled = start + SETTLE;
                 while let Ok(event) = self.events.recv_timeout(settled.saturating_duration_since(Instant::now())) {
-                    let more = self.sift(event, server);
+                    let more = self.changed_sources(event, server);
                     settled = if more.is_empty() { settled } else { Instant::now() + SETTLE };
                     changed.extend(more);
                 }
-                let prepared = self.prepare(changed.iter().any(|path| path.ends_with("Cargo.toml")));
-                match prepared.and_then(|package| runtime.block_on(server.replace(package)).map_err(Error::package)) {
-                    Ok(()) => shell::status("Reloaded", format_args!("in {:.2}s", start.elapsed().as_secs_f32())),
-                    Err(error) => {
-                        shell::error(&error);
-                        shell::warn("the last good version is still being served");
-                        let plain = anstream::adapter::strip_str(&error.to_string()).to_string();
-                        server.report_stale(&format!(
-                            "The reload failed, so the last good version is still being served: {plain}"
-                        ));
-                    }
+                let prepared = self.prepare(changed.iter().any(|path| path.ends_with("Cargo.toml")), progress);
+                let reloaded =
+                    prepared.and_then(|package| runtime.block_on(server.replace(package)).map_err(Error::package));
+                if let Err(error) = &reloaded {
+                    let plain = anstream::adapter::strip_str(&error.to_string()).to_string();
+                    server.report_stale(&format!(
+                        "The reload failed, so the last good version is still being served: {plain}"
+                    ));
                 }
+                report(reloaded.map(|()| start.elapsed()));
                 let meanwhile: Vec<_> = self.events.try_iter().collect();
-                changed = meanwhile.into_iter().flat_map(|event| self.sift(event, server)).collect();
+                changed = meanwhile.into_iter().flat_map(|event| self.changed_sources(event, server)).collect();
             }
         }
     }

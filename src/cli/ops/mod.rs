@@ -1,7 +1,9 @@
 //! What the commands do. An operation takes plain options and returns a report; it never prints or prompts.
 
+pub mod bundle;
 pub mod dev;
 pub mod install;
-pub mod release;
+pub mod publish;
 pub mod scaffold;
+mod shipping;
 pub mod test;

@@ -2,6 +2,7 @@
 
 use crate::util::error::{Cannot, Error, Result};
 use mcp_tools_runtime::environment::value_of;
+use mcp_tools_runtime::loopback;
 use serde_json::{Value, json};
 use std::time::Duration;
 
@@ -11,10 +12,6 @@ fn agent() -> ureq::Agent {
         .timeout_global(Some(Duration::from_secs(60)))
         .build()
         .into()
-}
-
-fn is_loopback(url: &str) -> bool {
-    crate::util::regex!(r"^https?://(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?(?:/|$)").is_match(url)
 }
 
 enum Login {
@@ -37,9 +34,9 @@ fn login() -> Result<Login> {
     })
 }
 
-/// A login that fails must show before the package is uploaded.
+/// Tries the login, so that a bad one is found before the package is uploaded.
 pub fn check_login(registry: &str, is_dry_run: bool) -> Result {
-    if !registry.starts_with("https://") && !is_loopback(registry) {
+    if !registry.starts_with("https://") && !(registry.starts_with("http://") && loopback::is_url(registry)) {
         return Err(Error::usage(format!("the MCP Registry's URL must be https, and `{registry}` is not")));
     }
     if is_dry_run { Ok(()) } else { log_in(registry).map(drop) }
@@ -47,11 +44,11 @@ pub fn check_login(registry: &str, is_dry_run: bool) -> Result {
 
 /// The registry refuses a bundle that it cannot download, and by then the crate could not be taken back.
 ///
-/// A registry on this machine is a rehearsal, for which nothing has been released.
+/// The check is skipped for a registry on this machine, which is used for trying things out before a release.
 pub fn check_downloads(registry: &str, listing: &Value) -> Result {
     let bundles =
         listing["packages"].as_array().into_iter().flatten().filter(|package| package["registryType"] == "mcpb");
-    for url in bundles.filter_map(|bundle| bundle["identifier"].as_str()).filter(|_| !is_loopback(registry)) {
+    for url in bundles.filter_map(|bundle| bundle["identifier"].as_str()).filter(|_| !loopback::is_url(registry)) {
         let status = agent().head(url).call().cannot(format_args!("reach {url}"))?.status();
         if !status.is_success() {
             return Err(
@@ -86,9 +83,10 @@ fn answer(url: &str, response: std::result::Result<ureq::http::Response<ureq::Bo
 
 fn send(registry: &str, path: &str, token: Option<&str>, body: &Value) -> Result<Value> {
     let url = format!("{}/v0.1/{path}", registry.trim_end_matches('/'));
-    let request = token
-        .into_iter()
-        .fold(agent().post(&url), |request, token| request.header("authorization", format!("Bearer {token}")));
+    let mut request = agent().post(&url);
+    if let Some(token) = token {
+        request = request.header("authorization", format!("Bearer {token}"));
+    }
     answer(&url, request.content_type("application/json").send(body.to_string()))
 }
 

@@ -1,5 +1,8 @@
 //! How long operations say what they are doing, without knowing where that is shown.
 
+use crate::util::error::Result;
+use std::path::Path;
+
 /// Receives what an operation has to say before it has finished. Its results go in the report that it returns.
 pub trait Progress: Sync {
     /// A step, worded as cargo does: `status("Fetching", url)`.
@@ -15,6 +18,9 @@ pub trait Progress: Sync {
 
     /// The compiler's or the linter's findings, already rendered.
     fn diagnostics(&self, rendered: &str);
+
+    /// Names a file that was made, and that is of use even if a later step fails.
+    fn produced(&self, path: &Path) -> Result;
 
     /// A spinner for a build. Its position is the number of crates compiled.
     fn build_spinner(&self) -> indicatif::ProgressBar;

@@ -108,6 +108,10 @@ impl crate::util::progress::Progress for Stderr {
         stderr::write(rendered);
     }
 
+    fn produced(&self, path: &std::path::Path) -> Result {
+        data(path.display())
+    }
+
     fn build_spinner(&self) -> ProgressBar {
         let style = ProgressStyle::with_template("{spinner:>12.cyan} {pos} crates, {elapsed}: {msg}");
         ProgressBar::new_spinner().with_style(style.expect("the template is valid"))

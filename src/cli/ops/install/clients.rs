@@ -23,7 +23,7 @@ pub enum References {
     ByName,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
     User,
     Project,

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
 use toml_edit::{DocumentMut, Item, TableLike};
 
-/// Clients take comments and trailing commas, and none of the parser's other liberties.
+/// Clients take comments and trailing commas, but none of the other extensions that the parser offers.
 const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
@@ -92,13 +92,15 @@ impl Config {
 
     pub fn remove(&mut self, name: &str) {
         match &mut self.syntax {
-            Syntax::Json(root) => root
-                .object_value()
-                .and_then(|top| top.object_value(self.key)?.get(name))
-                .into_iter()
-                .for_each(|entry| entry.remove()),
+            Syntax::Json(root) => {
+                if let Some(entry) = root.object_value().and_then(|top| top.object_value(self.key)?.get(name)) {
+                    entry.remove();
+                }
+            }
             Syntax::Toml(document) => {
-                drop(document.get_mut(self.key).and_then(Item::as_table_like_mut).map(|servers| servers.remove(name)))
+                if let Some(servers) = document.get_mut(self.key).and_then(Item::as_table_like_mut) {
+                    servers.remove(name);
+                }
             }
         }
     }
@@ -125,7 +127,9 @@ fn merge_json(object: &CstObject, change: &Value) {
             _ if value.is_object() => merge_json(&object.object_value_or_set(key), value),
             Some(old) if old.to_serde_value().as_ref() == Some(value) => {}
             Some(old) => old.set_value(json_input(value)),
-            None => drop(object.append(key, json_input(value))),
+            None => {
+                object.append(key, json_input(value));
+            }
         }
     }
 }
@@ -149,11 +153,9 @@ fn merge_toml(table: &mut dyn TableLike, change: &Value) {
                     inner.set_implicit(true);
                     table.insert(key, Item::Table(inner));
                 }
-                table
-                    .get_mut(key)
-                    .and_then(Item::as_table_like_mut)
-                    .into_iter()
-                    .for_each(|inner| merge_toml(inner, value));
+                if let Some(inner) = table.get_mut(key).and_then(Item::as_table_like_mut) {
+                    merge_toml(inner, value);
+                }
                 continue;
             }
         };
@@ -162,7 +164,9 @@ fn merge_toml(table: &mut dyn TableLike, change: &Value) {
                 *new.decor_mut() = old.decor().clone();
                 *old = new;
             }
-            None => drop(table.insert(key, Item::Value(new))),
+            None => {
+                table.insert(key, Item::Value(new));
+            }
         }
     }
 }

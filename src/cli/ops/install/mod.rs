@@ -1,4 +1,4 @@
-//! `install` and `uninstall`: a server in a stable place, and a proven entry for it in a client's configuration.
+//! `install` and `uninstall`: copies a server to a stable place, starts it, and edits clients' configuration.
 
 pub mod clients;
 mod config;
@@ -9,7 +9,8 @@ use crate::host::{self, BuildOptions, Flavor};
 use crate::lint::check::Checked;
 use crate::registry::fetch::Origin;
 use crate::util::error::{Cannot, Error, Result};
-use crate::util::{files, git, shell};
+use crate::util::progress::Progress;
+use crate::util::{files, git};
 use clients::{Client, References, Scope};
 use config::Config;
 use mcp_tools_runtime::environment::value_of;
@@ -86,7 +87,7 @@ impl Destination {
         self.clients.iter().map(open).collect()
     }
 
-    fn save(&self, config: &Config, verb: &str, name: &str) -> Result {
+    fn save(&self, config: &Config, verb: &str, name: &str, progress: &dyn Progress) -> Result {
         let text = config.text();
         if files::read_if_present(&config.path)? != config.original {
             return Err(Error::environment(format!(
@@ -104,15 +105,28 @@ impl Destination {
                 if self.scope == Scope::Project { &elsewhere } else { config.path.parent().unwrap_or(&elsewhere) };
             let backup = folder.join(file_name);
             files::write_with_mode(&backup, original.as_bytes(), 0o600)?;
-            shell::status("Saved", format_args!("a backup as {}", backup.display()));
+            progress.status("Saved", &format!("a backup as {}", backup.display()));
         }
         files::write_with_mode(&config.path, text.as_bytes(), if self.scope == Scope::User { 0o600 } else { 0o666 })?;
-        shell::status(verb, format_args!("`{name}` in {}", config.path.display()));
+        progress.status(verb, &format!("`{name}` in {}", config.path.display()));
         Ok(())
     }
 }
 
-pub fn install(package: &Checked, origin: Origin, destination: &Destination, options: &InstallOptions) -> Result {
+/// What a dry run would set in a configuration file.
+pub struct PlannedEntry {
+    pub file: PathBuf,
+    pub change: Value,
+}
+
+/// Returns the entries that a dry run would set, and otherwise none.
+pub fn install(
+    package: &Checked,
+    origin: Origin,
+    destination: &Destination,
+    options: &InstallOptions,
+    progress: &dyn Progress,
+) -> Result<Vec<PlannedEntry>> {
     let name = options
         .name
         .clone()
@@ -140,45 +154,44 @@ pub fn install(package: &Checked, origin: Origin, destination: &Destination, opt
     arguments.extend(launch::grant_flags(&options.grant));
     if !destination.dry_run {
         let built = if is_rust {
-            build(package, origin, options)?
+            build(package, origin, options, progress)?
         } else {
-            launch::check_loads(package, package.environment()?, &launch, &shell::Stderr)?;
+            launch::check_loads(package, package.environment()?, &launch, progress)?;
             std::env::current_exe().cannot("find this program")?
         };
-        // First where it was built, so that a version which does not start never replaces one that does.
-        prove(&built, &arguments, package)?;
+        // It is started where it was built first, so that a version which does not start never replaces one that does.
+        check_start(&built, &arguments, package)?;
         files::write_executable(&program, &files::read(&built)?)?;
-        prove(&program, &arguments, package)?;
+        check_start(&program, &arguments, package)?;
         files::write(&folder.join(SOURCE_FILE), source)?;
-        shell::status(
-            "Checked",
-            format_args!("{} answers from the root folder, in a bare environment", program.display()),
-        );
+        progress
+            .status("Checked", &format!("{} answers from the root folder, in a bare environment", program.display()));
     }
+    let mut planned = Vec::new();
     // Read again, since the build took time and clients rewrite their files.
     for (client, mut config) in destination.open(&name)? {
         let entry_name = client.entry_name(&name);
         let old = config.entry(&entry_name).filter(|&old| folder_of(old).is_some()).cloned();
-        let entry = entry(client, package, &program, &arguments, old.as_ref().unwrap_or(&Value::Null));
+        let entry = entry(client, package, &program, &arguments, old.as_ref().unwrap_or(&Value::Null), progress);
         if destination.dry_run {
-            shell::status("Dry run", format_args!("would set this in {}", config.path.display()));
-            shell::json(&json!({ client.key: { entry_name: entry } }))?;
+            planned.push(PlannedEntry { file: config.path, change: json!({ client.key: { entry_name: entry } }) });
             continue;
         }
         if old.is_none() {
             config.remove(&entry_name);
         }
         config.merge(&entry_name, &entry);
-        destination.save(&config, "Installed", &entry_name)?;
-        update_users(&folder, |users| _ = users.insert(config.path.display().to_string()))?;
-        shell::note(format_args!("restart {} to use it", client.name));
+        destination.save(&config, "Installed", &entry_name, progress)?;
+        record_use(&folder, &config.path, true, progress)?;
+        progress.note(&format!("restart {} to use it", client.name));
     }
-    Ok(())
+    Ok(planned)
 }
 
-fn build(package: &Checked, origin: Origin, options: &InstallOptions) -> Result<PathBuf> {
+fn build(package: &Checked, origin: Origin, options: &InstallOptions, progress: &dyn Progress) -> Result<PathBuf> {
     let target_dir = if origin == Origin::Local {
-        host::refresh_types(package, &shell::Stderr).map(|()| None)?
+        host::refresh_types(package, progress)?;
+        None
     } else {
         Some(launch::shared_target_dir()?)
     };
@@ -186,13 +199,13 @@ fn build(package: &Checked, origin: Origin, options: &InstallOptions) -> Result<
         package,
         Flavor::Executable,
         &BuildOptions { release: !options.debug, target: None, target_dir },
-        &shell::Stderr,
+        progress,
     )?
     .program)
 }
 
 /// Starts the server as a client would.
-fn prove(program: &Path, arguments: &[String], package: &Checked) -> Result {
+fn check_start(program: &Path, arguments: &[String], package: &Checked) -> Result {
     let mut command = Command::new(program);
     command.args(arguments).env_clear().current_dir(program.ancestors().last().unwrap_or(program));
     command.envs(
@@ -204,7 +217,14 @@ fn prove(program: &Path, arguments: &[String], package: &Checked) -> Result {
 }
 
 /// What we set in an entry. A value that the user put in our `old` entry stays. No secret's value is ever written.
-fn entry(client: &Client, package: &Checked, program: &Path, arguments: &[String], old: &Value) -> Value {
+fn entry(
+    client: &Client,
+    package: &Checked,
+    program: &Path,
+    arguments: &[String],
+    old: &Value,
+    progress: &dyn Progress,
+) -> Value {
     let mut entry = if client.names_type { json!({ "type": "stdio" }) } else { json!({}) };
     (entry["command"], entry["args"]) = (json!(program), json!(arguments));
     let mut forwarded: Vec<Value> = old["env_vars"].as_array().cloned().unwrap_or_default();
@@ -222,7 +242,7 @@ fn entry(client: &Client, package: &Checked, program: &Path, arguments: &[String
                 } else {
                     ""
                 };
-                shell::warn(format_args!(
+                progress.warn(&format!(
                     "{} cannot refer to a variable: add the {need} {name} under the entry's \"env\" yourself{bundle}",
                     client.name
                 ));
@@ -230,7 +250,7 @@ fn entry(client: &Client, package: &Checked, program: &Path, arguments: &[String
             }
         }
         if variable.required && client.references != References::None {
-            shell::note(format_args!("{name} must be set in the environment that {} is started in", client.name));
+            progress.note(&format!("{name} must be set in the environment that {} is started in", client.name));
         }
     }
     if !forwarded.is_empty() {
@@ -239,18 +259,21 @@ fn entry(client: &Client, package: &Checked, program: &Path, arguments: &[String
     entry
 }
 
-/// Removes the server's program once no configuration refers to it.
-fn update_users(folder: &Path, change: impl FnOnce(&mut BTreeSet<String>)) -> Result {
-    let Some(listed) = files::read_if_present(&folder.join(USERS_FILE))?.or_else(|| folder.exists().then(String::new))
-    else {
+/// Records whether `config` refers to the server in `folder`, and removes the server once no configuration does.
+fn record_use(folder: &Path, config: &Path, is_used: bool, progress: &dyn Progress) -> Result {
+    if !folder.exists() {
         return Ok(());
-    };
-    let mut users = listed.lines().map(Into::into).collect();
-    change(&mut users);
+    }
+    let listed = files::read_if_present(&folder.join(USERS_FILE))?.unwrap_or_default();
+    let config = config.display().to_string();
+    let mut users: BTreeSet<_> = listed.lines().filter(|user| *user != config).collect();
+    if is_used {
+        users.insert(&config);
+    }
     if users.is_empty() {
-        // Windows keeps a program that a client still runs, and the entry is gone all the same.
+        // Windows cannot delete a running program. The entry is already removed, so this is only a warning.
         if let Err(error) = files::remove_dir(folder) {
-            shell::warn(format_args!("{}; delete it once the client has quit", error.message));
+            progress.warn(&format!("{}; delete it once the client has quit", error.message));
         }
         Ok(())
     } else {
@@ -258,7 +281,7 @@ fn update_users(folder: &Path, change: impl FnOnce(&mut BTreeSet<String>)) -> Re
     }
 }
 
-pub fn uninstall(name: &str, destination: &Destination) -> Result {
+pub fn uninstall(name: &str, destination: &Destination, progress: &dyn Progress) -> Result {
     let mut configs = destination.open(name)?;
     let searched: Vec<_> = configs.iter().map(|(_, config)| config.path.display().to_string()).collect();
     configs.retain(|(client, config)| config.entry(&client.entry_name(name)).is_some());
@@ -268,15 +291,15 @@ pub fn uninstall(name: &str, destination: &Destination) -> Result {
     for (client, mut config) in configs {
         let entry_name = client.entry_name(name);
         if destination.dry_run {
-            shell::status("Dry run", format_args!("would remove `{entry_name}` from {}", config.path.display()));
+            progress.status("Dry run", &format!("would remove `{entry_name}` from {}", config.path.display()));
             continue;
         }
-        // Not by the name, which a client may spell in its own way.
+        // The folder comes from the entry, because a client may spell the name in its own way.
         let folder = config.entry(&entry_name).and_then(folder_of);
         config.remove(&entry_name);
-        destination.save(&config, "Removed", &entry_name)?;
+        destination.save(&config, "Removed", &entry_name, progress)?;
         if let Some(folder) = folder {
-            update_users(&folder, |users| _ = users.remove(&config.path.display().to_string()))?;
+            record_use(&folder, &config.path, false, progress)?;
         }
     }
     Ok(())

@@ -2,24 +2,17 @@
 //!
 //! It lists bundles, images and remotes. A `cargo` or `npm` entry would promise a program that a tool package lacks.
 
-use super::bundle::{self, BundleFormat, BundleOptions};
-use super::metadata::Metadata;
 use crate::lint::check::Checked;
+use crate::ops::bundle::{self, BundleFormat, BundleOptions};
+use crate::ops::shipping::metadata::Metadata;
 use crate::util::error::{Error, Result};
-use crate::util::{files, shell};
+use crate::util::files;
+use crate::util::progress::Progress;
+use mcp_tools_runtime::loopback;
 use serde_json::{Value, json};
 
 const SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
 const SETTINGS: &str = "set it in [package.metadata.mcp] in Cargo.toml, or in \"mcp\" in package.json";
-
-/// The namespace follows the login, capitals and all.
-pub(super) fn name(metadata: &Metadata) -> Option<String> {
-    let from_github = || {
-        let (_, owner, _) = metadata.forge().filter(|(forge, ..)| *forge == "github")?;
-        Some(format!("io.github.{owner}/{}", metadata.name.rsplit('/').next()?))
-    };
-    metadata.mcp.registry_name.clone().or_else(from_github)
-}
 
 fn has_bundles(metadata: &Metadata) -> bool {
     metadata.cargo.is_some() && metadata.forge().is_some()
@@ -27,7 +20,7 @@ fn has_bundles(metadata: &Metadata) -> bool {
 
 pub(super) fn check(metadata: &Metadata) -> Result {
     let refused = |why: String| Error::package(format!("the MCP Registry would refuse this server: {why}"));
-    let name = name(metadata).ok_or_else(|| {
+    let name = metadata.registry_name().ok_or_else(|| {
         refused("it has neither a `registry-name` nor a `repository` on GitHub".into()).help(SETTINGS)
     })?;
     let is_name = crate::util::regex!("^[a-zA-Z0-9][a-zA-Z0-9.-]*[a-zA-Z0-9]/[a-zA-Z0-9][a-zA-Z0-9._-]*[a-zA-Z0-9]$")
@@ -36,10 +29,9 @@ pub(super) fn check(metadata: &Metadata) -> Result {
         crate::util::regex!(r"^(?:docker\.io|ghcr\.io|mcr\.microsoft\.com|[a-z0-9-]+\.pkg\.dev|[a-z0-9]+\.azurecr\.io)(?:/[a-z0-9._-]+)+$").is_match(image)
     };
     let is_public = |url: &str| {
-        url.starts_with("https://")
-            && !url.contains(' ')
-            && !crate::util::regex!(r"^https://(?:localhost|127\.[\d.]+|\[::1\]|[^/]*\.localhost)(?:[:/]|$)")
-                .is_match(url)
+        // Names below `localhost` are reserved for this machine, although not every resolver treats them so.
+        let is_reserved = crate::util::regex!(r"^https://[^/]*\.localhost(?:[:/]|$)").is_match(url);
+        url.starts_with("https://") && !url.contains(' ') && !loopback::is_url(url) && !is_reserved
     };
     let length = metadata.description.as_deref().unwrap_or_default().trim().chars().count();
     Err(if !is_name || name.len() > 200 {
@@ -62,7 +54,7 @@ pub(super) fn check(metadata: &Metadata) -> Result {
 }
 
 /// Lists the `.mcpb` bundles of this version that were made before, or makes this platform's if nothing else is listed.
-pub(super) fn write(package: &Checked, metadata: &Metadata) -> Result<Value> {
+pub(super) fn write(package: &Checked, metadata: &Metadata, progress: &dyn Progress) -> Result<Value> {
     let version = metadata.version.to_string();
     let describe = |variable: mcp_tools_runtime::manifest::Variable| {
         let description = variable.description.unwrap_or_else(|| variable.name.clone());
@@ -84,7 +76,7 @@ pub(super) fn write(package: &Checked, metadata: &Metadata) -> Result<Value> {
     };
     let mut listing = json!({
         "$schema": SCHEMA,
-        "name": name(metadata),
+        "name": metadata.registry_name(),
         "description": metadata.description.as_deref().map(str::trim),
         "version": version,
     });
@@ -93,13 +85,13 @@ pub(super) fn write(package: &Checked, metadata: &Metadata) -> Result<Value> {
         let url = format!("https://{forge}.com/{owner}/{repository}");
         listing["repository"] = json!({ "url": url, "source": forge });
         if has_bundles(metadata)
-            && bundle::made_mcpb(metadata).is_empty()
+            && bundle::mcpb::in_dist(metadata).is_empty()
             && metadata.mcp.image.is_none()
             && metadata.mcp.remote.is_none()
         {
-            bundle::make(package, metadata, BundleFormat::Mcpb, &BundleOptions::default())?;
+            bundle::make(package, metadata, BundleFormat::Mcpb, &BundleOptions::default(), progress)?;
         }
-        for file in bundle::made_mcpb(metadata) {
+        for file in bundle::mcpb::in_dist(metadata) {
             let release = if forge == "github" {
                 format!("releases/download/v{version}")
             } else {
@@ -107,7 +99,7 @@ pub(super) fn write(package: &Checked, metadata: &Metadata) -> Result<Value> {
             };
             let mut bundle = entry("mcpb", format!("{url}/{release}/{file}"));
             bundle["fileSha256"] = files::sha256(files::read(&metadata.dist.join(&file))?).into();
-            shell::note(format_args!(
+            progress.note(&format!(
                 "{} must be attached to the release v{version}",
                 files::shown(&metadata.dist.join(&file))
             ));
@@ -115,15 +107,17 @@ pub(super) fn write(package: &Checked, metadata: &Metadata) -> Result<Value> {
         }
     }
     if let Some(image) = &metadata.mcp.image {
-        let mut image = entry("oci", format!("{image}:{}", super::deployment::image_tag(metadata)));
+        let mut image = entry("oci", format!("{image}:{}", metadata.image_tag()));
         image["packageArguments"] = json!([{ "type": "named", "name": "--transport", "value": "stdio" }]);
         packages.push(image);
     }
     if !packages.is_empty() {
         listing["packages"] = packages.into();
     }
-    metadata.mcp.remote.iter().for_each(|url| listing["remotes"] = json!([{ "type": "streamable-http", "url": url }]));
+    if let Some(url) = &metadata.mcp.remote {
+        listing["remotes"] = json!([{ "type": "streamable-http", "url": url }]);
+    }
     let path = metadata.dist.join("server.json");
     files::write(&path, format!("{listing:#}\n"))?;
-    shell::data(path.display()).map(|()| listing)
+    progress.produced(&path).map(|()| listing)
 }

@@ -1,8 +1,9 @@
 //! The Dockerfile and the Kubernetes manifests of `package --format docker`.
 
-use super::bundle::Contents;
-use super::metadata::Metadata;
+use super::contents::{Bundle, Contents, Packing};
 use crate::document::yaml;
+use crate::ops::shipping::metadata::Metadata;
+use crate::util::error::{Error, Result};
 use heck::ToKebabCase;
 use serde_json::{Value, json};
 
@@ -10,12 +11,22 @@ const PORT: u16 = 3000;
 /// The user `nonroot` of the distroless images, by number so that Kubernetes can tell that it is not root.
 const USER: u32 = 65532;
 
-/// A tag cannot hold the `+` of a version's build metadata.
-pub(super) fn image_tag(metadata: &Metadata) -> String {
-    metadata.version.to_string().replace('+', "_")
+pub(super) fn check_target(target: &str) -> Result {
+    if target.contains("-linux-") {
+        return Ok(());
+    }
+    Err(Error::usage(format!("an image needs a Linux executable, and the target is {target}"))
+        .help("pass --target x86_64-unknown-linux-musl"))
 }
 
-pub(super) fn dockerfile(contents: &Contents) -> String {
+pub(super) fn bundle(contents: &Contents) -> Bundle {
+    let mut bundle = contents.bundle("-docker", Packing::Folder);
+    bundle.add("Dockerfile", dockerfile(contents));
+    bundle.add("kubernetes.yaml", kubernetes(contents));
+    bundle
+}
+
+fn dockerfile(contents: &Contents) -> String {
     let Contents { program_name, metadata, target, .. } = contents;
     let base = if target.ends_with("musl") { "static" } else { "cc" };
     // The base image must be for the executable's processor, which need not be the builder's.
@@ -27,8 +38,8 @@ pub(super) fn dockerfile(contents: &Contents) -> String {
     let entry_point: Value =
         [format!("/{program_name}")].into_iter().chain(contents.arguments.iter().cloned()).collect();
     // The MCP Registry takes this label as proof that the image is the listed server's.
-    let label = super::server_json::name(metadata)
-        .map(|name| format!("LABEL io.modelcontextprotocol.server.name={}\n", json!(name)));
+    let label =
+        metadata.registry_name().map(|name| format!("LABEL io.modelcontextprotocol.server.name={}\n", json!(name)));
     format!(
         r#"# docker build{platform} -t {image} .
 # docker run -p {PORT}:{PORT} -e MCP_TOKEN {image}
@@ -45,10 +56,10 @@ CMD ["--transport", "http", "--host", "0.0.0.0", "--port", "{PORT}"]
 }
 
 fn image(metadata: &Metadata) -> String {
-    format!("{}:{}", metadata.mcp.image.clone().unwrap_or_else(|| metadata.name.to_kebab_case()), image_tag(metadata))
+    format!("{}:{}", metadata.mcp.image.clone().unwrap_or_else(|| metadata.name.to_kebab_case()), metadata.image_tag())
 }
 
-pub(super) fn kubernetes(Contents { package, metadata, .. }: &Contents) -> String {
+fn kubernetes(Contents { package, metadata, .. }: &Contents) -> String {
     let name = format!("{:.63}", metadata.name.to_kebab_case());
     let name = name.trim_end_matches('-');
     let labels = json!({ "app.kubernetes.io/name": name });

@@ -1,4 +1,4 @@
-//! Nothing secret ships: not by a file's name, not by its form, and not a declared secret's value.
+//! Finds secrets in what is about to ship: by file name, by a credential's pattern, or by a secret variable's value.
 
 use crate::lint::check::Checked;
 use crate::util::credentials;
@@ -47,13 +47,14 @@ impl Scanner {
         }
     }
 
-    /// For an executable, in whose packed strings any form can turn up by chance.
+    /// Looks only for known values. This suits an executable, whose bytes can match a credential's pattern by chance.
     pub fn scan_for_values(&mut self, path: &str, bytes: &[u8]) {
         let found = self.values.iter().find(|(_, value)| memchr::memmem::find(bytes, value.as_bytes()).is_some());
         self.findings.extend(found.map(|(name, _)| format!("{path} holds the value of {name}")));
     }
 
-    pub fn verdict(self) -> Result {
+    /// Fails if anything was found.
+    pub fn check(&self) -> Result {
         if self.findings.is_empty() {
             return Ok(());
         }

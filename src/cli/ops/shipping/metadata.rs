@@ -97,11 +97,25 @@ impl Metadata {
         forge(self.repository.as_deref()?)
     }
 
+    /// The name in the MCP Registry. Its namespace is the GitHub login, with the same capitals.
+    pub fn registry_name(&self) -> Option<String> {
+        let from_github = || {
+            let (_, owner, _) = self.forge().filter(|(forge, ..)| *forge == "github")?;
+            Some(format!("io.github.{owner}/{}", self.name.rsplit('/').next()?))
+        };
+        self.mcp.registry_name.clone().or_else(from_github)
+    }
+
+    /// A container image's tag cannot hold the `+` of a version's build metadata.
+    pub fn image_tag(&self) -> String {
+        self.version.to_string().replace('+', "_")
+    }
+
     pub fn publisher(&self) -> &str {
         self.author.as_deref().or(self.forge().map(|(_, owner, _)| owner)).unwrap_or(&self.name)
     }
 
-    /// Finds before the upload what a registry would refuse during it. Only crates.io demands the most.
+    /// Finds what a registry would refuse, before the upload. crates.io has more rules than other registries.
     pub fn check(&self, is_crates_io: bool) -> Result {
         let mut problems = Vec::new();
         let mut demand = |holds: bool, problem: &str| problems.extend((!holds).then(|| problem.to_owned()));

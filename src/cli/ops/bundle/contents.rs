@@ -1,0 +1,58 @@
+//! What every format is made from, and what each one makes of it.
+
+use crate::lint::check::Checked;
+use crate::ops::shipping::metadata::Metadata;
+use crate::util::files::{File, Files};
+
+pub(super) struct Contents<'a> {
+    pub package: &'a Checked,
+    pub metadata: &'a Metadata,
+    pub target: String,
+    pub program_name: String,
+    pub program: File,
+    /// What the server is started with.
+    pub arguments: Vec<String>,
+    /// The licence files and the README.
+    pub notices: Files,
+}
+
+pub(super) enum Packing {
+    Zip,
+    TarGz,
+    Folder,
+}
+
+pub(super) struct Bundle {
+    /// The name of its file or folder.
+    pub name: String,
+    pub packing: Packing,
+    /// The executable's path among the `files`.
+    pub program: String,
+    pub files: Files,
+}
+
+/// How the name of every bundle for `target` starts.
+pub(super) fn stem(metadata: &Metadata, target: &str) -> String {
+    format!("{}-{}-{target}", metadata.name, metadata.version)
+}
+
+impl Contents<'_> {
+    pub fn description(&self) -> &str {
+        let described = self.package.manifest.description.as_ref().or(self.metadata.description.as_ref());
+        described.unwrap_or(&self.metadata.name)
+    }
+
+    /// The layout that most formats start from: the notices, and the executable in `server/`.
+    pub fn bundle(&self, name_suffix: &str, packing: Packing) -> Bundle {
+        let program = format!("server/{}", self.program_name);
+        let mut files = self.notices.clone();
+        files.insert(program.clone(), self.program.clone());
+        Bundle { name: stem(self.metadata, &self.target) + name_suffix, packing, program, files }
+    }
+}
+
+impl Bundle {
+    pub fn add(&mut self, path: &str, text: String) {
+        self.files.insert(path.into(), text.into());
+    }
+}

@@ -1,0 +1,132 @@
+//! Packs the crate or npm tarball, checks its files, and uploads it.
+
+use crate::lint::check::Checked;
+use crate::ops::shipping::metadata::Metadata;
+use crate::ops::shipping::secrets::Scanner;
+use crate::package::project::MANIFEST;
+use crate::registry::{self, Registry};
+use crate::util::error::{Error, Kind, Result};
+use crate::util::progress::Progress;
+use crate::util::{files, git, programs};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+const CRATES_IO_MAX_BYTES: usize = 10 << 20;
+
+pub(super) struct Archive {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+}
+
+pub(super) struct Packer<'a> {
+    pub package: &'a Checked,
+    pub metadata: &'a Metadata,
+    pub registry: &'a Registry,
+    pub work_dir: &'a Path,
+    pub allow_dirty: bool,
+}
+
+impl Packer<'_> {
+    pub fn pack(&self) -> Result<Archive> {
+        if self.package.is_rust() { self.pack_crate() } else { self.pack_for_npm() }
+    }
+
+    pub fn upload(&self, checked: &Archive, progress: &dyn Progress) -> Result {
+        if self.package.is_rust() { self.upload_crate(checked) } else { self.upload_to_npm(checked, progress) }
+    }
+
+    fn cargo(&self, verb: &str) -> Command {
+        let mut command = self.registry.command(verb);
+        // Our own build of the unpacked archive is the verification.
+        command.args(["--no-verify", "--manifest-path"]).arg(self.package.root.join("Cargo.toml"));
+        command.arg("--target-dir").arg(self.work_dir).arg(format!("--package={}", self.metadata.name));
+        command.args(self.allow_dirty.then_some("--allow-dirty"));
+        command
+    }
+
+    fn pack_crate(&self) -> Result<Archive> {
+        if let Err(error) = programs::output(&mut self.cargo("package"), Kind::Package) {
+            let dirty = crate::util::regex!(r"(?s)not yet committed into git:\s*(.*?)\s*to proceed");
+            return Err(dirty.captures(&error.message).map(|found| uncommitted(&found[1])).unwrap_or(error));
+        }
+        let path = self.work_dir.join(format!("package/{}-{}.crate", self.metadata.name, self.metadata.version));
+        let bytes = files::read(&path)?;
+        if self.registry.is_crates_io() && bytes.len() > CRATES_IO_MAX_BYTES {
+            return Err(Error::package(format!("the crate has {} bytes, and crates.io takes 10 MiB", bytes.len()))
+                .help("leave files out with `exclude`"));
+        }
+        Ok(Archive { path, bytes })
+    }
+
+    fn upload_crate(&self, checked: &Archive) -> Result {
+        // Cargo packs once more for the upload, so it must be packing what was checked.
+        if self.pack_crate()?.bytes != checked.bytes {
+            return Err(Error::package("the package's files changed while they were being checked")
+                .help("does an example write into the package?"));
+        }
+        programs::output(&mut self.cargo("publish"), Kind::Environment).map(drop)
+    }
+
+    fn pack_for_npm(&self) -> Result<Archive> {
+        let dirty = git::uncommitted(&self.package.root).unwrap_or_default();
+        if !dirty.is_empty() && !self.allow_dirty {
+            return Err(uncommitted(&dirty.join("\n")));
+        }
+        let folder = self.work_dir.join("packed");
+        files::create_dir(&folder)?;
+        let (path, bytes) = registry::pack(&mut self.registry.command("pack"), &folder, Kind::Package)?;
+        Ok(Archive { path, bytes })
+    }
+
+    fn upload_to_npm(&self, checked: &Archive, progress: &dyn Progress) -> Result {
+        let mut command = self.registry.command("publish");
+        command.arg(&checked.path).args(self.npm_tag()?.map(|tag| format!("--tag={tag}")));
+        if !progress.is_interactive() {
+            return programs::output(&mut command, Kind::Environment).map(drop);
+        }
+        // npm gets the terminal, because it may ask for a one-time password.
+        let status =
+            command.stdin(Stdio::inherit()).status().map_err(|error| programs::not_started(&command, error))?;
+        if status.success() { Ok(()) } else { Err(programs::failure(&command, "", Kind::Environment)) }
+    }
+
+    /// Keeps a pre-release, or a fix to an older line, from becoming what `npm install` takes.
+    fn npm_tag(&self) -> Result<Option<String>> {
+        let Metadata { name, version, .. } = self.metadata;
+        if let Some(tag) = self.package.package_file().and_then(|file| file["publishConfig"]["tag"].as_str()) {
+            return Ok(Some(tag.into()));
+        }
+        if !version.pre.is_empty() {
+            return Ok(Some("next".into()));
+        }
+        let is_older = self.registry.versions_on_npm(name)?.iter().any(|other| other.pre.is_empty() && other > version);
+        Ok(is_older.then(|| format!("release-{}.{}", version.major, version.minor)))
+    }
+}
+
+fn uncommitted(files: &str) -> Error {
+    Error::package(format!("these files are not committed:\n{files}")).help("commit them, or pass --allow-dirty")
+}
+
+/// Fails if the unpacked archive holds a secret, or lacks a file that the manifest names.
+pub(super) fn check_files(package: &Checked, unpacked: &Path, progress: &dyn Progress) -> Result {
+    let (shipped, mut scanner) = (files::below(unpacked)?, Scanner::new(package)?);
+    for path in &shipped {
+        scanner.scan(path, &files::read(&unpacked.join(path))?);
+    }
+    scanner.check()?;
+    let functions = package.manifest.functions().into_iter().map(|function| function.implementation);
+    let named = functions
+        .chain(package.manifest.resources.iter().filter_map(|resource| resource.file.clone()))
+        .chain([MANIFEST.into()]);
+    let missing: BTreeSet<_> =
+        named.filter_map(files::normalized).filter(|path| !unpacked.join(path).is_file()).collect();
+    if !missing.is_empty() {
+        let list = if package.is_rust() { "`include` and `exclude` in Cargo.toml" } else { "`files` in package.json" };
+        return Err(Error::package(format!("the archive lacks {}", Vec::from_iter(missing).join(", ")))
+            .help(format!("check {list}, and .gitignore")));
+    }
+    progress.status("Packed", &shipped.join(", "));
+    Ok(())
+}

@@ -1,0 +1,137 @@
+//! `publish`: runs every check, and uploads only if all of them pass.
+
+mod archive;
+mod server_json;
+mod version;
+
+use crate::host::BuildOptions;
+use crate::host::launch::{self, LaunchOptions};
+use crate::lint::check::{self, Checked};
+use crate::ops::shipping::metadata::Metadata;
+use crate::ops::test;
+use crate::package::project::Project;
+use crate::registry::mcp_registry;
+use crate::registry::{self, Registry};
+use crate::util::error::Result;
+use crate::util::progress::Progress;
+use crate::util::{archive::unpack_package, files};
+use archive::Packer;
+use std::path::Path;
+
+pub struct PublishOptions {
+    pub dry_run: bool,
+    pub allow_dirty: bool,
+    pub registry: Option<String>,
+    /// The MCP Registry's URL, if the server is to be listed there.
+    pub mcp_registry: Option<String>,
+}
+
+/// What was published, or in a dry run would have been.
+pub struct Release {
+    pub name: String,
+    pub version: semver::Version,
+}
+
+/// Runs the steps, and reports each one's outcome.
+struct Checklist<'a> {
+    progress: &'a dyn Progress,
+    /// Says what has been uploaded, for the message of a step that fails afterwards.
+    uploaded: Option<String>,
+}
+
+impl Checklist<'_> {
+    fn step<T>(&self, name: &str, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        let result = run();
+        match (&result, &self.uploaded) {
+            (Ok(_), _) => self.progress.status("[x]", name),
+            (Err(_), None) => self.progress.failed("[ ]", &format!("{name}; nothing was uploaded")),
+            (Err(_), Some(done)) => {
+                self.progress.failed("[ ]", &format!("{name}; {done}, and the same command does only what is left"))
+            }
+        }
+        result
+    }
+}
+
+pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progress) -> Result<Release> {
+    let mut list = Checklist { progress, uploaded: None };
+    let package = list.step("validate the manifest", || check::strict(project, progress))?;
+    let registry = Registry::of(&package, options.registry.as_deref());
+    let metadata = list.step("check the registry's metadata", || {
+        let metadata = Metadata::of(&package)?;
+        metadata.check(registry.is_crates_io())?;
+        if let Some(url) = &options.mcp_registry {
+            server_json::check(&metadata)?;
+            mcp_registry::check_login(url, options.dry_run)?;
+        }
+        Ok(metadata)
+    })?;
+    let (name, version) = (&metadata.name, &metadata.version);
+    let is_published = list.step("compare with the last release", || {
+        version::check(&package, &metadata, &registry, options.mcp_registry.is_some(), progress)
+    })?;
+    if is_published {
+        progress.note(&format!("{name} v{version} is already published, so only its listing is left to do"));
+    }
+
+    let scratch = files::temporary_dir()?;
+    let work_dir = metadata.cargo.as_ref().map_or(scratch.path().into(), |cargo| cargo.work_dir().join("publish"));
+    let _lock = files::lock(&work_dir)?;
+    let packer = Packer {
+        package: &package,
+        metadata: &metadata,
+        registry: &registry,
+        work_dir: &work_dir,
+        allow_dirty: options.allow_dirty,
+    };
+    let (packed, unpacked) = list.step("pack every file that it needs, and no secret", || {
+        let packed = packer.pack()?;
+        let unpacked = unpack_package(&packed.bytes, &work_dir.join("unpacked"))?;
+        archive::check_files(&package, &unpacked, progress)?;
+        Ok((packed, unpacked))
+    })?;
+    list.step("build the unpacked archive, start it and run its examples", || {
+        try_out(&package, &metadata, &unpacked, progress)
+    })?;
+    let listing = options.mcp_registry.as_ref().map(|url| {
+        list.step("write server.json", || {
+            let listing = server_json::write(&package, &metadata, progress)?;
+            if !options.dry_run {
+                mcp_registry::check_downloads(url, &listing)?;
+            }
+            Ok((url, listing))
+        })
+    });
+    let listing = listing.transpose()?;
+    let release = Release { name: name.clone(), version: version.clone() };
+    if options.dry_run {
+        return Ok(release);
+    }
+
+    if !is_published {
+        list.step("upload the package", || packer.upload(&packed, progress))?;
+    }
+    list.uploaded = Some(format!("{name} v{version} is already published"));
+    if let Some((url, listing)) = listing {
+        list.step("list it in the MCP Registry", || mcp_registry::post(url, &listing))?;
+    }
+    Ok(release)
+}
+
+fn try_out(package: &Checked, metadata: &Metadata, unpacked: &Path, progress: &dyn Progress) -> Result {
+    if metadata.cargo.is_some() {
+        registry::isolate(unpacked)?;
+    }
+    let copy = Project::at(unpacked)?;
+    registry::install_dependencies(&copy)?;
+    let build = BuildOptions {
+        target_dir: metadata.cargo.as_ref().map(|cargo| cargo.target_dir.clone()),
+        ..BuildOptions::default()
+    };
+    let (copy, options) = (check::runnable(copy, progress)?, LaunchOptions { build, node: None });
+    let mut prepared = launch::prepare(&copy, &options, progress)?;
+    prepared.environment = package.environment()?;
+    launch::check_loads(&copy, prepared.environment.clone(), &options, progress)?;
+    progress.status("Tested", &test::conclude(&test::run(prepared, &Default::default(), progress)?)?);
+    Ok(())
+}

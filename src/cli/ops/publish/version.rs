@@ -1,0 +1,50 @@
+//! Whether the version number is raised as much as the changes since the last release demand.
+
+use crate::diff::{self, Bump, Kind as ChangeKind};
+use crate::lint::check::Checked;
+use crate::ops::shipping::metadata::Metadata;
+use crate::package::project::MANIFEST;
+use crate::registry::Registry;
+use crate::util::error::{Error, Result};
+use crate::util::progress::Progress;
+
+/// Returns whether this very version is published already, which is fine only if its listing remains to be done.
+pub(super) fn check(
+    package: &Checked,
+    Metadata { name, version, .. }: &Metadata,
+    registry: &Registry,
+    may_be_published: bool,
+    progress: &dyn Progress,
+) -> Result<bool> {
+    // Not the newest of all, so that a fix to an older line is compared with that line.
+    let up_to_this = format!("<={version}").parse().map_err(Error::package)?;
+    let (last, old) = match diff::sources::published(registry, name, &up_to_this)? {
+        None => return Ok(false),
+        Some((last, Some(old))) => (last, old),
+        Some((last, None)) => {
+            progress.warn(&format!(
+                "`{name}` {last} is published without a {MANIFEST}, so it is no baseline; the name may be someone else's"
+            ));
+            return Ok(false);
+        }
+    };
+    let changes = diff::compare(&old, &diff::sources::of_project(package)?);
+    let bump = Bump::demanded(&changes, Some(&last));
+    let listed: String = changes
+        .iter()
+        .filter(|change| change.kind != ChangeKind::Cosmetic)
+        .map(|change| format!("\n{change}"))
+        .collect();
+    let is_same_version = last.cmp_precedence(version).is_eq();
+    if is_same_version && !(may_be_published && changes.is_empty()) {
+        let next = if bump == Bump::None { Bump::Patch } else { bump }.after(&last);
+        return Err(Error::package(format!("{name} v{version} is already published{listed}"))
+            .help(format!("raise the version to {next}")));
+    }
+    if !bump.is_met(&last, version) {
+        let message =
+            format!("the changes since {last} demand a {} version bump, and {version} is not one{listed}", bump.name());
+        return Err(Error::package(message).help(format!("raise the version to {}", bump.after(&last))));
+    }
+    Ok(is_same_version)
+}
