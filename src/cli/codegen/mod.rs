@@ -7,7 +7,7 @@ pub use types::doc_comment;
 
 use crate::package::project::Project;
 use crate::util::files;
-use mcp_tools_runtime::manifest::{Argument, Manifest};
+use mcp_tools_runtime::manifest::{Argument, Manifest, Source};
 use mcp_tools_runtime::uri_template::UriTemplate;
 use serde_json::{Value, json};
 use std::collections::HashMap;
@@ -33,7 +33,8 @@ pub struct Generated {
 pub fn generate(manifest: &Manifest) -> Generated {
     let mut inputs: Vec<_> =
         manifest.tools.iter().map(|tool| ("tool", &tool.common, "Args", tool.input_schema.clone())).collect();
-    for resource in manifest.resources.iter().filter(|resource| resource.common.function.is_some()) {
+    for resource in manifest.resources.iter().filter(|resource| matches!(resource.source(), Some(Source::Function(_))))
+    {
         let Ok(template) = UriTemplate::new(resource.address()) else { continue };
         let variables = template.path_variables.iter().map(|name| (name, true));
         let variables =
@@ -44,7 +45,7 @@ pub fn generate(manifest: &Manifest) -> Generated {
             });
         inputs.push(("resource", &resource.common, "Variables", strings_schema(&variables.collect::<Vec<_>>())));
     }
-    let prompts = manifest.prompts.iter().filter(|prompt| prompt.common.function.is_some());
+    let prompts = manifest.prompts.iter().filter(|prompt| matches!(prompt.source(), Some(Source::Function(_))));
     inputs.extend(prompts.map(|prompt| ("prompt", &prompt.common, "PromptArgs", strings_schema(&prompt.arguments))));
 
     // The names that people write in their functions are claimed first, so that no nested type takes one.

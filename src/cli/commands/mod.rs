@@ -17,7 +17,7 @@ mod test;
 mod validate;
 
 use crate::lint;
-use crate::package::project::MANIFEST_SCHEMA;
+use crate::package::project::schema_text;
 use crate::util::error::Result;
 use crate::util::shell;
 use clap::{CommandFactory, Parser, Subcommand};
@@ -98,7 +98,7 @@ impl Cli {
             Command::Explain { markdown: true, .. } => shell::data(lint::reference::page()),
             Command::Explain { rule: Some(name), .. } => shell::data(lint::reference::explain(lint::rule(&name)?)),
             Command::Explain { .. } => shell::data(lint::reference::table()),
-            Command::Schema => shell::data(MANIFEST_SCHEMA.trim_end()),
+            Command::Schema => shell::data(schema_text().trim_end()),
             Command::Run(command) => command.execute(),
             Command::Dev(command) => command.execute(),
             Command::List(command) => command.execute(),

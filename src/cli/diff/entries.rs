@@ -3,14 +3,22 @@
 use super::Kind::{self, Breaking, Compatible, Cosmetic};
 use super::{Change, Contract, schemas};
 use crate::document::child_pointer;
-use mcp_tools_runtime::manifest::{Common, DEFAULT_TIMEOUT, TaskMode};
+use mcp_tools_runtime::manifest::{TaskMode, Tool};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 /// Each hint, and the value of it that callers may rely on. The other value is its default.
 const PROMISES: [(&str, bool); 4] =
     [("readOnlyHint", true), ("destructiveHint", false), ("idempotentHint", true), ("openWorldHint", false)];
+
+/// The manifest's keys that this file has a rule for. A change to a key in neither list counts as breaking.
+const COMPARED_KEYS: &str = "name title description instructions icons _meta annotations tools resources prompts \
+    inputSchema outputSchema uri uriTemplate mimeType arguments template permissions environment enabled returns task \
+    timeout";
+/// The keys that callers cannot see.
+const IGNORED_KEYS: &str = "version lints implementation function file complete examples";
 
 /// An entry as it was and as it is.
 struct Pair<'a> {
@@ -23,11 +31,9 @@ struct Pair<'a> {
 pub(super) fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
     let (mut changes, are_manifests) = (Vec::new(), old.is_manifest && new.is_manifest);
     if are_manifests {
-        Pair { path: String::new(), old: &old.value, new: &new.value, changes: &mut changes }.texts(&[
-            "name",
-            "description",
-            "instructions",
-        ]);
+        let mut top_level = Pair { path: String::new(), old: &old.value, new: &new.value, changes: &mut changes };
+        top_level.texts(&["name", "description", "instructions"]);
+        top_level.keys_without_a_rule();
     }
     for kind in &["tool", "resource", "prompt"][..if are_manifests { 3 } else { 1 }] {
         let list = format!("{kind}s");
@@ -48,11 +54,12 @@ pub(super) fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
                 _ => pair.prompt(),
             }
             if are_manifests {
-                pair.guards();
+                pair.call_conditions();
+                pair.keys_without_a_rule();
             } else {
                 let needs_polling =
                     |tool: &Value| tool["execution"]["taskSupport"] == "required" || tool["task"] == "required";
-                pair.burden(
+                pair.restriction(
                     "task",
                     pair.both(needs_polling),
                     "it now runs only as a task",
@@ -64,7 +71,8 @@ pub(super) fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
     changes
 }
 
-/// A resource goes by its address. What is switched off is in no `tools/list` result.
+/// Entries by name, and resources by address. A `tools/list` result omits disabled tools, so comparing with one
+/// leaves them out.
 fn by_name(list: &Value, with_disabled: bool) -> BTreeMap<&str, &Value> {
     let entries = list.as_array().into_iter().flatten().filter(|entry| with_disabled || entry["enabled"] != false);
     entries
@@ -77,6 +85,17 @@ impl Pair<'_> {
         self.changes.push(Change { kind, path: format!("{}/{key}", self.path), reason: reason.into() });
     }
 
+    fn keys_without_a_rule(&mut self) {
+        let (old, new) = (self.old, self.new);
+        let has_rule = |key: &str| COMPARED_KEYS.split(' ').chain(IGNORED_KEYS.split(' ')).any(|known| known == key);
+        for key in [old, new].into_iter().filter_map(Value::as_object).flat_map(|keys| keys.keys()) {
+            if old[key] != new[key] && !key.starts_with("x-") && !has_rule(key) {
+                self.note(Breaking, key, "it changed, and the effect on callers cannot be decided");
+            }
+        }
+    }
+
+    /// Changes to these keys are cosmetic.
     fn texts(&mut self, keys: &[&str]) {
         for key in keys {
             if self.old[key] != self.new[key] {
@@ -85,11 +104,11 @@ impl Pair<'_> {
         }
     }
 
-    /// Something that callers must cope with: gaining it breaks them, and losing it does not.
-    fn burden(&mut self, key: &str, (was, is): (bool, bool), gained: &str, lost: &str) {
+    /// Adding a restriction on callers is breaking, and removing one is compatible.
+    fn restriction(&mut self, key: &str, (was, is): (bool, bool), if_added: &str, if_removed: &str) {
         match (was, is) {
-            (false, true) => self.note(Breaking, key, gained),
-            (true, false) => self.note(Compatible, key, lost),
+            (false, true) => self.note(Breaking, key, if_added),
+            (true, false) => self.note(Compatible, key, if_removed),
             _ => {}
         }
     }
@@ -106,7 +125,7 @@ impl Pair<'_> {
             &new["inputSchema"],
         ));
         let lacks_schema = self.both(|tool| tool["outputSchema"].is_null());
-        self.burden("outputSchema", lacks_schema, "the output schema was removed", "an output schema was added");
+        self.restriction("outputSchema", lacks_schema, "the output schema was removed", "an output schema was added");
         if lacks_schema == (false, false) {
             self.changes.extend(schemas::output(
                 &format!("{}/outputSchema", self.path),
@@ -114,21 +133,21 @@ impl Pair<'_> {
                 &new["outputSchema"],
             ));
         }
-        let known = self.changes.len();
+        let changes_before = self.changes.len();
         for (hint, promised) in PROMISES {
             // A read-only tool is harmless and repeatable whatever those two hints say.
             let holds =
                 |hints: &Value| hints[hint] == promised || (hint != "openWorldHint" && hints["readOnlyHint"] == true);
-            let is_stated = old["annotations"][hint] != new["annotations"][hint];
-            let unpromised = self.both(|tool| is_stated && !holds(&tool["annotations"]));
-            self.burden(
+            let is_changed = old["annotations"][hint] != new["annotations"][hint];
+            let is_withdrawn = self.both(|tool| is_changed && !holds(&tool["annotations"]));
+            self.restriction(
                 &format!("annotations/{hint}"),
-                unpromised,
+                is_withdrawn,
                 &format!("it is no longer {promised}"),
                 &format!("it is now {promised}"),
             );
         }
-        if self.changes.len() == known {
+        if self.changes.len() == changes_before {
             self.texts(&["annotations"]);
         }
     }
@@ -153,9 +172,12 @@ impl Pair<'_> {
             let is_required = |argument: Option<&&Value>| argument.is_some_and(|argument| argument["required"] == true);
             match (old, new) {
                 (_, None) => self.note(Breaking, &key, "the argument was removed"),
-                _ if is_required(old) != is_required(new) => {
-                    self.burden(&key, (is_required(old), is_required(new)), "it is now required", "it is now optional")
-                }
+                _ if is_required(old) != is_required(new) => self.restriction(
+                    &key,
+                    (is_required(old), is_required(new)),
+                    "it is now required",
+                    "it is now optional",
+                ),
                 (None, _) => self.note(Compatible, &key, "an optional argument was added"),
                 _ if old != new => self.note(Cosmetic, &key, "it changed"),
                 _ => {}
@@ -163,11 +185,14 @@ impl Pair<'_> {
         }
     }
 
-    fn guards(&mut self) {
-        let (old, new) = self.both(|entry| Common::deserialize(entry).unwrap_or_default());
+    /// Permissions, variables, time limits and the like, which only a manifest states.
+    fn call_conditions(&mut self) {
+        // In these keys, a resource or prompt is like a tool that is never a task.
+        let (old_tool, new_tool) = self.both(|entry| Tool::deserialize(entry).expect("the manifest has been read"));
+        let (old, new) = (&old_tool.common, &new_tool.common);
         for permission in old.permissions.iter().chain(&new.permissions) {
             let needs = (old.permissions.contains(permission), new.permissions.contains(permission));
-            self.burden(
+            self.restriction(
                 &child_pointer("permissions", permission),
                 needs,
                 "the permission is now needed",
@@ -175,13 +200,13 @@ impl Pair<'_> {
             );
         }
         for name in old.environment.iter().chain(&new.environment).map(|variable| &variable.name) {
-            let [was, is] = [&old, &new].map(|entry| entry.environment.iter().find(|variable| variable.name == *name));
+            let [was, is] = [old, new].map(|entry| entry.environment.iter().find(|variable| variable.name == *name));
             let (key, required) = (
                 child_pointer("environment", name),
                 [was, is].map(|found| found.is_some_and(|variable| variable.required)),
             );
             if required[0] != required[1] {
-                self.burden(
+                self.restriction(
                     &key,
                     required.into(),
                     "the variable is now required",
@@ -195,7 +220,7 @@ impl Pair<'_> {
                 );
             }
         }
-        self.burden(
+        self.restriction(
             "enabled",
             (old.enabled == Some(false), new.enabled == Some(false)),
             "it now starts switched off",
@@ -204,19 +229,29 @@ impl Pair<'_> {
         if old.returns != new.returns {
             self.note(Breaking, "returns", "the result is of another form");
         }
-        let (old_task, new_task) = self.both(|entry| TaskMode::from(entry["task"].clone()));
-        if old_task != new_task {
-            self.note(
-                if new_task == TaskMode::Required { Breaking } else { Compatible },
-                "task",
-                format!("it changed to {}", Value::from(new_task)),
-            );
+        if old_tool.task != new_tool.task {
+            let kind = if new_tool.task == TaskMode::Required { Breaking } else { Compatible };
+            self.note(kind, "task", format!("it changed to {}", Value::from(new_tool.task)));
         }
-        let limit = |entry: &Common, task| {
-            entry.timeout.map_or((task == TaskMode::Never).then_some(DEFAULT_TIMEOUT), |timeout| timeout.0)
+        let [was, is] = [old_tool, new_tool].map(|tool| tool.time_limit().unwrap_or(Duration::MAX));
+        self.restriction("timeout", (was < is, is < was), "the time limit is shorter", "the time limit is longer");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn a_change_to_a_key_without_a_rule_is_breaking() {
+        let contract = |number: u8| {
+            let tool = json!({ "name": "a", "retries": number, "x-note": number, "function": number.to_string() });
+            Contract { value: json!({ "region": number, "tools": [tool] }), is_manifest: true, version: None }
         };
-        let [was, is] =
-            [limit(&old, old_task), limit(&new, new_task)].map(|limit| limit.unwrap_or(std::time::Duration::MAX));
-        self.burden("timeout", (was < is, is < was), "the time limit is shorter", "the time limit is longer");
+        let changes = compare(&contract(1), &contract(2));
+        let found: Vec<_> = changes.iter().map(|change| (change.kind, change.path.as_str())).collect();
+        assert_eq!(found, [(Breaking, "/region"), (Breaking, "/tools/a/retries")]);
+        assert_eq!(compare(&contract(1), &contract(1)), []);
     }
 }

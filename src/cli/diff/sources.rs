@@ -7,7 +7,8 @@ use crate::package::project::{MANIFEST, Project};
 use crate::registry::{self, Registry};
 use crate::util::error::{Error, Kind, Result};
 use crate::util::{git, programs};
-use mcp_tools_runtime::manifest::Manifest;
+use jsonschema::error::ValidationErrorKind;
+use mcp_tools_runtime::manifest::{self, Manifest};
 use semver::{Version, VersionReq};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -33,11 +34,21 @@ fn of_document(document: &Document, is_manifest: bool, version: Option<Version>)
         return Err(Error::package(format!("{shown} is neither a manifest nor a tools/list result"))
             .help("`cargo mcp validate` says more"));
     }
-    // An entry that cannot be read would seem to have no permissions or variables.
-    if is_manifest && let Err(error) = Manifest::deserialize(&value) {
+    if is_manifest && let Err(error) = check_readable(&value) {
         return Err(Error::package(format!("cannot read {shown}: {error}")).help("`cargo mcp validate` says more"));
     }
     Ok(Contract { value, is_manifest, version })
+}
+
+/// A misspelt key or value must not be compared as if it were the default. Required keys may be missing.
+fn check_readable(value: &Value) -> std::result::Result<(), String> {
+    let validator = jsonschema::validator_for(&manifest::json_schema()).expect("our schema is valid");
+    for error in validator.iter_errors(value) {
+        if let ValidationErrorKind::AdditionalProperties { unexpected } = error.kind() {
+            return Err(format!("unknown key `{}/{}`", error.instance_path(), unexpected[0]));
+        }
+    }
+    Manifest::deserialize(value).map(drop).map_err(|error| error.to_string())
 }
 
 /// `package` finds the package that revisions and bare versions belong to.

@@ -14,7 +14,11 @@ use std::path::{Path, PathBuf};
 
 pub const MANIFEST: &str = "mcp-tools.yaml";
 const MISSPELT_MANIFEST: &str = "mcp-tools.yml";
-pub const MANIFEST_SCHEMA: &str = include_str!("manifest.schema.json");
+
+/// The manifest's JSON Schema, as the text of a file for editors.
+pub fn schema_text() -> String {
+    format!("{:#}\n", mcp_tools_runtime::manifest::json_schema())
+}
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Language {

@@ -1,6 +1,7 @@
 //! Changes to tools, resources and prompts, apart from their schemas.
 
 use super::{changes, check_manifests};
+use crate::support::Scratch;
 use serde_json::json;
 
 /// Checks the change both ways.
@@ -56,6 +57,22 @@ fn other_changes_to_a_tool() {
     );
     let optional = "environment: [{ name: URL, required: false }]";
     check_entry("tools", ["", optional], &["compatible /environment/URL"], &["cosmetic /environment/URL"]);
+}
+
+#[test]
+fn a_misspelt_key_or_value_is_an_error_and_not_the_default() {
+    for (entries, message) in [
+        ("tools: [{ name: e, task: requried }]", r#"must be one of [true,false,"required","manual"], not "requried""#),
+        ("tools: [{ name: e, permisions: [a] }]", "unknown key `/tools/0/permisions`"),
+        ("tools: [{ name: e, annotations: { readOnly: true } }]", "unknown key `/tools/0/annotations/readOnly`"),
+        ("tools: [{ name: e, environment: [{ name: A, required: no }] }]", "an item of `environment` must be"),
+        ("prompts: [{ name: e, arguments: [{ name: a, requird: true }] }]", "`/prompts/0/arguments/0/requird`"),
+        ("prompts: [{ name: e, task: 7 }]", "unknown key `/prompts/0/task`"),
+    ] {
+        let scratch = Scratch::with(&[("old.yaml", "tools: [{ name: e }]"), ("new.yaml", entries)]);
+        scratch.mcp("", &["diff", "old.yaml", "new.yaml"]).exits(1).says("cannot read new.yaml").says(message);
+    }
+    check_entry("tools", ["x-owner: a", "x-owner: b, lints: { array-items: allow }"], &[], &[]);
 }
 
 #[test]

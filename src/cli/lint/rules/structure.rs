@@ -2,9 +2,8 @@ use crate::document::child_pointer;
 use crate::document::edit::Edit;
 use crate::lint::{Fix, tools_pointer};
 use crate::lint::{Level, Report, Rule, Subject};
-use crate::package::project::MANIFEST_SCHEMA;
 use jsonschema::error::ValidationErrorKind as Kind;
-use mcp_tools_runtime::manifest::Timeout;
+use mcp_tools_runtime::manifest::{self, Timeout};
 use mcp_tools_runtime::suggest;
 use serde_json::{Value, json};
 
@@ -30,9 +29,9 @@ fn check(subject: &Subject, report: &mut Report) {
             report.at("/error", format!("the reply is an error, and lists no tools: {message}"));
             return;
         }
-        return against(&schema, tools_pointer(subject.value).trim_end_matches("/tools"), subject, report);
+        return check_against(&schema, tools_pointer(subject.value).trim_end_matches("/tools"), subject, report);
     }
-    against(&serde_json::from_str(MANIFEST_SCHEMA).expect("our schema is JSON"), "", subject, report);
+    check_against(&manifest::json_schema(), "", subject, report);
     if report.found.is_empty() && subject.entries().next().is_none() {
         report.at("/tools", "the package offers nothing").help("list at least one tool, resource or prompt");
     }
@@ -44,7 +43,7 @@ fn check(subject: &Subject, report: &mut Report) {
     }
 }
 
-fn against(schema: &Value, base: &str, subject: &Subject, report: &mut Report) {
+fn check_against(schema: &Value, base: &str, subject: &Subject, report: &mut Report) {
     let validator = jsonschema::validator_for(schema).expect("our schema is valid");
     let mut misspelt = std::collections::HashSet::new();
     let mut errors: Vec<_> = validator.iter_errors(subject.value.pointer(base).unwrap_or(subject.value)).collect();
@@ -117,7 +116,7 @@ fn against(schema: &Value, base: &str, subject: &Subject, report: &mut Report) {
             Kind::Pattern { .. } if pointer.contains("/permissions/") => {
                 report.at(pointer, "a permission is ASCII without spaces, quotes or backslashes, as an OAuth scope is");
             }
-            Kind::Pattern { .. } => {
+            Kind::Pattern { .. } if pointer.contains("/environment/") => {
                 report.at(pointer, "a variable's name is made of letters, digits and `_`");
             }
             _ => {
@@ -134,7 +133,7 @@ fn against(schema: &Value, base: &str, subject: &Subject, report: &mut Report) {
     }
 }
 
-/// The value of a `type` keyword in the terms of YAML.
+/// Describes the value of a `type` keyword with YAML's words.
 fn in_words(expected: &Value) -> String {
     match expected {
         Value::Array(names) => names.iter().map(in_words).collect::<Vec<_>>().join(" or "),

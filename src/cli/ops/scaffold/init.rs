@@ -6,7 +6,7 @@ use super::parts::file_names::SCHEMA_FILE;
 use super::parts::{library, port};
 use crate::codegen;
 use crate::document::Document;
-use crate::package::project::{Language, MANIFEST, MANIFEST_SCHEMA, Project};
+use crate::package::project::{Language, MANIFEST, Project, schema_text};
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, Changes};
 use crate::util::progress::Progress;
@@ -78,7 +78,7 @@ pub fn init(folder: &Path, options: &NewOptions, progress: &dyn Progress) -> Res
             text
         }
     };
-    changes.write(root.join(SCHEMA_FILE), MANIFEST_SCHEMA);
+    changes.write(root.join(SCHEMA_FILE), schema_text());
     changes.write(path.clone(), text);
     changes.apply()?;
     Ok(Initialized::Manifest(path))

@@ -9,7 +9,7 @@ use super::template::source::Source;
 use super::template::{names, render};
 use crate::codegen;
 use crate::document::Document;
-use crate::package::project::{Language, MANIFEST, MANIFEST_SCHEMA};
+use crate::package::project::{Language, MANIFEST, schema_text};
 use crate::package::rust_source::declares_module;
 use crate::util::error::{Error, Kind, Result};
 use crate::util::files::{self, Changes, Files};
@@ -152,7 +152,7 @@ fn add_generated(package: &mut Files) -> Result {
         package.insert(TYPES_FILE.into(), codegen::generate(&parsed).source.into());
     }
     if manifest.contains(SCHEMA_FILE) {
-        package.insert(SCHEMA_FILE.into(), MANIFEST_SCHEMA.to_owned().into());
+        package.insert(SCHEMA_FILE.into(), schema_text().into());
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use super::stubs::{self, RustStub};
 use crate::codegen::{self, names};
 use crate::document::{Document, yaml};
 use crate::lint::{self, Levels};
-use crate::package::project::{MANIFEST, MANIFEST_SCHEMA};
+use crate::package::project::MANIFEST;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Progress;
 use mcp_tools_runtime::manifest::Manifest;
@@ -36,7 +36,7 @@ pub fn port(
         progress.warn(&format!("{} has a `nextCursor`, so the server has more tools than these", tools_file.display()));
     }
 
-    let schema: Value = serde_json::from_str(MANIFEST_SCHEMA).expect("our schema is JSON");
+    let schema = mcp_tools_runtime::manifest::json_schema();
     let hints = &schema["$defs"]["tool"]["properties"]["annotations"]["properties"];
     let mut functions = names::Scope::default();
     let entry = |tool: &Value| {

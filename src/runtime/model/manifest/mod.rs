@@ -1,5 +1,11 @@
-//! The manifest as data. The CLI reads and checks the YAML; this crate only ever sees the result.
+//! The one definition of the manifest. The CLI reads the YAML, and checks it against a schema that is generated from
+//! these structs. Editors show the comments on their fields.
 
+#[cfg(feature = "cli")]
+mod schema;
+
+#[cfg(feature = "cli")]
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use std::collections::HashMap;
@@ -8,16 +14,33 @@ use std::time::Duration;
 /// How long a call may run when its entry does not say.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Everything that a package offers.
+/// The JSON Schema of `mcp-tools.yaml`.
+#[cfg(feature = "cli")]
+pub fn json_schema() -> Value {
+    schema::of::<Manifest>()
+}
+
+/// The manifest of an MCP tool package.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "cli", derive(JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(title = "mcp-tools.yaml", extend("required" = ["version", "name"])))]
 pub struct Manifest {
-    /// The server's name.
+    /// The version of this format, not of the package.
+    #[serde(skip_serializing)]
+    #[cfg_attr(feature = "cli", schemars(extend("enum" = ["1.0", 1])))]
+    pub version: Value,
+    /// The server's name. It should match Cargo.toml or package.json.
+    #[cfg_attr(feature = "cli", schemars(length(min = 1)))]
     pub name: String,
     /// What the server is for.
     pub description: Option<String>,
     /// Told to the model.
     pub instructions: Option<String>,
+    /// Lint levels by rule name.
+    #[serde(skip_serializing)]
+    #[cfg_attr(feature = "cli", schemars(schema_with = "schema::lint_levels"))]
+    pub lints: Value,
     /// The tools.
     pub tools: Vec<Tool>,
     /// The resources and resource templates.
@@ -29,59 +52,91 @@ pub struct Manifest {
 /// The keys that tools, resources and prompts share.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "cli", derive(JsonSchema))]
 pub struct Common {
-    /// The name that clients use.
+    /// The name that clients use, in snake_case.
+    #[cfg_attr(feature = "cli", schemars(length(min = 1)))]
     pub name: String,
     /// A name for people.
     pub title: Option<String>,
-    /// What it does, for the model.
+    /// What it does and when to use it, for the model.
     pub description: Option<String>,
-    /// The file that holds the function.
+    /// The .rs, .js, .cjs, .mjs or .ts file that holds the function.
     pub implementation: Option<String>,
-    /// The function's name.
+    /// The function: snake_case in Rust, camelCase in JavaScript.
+    #[cfg_attr(feature = "cli", schemars(length(min = 1)))]
     pub function: Option<String>,
-    /// How the function's value is read.
+    /// `content` if the function returns MCP content blocks, contents or messages.
     pub returns: Returns,
-    /// Variables that it reads.
+    /// Variables that the function reads. A bare name is required, and secret.
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<VariableKeys>"))]
     pub environment: Vec<Variable>,
     /// All of these must be granted to the caller.
+    #[cfg_attr(feature = "cli", schemars(inner(pattern(schema::PERMISSION))))]
     pub permissions: Vec<String>,
-    /// The time limit.
+    /// The time limit, such as 500ms, 2m or none. It is 60s by default, and none for a task.
     pub timeout: Option<Timeout>,
-    /// `false` starts it switched off.
+    /// `false` keeps it off until a function switches it on.
     pub enabled: Option<bool>,
-    /// As in MCP.
+    /// Hints for clients, as in MCP.
+    #[cfg_attr(feature = "cli", schemars(skip))]
     pub annotations: Option<Value>,
-    /// As in MCP.
+    /// Icons for clients to show.
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<schema::Icon>"))]
     pub icons: Option<Value>,
-    /// As in MCP.
+    /// Passed to clients as it is.
     #[serde(rename = "_meta")]
+    #[cfg_attr(feature = "cli", schemars(with = "schema::Object"))]
     pub meta: Option<Value>,
+    /// Lint levels by rule name.
+    #[serde(skip_serializing)]
+    #[cfg_attr(feature = "cli", schemars(schema_with = "schema::lint_levels"))]
+    pub lints: Value,
 }
 
 /// A tool.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
+#[cfg_attr(feature = "cli", derive(JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(
+    rename = "tool",
+    extend("required" = ["name", "implementation", "function", "inputSchema"]),
+    transform = schema::move_before("returns", &["inputSchema", "outputSchema"]),
+    transform = schema::move_before("icons", &["task"]),
+    transform = schema::with_annotations::<schema::ToolAnnotations>,
+))]
 pub struct Tool {
-    /// Its name, description, function and guards.
+    /// The keys that all entries share.
     #[serde(flatten)]
     pub common: Common,
     /// The JSON Schema of its arguments.
+    #[cfg_attr(feature = "cli", schemars(with = "schema::Object"))]
     pub input_schema: Value,
-    /// The JSON Schema of its result.
+    /// The JSON Schema that results are checked against.
+    #[cfg_attr(feature = "cli", schemars(with = "schema::Object"))]
     pub output_schema: Option<Value>,
-    /// Whether it runs as a task.
+    /// Whether it runs as a task that clients poll: `true` for those that can, `required` to refuse those that cannot,
+    /// `manual` once the function says so.
     pub task: TaskMode,
     /// Calls that `cargo mcp test` makes.
     #[serde(skip_serializing)]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<schema::Example>"))]
     pub examples: Vec<Map<String, Value>>,
 }
 
 /// A resource, or a family of them.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
+#[cfg_attr(feature = "cli", derive(JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(
+    rename = "resource",
+    extend("required" = ["name"]),
+    transform = schema::move_before("implementation", &["uri", "uriTemplate", "mimeType", "file"]),
+    transform = schema::move_before("returns", &["arguments", "complete"]),
+    transform = schema::with_annotations::<schema::ResourceAnnotations>,
+))]
 pub struct Resource {
-    /// Its name, description, function and guards.
+    /// The keys that all entries share.
     #[serde(flatten)]
     pub common: Common,
     /// The address of a single resource.
@@ -94,30 +149,42 @@ pub struct Resource {
     pub file: Option<String>,
     /// Describes the template's variables.
     pub arguments: Vec<Argument>,
-    /// Completes the template's variables.
+    /// A function that completes the template's variables.
+    #[cfg_attr(feature = "cli", schemars(with = "FunctionRef"))]
     pub complete: Option<FunctionRef>,
 }
 
 /// A prompt.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "cli", derive(JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(
+    rename = "prompt",
+    extend("required" = ["name"]),
+    transform = schema::move_before("implementation", &["arguments", "template"]),
+    transform = schema::move_before("returns", &["complete"]),
+))]
 pub struct Prompt {
-    /// Its name, description, function and guards.
+    /// The keys that all entries share.
     #[serde(flatten)]
     pub common: Common,
     /// What the user fills in.
     pub arguments: Vec<Argument>,
     /// A handlebars template, rendered in place of calling a function.
     pub template: Option<String>,
-    /// Completes the arguments.
+    /// A function that completes the arguments.
+    #[cfg_attr(feature = "cli", schemars(with = "FunctionRef"))]
     pub complete: Option<FunctionRef>,
 }
 
 /// A prompt's argument, or a URI template's variable.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "cli", derive(JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(rename = "argument", extend("required" = ["name"])))]
 pub struct Argument {
     /// Its name.
+    #[cfg_attr(feature = "cli", schemars(length(min = 1)))]
     pub name: String,
     /// What to fill in.
     pub description: Option<String>,
@@ -129,10 +196,13 @@ pub struct Argument {
 
 /// A function of the package.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(rename = "function"))]
 pub struct FunctionRef {
     /// The file, relative to the package.
     pub implementation: String,
     /// The function's name.
+    #[cfg_attr(feature = "cli", schemars(length(min = 1)))]
     pub function: String,
 }
 
@@ -150,6 +220,8 @@ pub enum Source<'a> {
 /// How a function's value is read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "cli", derive(JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(inline, with = "Value", extend("enum" = [Self::Value, Self::Content])))]
 pub enum Returns {
     /// A string is text, and anything else is JSON.
     #[default]
@@ -160,7 +232,9 @@ pub enum Returns {
 
 /// Whether a tool runs as a task that the client polls.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Value", into = "Value")]
+#[serde(try_from = "Value", into = "Value")]
+#[cfg_attr(feature = "cli", derive(JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(inline, extend("enum" = Self::ALL)))]
 pub enum TaskMode {
     /// `false`
     #[default]
@@ -173,12 +247,16 @@ pub enum TaskMode {
     Manual,
 }
 
-impl From<Value> for TaskMode {
-    fn from(value: Value) -> Self {
-        [Self::Preferred, Self::Required, Self::Manual]
-            .into_iter()
-            .find(|&mode| value == Value::from(mode))
-            .unwrap_or_default()
+impl TaskMode {
+    const ALL: [Self; 4] = [Self::Preferred, Self::Never, Self::Required, Self::Manual];
+}
+
+impl TryFrom<Value> for TaskMode {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let mode = Self::ALL.into_iter().find(|&mode| value == Value::from(mode));
+        mode.ok_or_else(|| format!("`task` must be one of {}, not {value}", Value::from_iter(Self::ALL)))
     }
 }
 
@@ -196,6 +274,8 @@ impl From<TaskMode> for Value {
 /// A time limit: `500ms`, `2m`, a number of seconds, or `none`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Value", into = "Value")]
+#[cfg_attr(feature = "cli", derive(JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(inline, extend("type" = ["string", "number"])))]
 pub struct Timeout(pub Option<Duration>);
 
 impl TryFrom<Value> for Timeout {
@@ -234,17 +314,34 @@ pub struct Variable {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "an item of `environment` must be a name, or a mapping such as `{ name: API_URL }`")]
 enum VariableForm {
     Name(String),
-    Full { name: String, required: Option<bool>, secret: Option<bool>, description: Option<String> },
+    Keys(VariableKeys),
+}
+
+// One schema covers both forms, because a failed `anyOf` cannot say which key is wrong.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "cli", derive(JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(
+    rename = "variable",
+    extend("type" = ["string", "object"], "pattern" = schema::VARIABLE_NAME),
+))]
+struct VariableKeys {
+    #[cfg_attr(feature = "cli", schemars(pattern(schema::VARIABLE_NAME)))]
+    name: String,
+    #[cfg_attr(feature = "cli", schemars(extend("default" = true)))]
+    required: Option<bool>,
+    #[cfg_attr(feature = "cli", schemars(extend("default" = true)))]
+    secret: Option<bool>,
+    description: Option<String>,
 }
 
 impl From<VariableForm> for Variable {
     fn from(form: VariableForm) -> Self {
         match form {
             VariableForm::Name(name) => Self { name, required: true, secret: true, description: None },
-            VariableForm::Full { name, required, secret, description } => {
+            VariableForm::Keys(VariableKeys { name, required, secret, description }) => {
                 Self { name, required: required.unwrap_or(true), secret: secret.unwrap_or(true), description }
             }
         }
@@ -342,13 +439,13 @@ impl Manifest {
 
     /// Every variable, once: required or secret if any entry says so.
     pub fn variables(&self) -> Vec<Variable> {
-        let (mut merged, mut places) = (Vec::<Variable>::new(), HashMap::new());
+        let (mut merged, mut indices) = (Vec::<Variable>::new(), HashMap::new());
         for variable in self.entries().flat_map(|entry| &entry.environment) {
-            let place = *places.entry(&variable.name).or_insert_with(|| {
+            let index = *indices.entry(&variable.name).or_insert_with(|| {
                 merged.push(variable.clone());
                 merged.len() - 1
             });
-            let known = &mut merged[place];
+            let known = &mut merged[index];
             known.required |= variable.required;
             known.secret |= variable.secret;
             known.description = known.description.take().or_else(|| variable.description.clone());
