@@ -59,8 +59,7 @@ fn function_{index}(call: &mut Call) -> Outcome {{
         Flavor::Worker => ("", "runtime::worker::main(functions)".into()),
         Flavor::Executable => {
             let manifest = serde_json::to_string(&package.manifest).cannot("write the manifest")?;
-            let names: BTreeSet<_> =
-                package.manifest.resources.iter().filter_map(|resource| resource.file.as_ref()).collect();
+            let names: BTreeSet<_> = package.manifest.files().collect();
             let files: String = names
                 .iter()
                 .map(|name| format!("({name:?}, include_bytes!({:?})), ", package.root.join(name)))

@@ -8,6 +8,7 @@ use crate::package::project::{Language, MANIFEST, Project};
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use crate::util::progress::Progress;
+use mcp_tools_runtime::manifest::Source;
 use mcp_tools_runtime::{Package, Server};
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecursiveMode, Watcher};
@@ -91,11 +92,10 @@ impl Reloader {
         self.missing_files = named.filter(|file| !file.exists()).collect();
         let package = check::runnable(project, progress)?;
         (self.language, self.generated) = (package.language(), codegen::path(&package));
-        let served = package
-            .manifest
-            .resources
-            .iter()
-            .filter_map(|it| Some((self.root.join(files::normalized(it.file.as_ref()?)?), it.uri.clone()?)));
+        let served = package.manifest.resources.iter().filter_map(|resource| {
+            let Source::File(file) = resource.source()? else { return None };
+            Some((self.root.join(files::normalized(file)?), resource.uri.clone()?))
+        });
         self.resource_files = served.collect();
         if dependencies_changed && package.is_rust() {
             let mut unvisited = vec![self.root.clone()];

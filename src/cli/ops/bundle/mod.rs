@@ -117,8 +117,7 @@ fn collect<'a>(
     for (name, file) in &notices {
         scanner.scan(name, &file.bytes);
     }
-    for embedded in package.manifest.resources.iter().filter_map(|resource| resource.file.as_deref()).chain([MANIFEST])
-    {
+    for embedded in package.manifest.files().chain([MANIFEST]) {
         scanner.scan(&files::normalized(embedded).unwrap_or_default(), &files::read(&package.root.join(embedded))?);
     }
     for source in package

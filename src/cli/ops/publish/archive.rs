@@ -117,9 +117,7 @@ pub(super) fn check_files(package: &Checked, unpacked: &Path, progress: &dyn Pro
     }
     scanner.check()?;
     let functions = package.manifest.functions().into_iter().map(|function| function.implementation);
-    let named = functions
-        .chain(package.manifest.resources.iter().filter_map(|resource| resource.file.clone()))
-        .chain([MANIFEST.into()]);
+    let named = functions.chain(package.manifest.files().map(Into::into)).chain([MANIFEST.into()]);
     let missing: BTreeSet<_> =
         named.filter_map(files::normalized).filter(|path| !unpacked.join(path).is_file()).collect();
     if !missing.is_empty() {
