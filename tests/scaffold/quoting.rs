@@ -126,3 +126,12 @@ fn numbers_and_flags_keep_their_types_and_triple_braces_insert_syntax() {
     assert_eq!(desk.toml("out/a.toml")["port"], 8080);
     desk.refuses("", "new bad -t team -d 'port=a b' -d python= -d items=", 1).says("a.toml.hbs does not render");
 }
+
+#[test]
+fn a_value_after_a_json_style_key_is_escaped() {
+    let desk = Desk::new();
+    let manifest = r#"{"version":"1.0","name":"out","description":"{{description}}","tools":[]}"#;
+    desk.write("team/mcp-tools.yaml.hbs", manifest);
+    generate(&desk, "out", "./team", r#"Say "hi", twice"#);
+    assert_eq!(desk.read("out/mcp-tools.yaml"), manifest.replace("{{description}}", r#"Say \"hi\", twice"#));
+}

@@ -15,6 +15,7 @@ use mcp_tools_runtime::manifest::Manifest;
 use mcp_tools_runtime::uri_template::UriTemplate;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 const SCRIPT_KEYWORDS: &str = "arguments await break case catch class const continue debugger default delete do else enum eval export \
@@ -71,27 +72,27 @@ impl NewEntry {
 
     fn check(&self, project: &Project) -> Result {
         let Self { name, arguments, .. } = self;
-        let siblings = project.document.value[format!("{}s", self.kind())].as_array().into_iter().flatten();
-        let repeated = arguments
-            .iter()
-            .enumerate()
-            .find(|(index, one)| arguments[..*index].iter().any(|other| other.name == one.name));
-        Err(if !names::is_snake_case(name) {
-            Error::usage(format!("the name `{name}` is not snake_case"))
-                .help(format!("try `{}`", names::snake_case(name)))
-        } else if siblings.into_iter().any(|entry| entry["name"] == *name) {
-            Error::usage(format!("there is already a {} named `{name}`", self.kind()))
-        } else if let Err(error) = check_description(&self.description) {
-            error
-        } else if let Some((_, argument)) = repeated {
-            Error::usage(format!("the argument `{}` is given twice", argument.name))
-        } else if self.kind != EntryKind::Tool && arguments.iter().any(|argument| argument.schema["type"] != "string") {
-            Error::usage(format!("the arguments of a {} are strings", self.kind()))
-        } else if self.uri.is_some() && self.kind != EntryKind::Resource {
-            Error::usage("--uri is for a resource")
-        } else {
-            return Ok(());
-        })
+        let kind = self.kind();
+        if !names::is_snake_case(name) {
+            return Err(Error::usage(format!("the name `{name}` is not snake_case"))
+                .help(format!("try `{}`", names::snake_case(name))));
+        }
+        let mut siblings = project.document.value[format!("{kind}s")].as_array().into_iter().flatten();
+        if siblings.any(|entry| entry["name"] == *name) {
+            return Err(Error::usage(format!("there is already a {kind} named `{name}`")));
+        }
+        check_description(&self.description)?;
+        let mut seen = HashSet::new();
+        if let Some(repeated) = arguments.iter().find(|argument| !seen.insert(&argument.name)) {
+            return Err(Error::usage(format!("the argument `{}` is given twice", repeated.name)));
+        }
+        if self.kind != EntryKind::Tool && arguments.iter().any(|argument| argument.schema["type"] != "string") {
+            return Err(Error::usage(format!("the arguments of a {kind} are strings")));
+        }
+        if self.uri.is_some() && self.kind != EntryKind::Resource {
+            return Err(Error::usage("--uri is for a resource"));
+        }
+        Ok(())
     }
 
     fn argument_names(&self, is_required: bool) -> Vec<&str> {
@@ -122,15 +123,14 @@ impl NewEntry {
     /// Builds the manifest entry, whose function goes in a new file.
     pub(super) fn to_value(&self, project: &Project) -> Result<Value> {
         let mut entry = json!({ "name": self.name, "description": self.description });
-        let (implementation, function) = new_function(project, self);
         if self.kind == EntryKind::Resource {
             let uri = self.uri.clone().unwrap_or_else(|| self.default_uri(project));
             self.check_uri(&uri)?;
             let key = if uri.contains('{') { "uriTemplate" } else { "uri" };
             entry[key] = uri.into();
         }
-        entry["implementation"] = implementation.into();
-        entry["function"] = function.into();
+        entry["implementation"] = unused_file(project, self).into();
+        entry["function"] = function_name(project, self).into();
         if self.kind == EntryKind::Tool {
             let properties: serde_json::Map<_, _> =
                 self.arguments.iter().map(|it| (it.name.clone(), it.schema.clone())).collect();
@@ -162,26 +162,26 @@ pub fn check_description(description: &str) -> Result {
     Ok(())
 }
 
-/// Chooses an unused file name beside the package's other source files, and the function's name.
-fn new_function(project: &Project, entry: &NewEntry) -> (String, String) {
-    let (sibling, stem, function) = if project.is_rust() {
+fn function_name(project: &Project, entry: &NewEntry) -> String {
+    if project.is_rust() {
+        return names::identifier(&entry.name);
+    }
+    let function = names::snake_case(&entry.name).to_lower_camel_case();
+    let is_keyword = SCRIPT_KEYWORDS.split_whitespace().any(|keyword| keyword == function);
+    if is_keyword { function + "Tool" } else { function }
+}
+
+/// Chooses an unused file name for the entry's function, beside the package's other source files.
+fn unused_file(project: &Project, entry: &NewEntry) -> String {
+    let (sibling, stem) = if project.is_rust() {
         let root_file = project.library().root_file.strip_prefix(&project.root).ok().and_then(files::normalized);
-        (
-            root_file.unwrap_or_else(|| "src/lib.rs".into()),
-            names::identifier(&entry.name),
-            names::identifier(&entry.name),
-        )
+        (root_file.unwrap_or_else(|| "src/lib.rs".into()), names::identifier(&entry.name))
     } else {
-        let sibling = project.document.value["tools"][0]["implementation"].as_str().and_then(files::normalized);
-        let function = names::snake_case(&entry.name).to_lower_camel_case();
-        let is_keyword = SCRIPT_KEYWORDS.split_whitespace().any(|keyword| keyword == function);
-        (
-            sibling.unwrap_or_else(|| "src/index.js".into()),
-            entry.name.replace('_', "-"),
-            if is_keyword { function + "Tool" } else { function },
-        )
+        let first_file = project.document.value["tools"][0]["implementation"].as_str().and_then(files::normalized);
+        (first_file.unwrap_or_else(|| "src/index.js".into()), entry.name.replace('_', "-"))
     };
-    let (sibling, used) = (Path::new(&sibling), library::used_names(project));
+    let sibling = Path::new(&sibling);
+    let used = library::used_names(project);
     let path = |stem: &str| sibling.with_file_name(stem).with_extension(sibling.extension().unwrap_or_default());
     let is_free = |stem: &String| {
         let is_on_disk = [path(stem), sibling.with_file_name(stem)]
@@ -193,7 +193,8 @@ fn new_function(project: &Project, entry: &NewEntry) -> (String, String) {
     let mut stems = [stem.clone(), format!("{base}_{}", entry.kind())]
         .into_iter()
         .chain((2..).map(|number| format!("{base}_{number}")));
-    (format!("./{}", files::normalized(path(&stems.find(is_free).unwrap_or_default())).unwrap_or_default()), function)
+    let file = path(&stems.find(is_free).unwrap_or_default());
+    format!("./{}", files::normalized(file).unwrap_or_default())
 }
 
 /// Returns the path of the file that has the new function.
@@ -213,7 +214,7 @@ pub fn add(project: &Project, entry: &NewEntry) -> Result<PathBuf> {
         Error::package(format!("cannot add to {MANIFEST} as it is laid out"))
             .help("make sure that `cargo mcp validate` passes")
     })?;
-    refuse_errors(project, &edited, &format!("/{}s/{count}", entry.kind()))?;
+    check_new_entry(project, &edited, &format!("/{}s/{count}", entry.kind()))?;
     let mut changes = Changes::default();
     let file = write_function(project, &edited, entry, None, &mut changes)?;
     changes.write(edited.path.clone(), edited.contents());
@@ -222,11 +223,12 @@ pub fn add(project: &Project, entry: &NewEntry) -> Result<PathBuf> {
 }
 
 /// Refuses an entry that would stop the package from running, such as a resource whose URI is already taken.
-fn refuse_errors(project: &Project, edited: &Document, entry: &str) -> Result {
+fn check_new_entry(project: &Project, edited: &Document, entry: &str) -> Result {
     let findings = lint::check_project(
         &Project::new(project.root.clone(), edited.clone()),
         &Levels { skip_warnings: true, ..Levels::default() },
     );
+    // The function has not been written yet, so findings about it are expected.
     let is_in_entry = |pointer: &str| {
         let key = pointer.strip_prefix(entry).and_then(|rest| rest.strip_prefix('/'));
         key.is_some_and(|key| key != "implementation" && key != "function")

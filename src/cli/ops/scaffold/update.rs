@@ -132,6 +132,7 @@ fn path_inside(root: &Path, name: &str) -> Result<PathBuf> {
     Err(Error::package(format!("{name} is behind a link that leads outside the package")))
 }
 
+/// Decides what happens to one file. `ours` is the package's version, and `theirs` is the template's new version.
 fn merge(ancestor: Option<&Ancestor>, ours: Option<&[u8]>, theirs: Option<&File>) -> Option<Step> {
     let (our_form, their_form) = (ours.map(Ancestor::of), theirs.map(|file| Ancestor::of(&file.bytes)));
     if their_form.as_ref() == ancestor || their_form == our_form {
