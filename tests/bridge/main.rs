@@ -20,5 +20,6 @@ mod load;
 mod questions;
 mod results;
 mod revisions;
+mod schema_forms;
 mod starting;
 mod survival;

@@ -4,7 +4,7 @@
 //! modelled is a `serde_json::Value`.
 
 use super::names::{self, Scope};
-use mcp_tools_runtime::schema::{Schema, Types, escape_pointer, resolve};
+use mcp_tools_runtime::schema::{Node, Schema, Types};
 use serde_json::Value;
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -36,7 +36,7 @@ const RESERVED: [&str; 20] = [
     "Vec",
 ];
 /// How many schemas deep a type may go. Past it, rustc would meet its recursion limit.
-const DEEPEST: usize = 40;
+const MAX_DEPTH: usize = 40;
 const DOC_WIDTH: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,26 +50,24 @@ pub struct Emitter {
     default_functions: Scope,
     items: Vec<String>,
     /// The type of each schema that a `$ref` can reach. Tools that repeat the same definitions share them.
-    known: HashMap<(usize, String), Known>,
+    emitted: HashMap<(usize, String), Emitted>,
     definition_sets: HashMap<String, usize>,
     /// For each schema being emitted, outermost first, the height of its tallest child so far.
     heights: Vec<usize>,
 }
 
 #[derive(Clone)]
-enum Known {
+enum Emitted {
     /// Still being emitted, under this name if it is a struct.
-    Open(Option<String>),
-    /// With its height in schemas.
+    InProgress(Option<String>),
+    /// The type as it is written, and how many schemas deep it goes.
     Done(String, usize),
 }
 
 struct Root<'a> {
     source: &'a Value,
-    /// `source` without what the emitter would misread.
-    value: &'a Value,
     role: Role,
-    /// Identifies this schema among those in `known`.
+    /// Identifies this schema among those in `emitted`.
     id: usize,
     definitions_id: usize,
     compiled: OnceCell<Option<Schema>>,
@@ -87,24 +85,28 @@ impl Root<'_> {
     }
 }
 
-/// A schema, where it is, and the name that a type for it would like.
-#[derive(Clone)]
-struct Place<'a> {
-    schema: &'a Value,
-    pointer: String,
+/// A schema, and the preferred name of its type.
+struct Named<'a> {
+    schema: Node<'a>,
     name: String,
 }
 
-impl<'a> Place<'a> {
-    fn below(&self, steps: &str, schema: &'a Value, suffix: &str) -> Self {
-        Self { schema, pointer: format!("{}/{steps}", self.pointer), name: format!("{}{suffix}", self.name) }
+impl<'a> Named<'a> {
+    fn child(&self, schema: Node<'a>, suffix: &str) -> Self {
+        Self { schema, name: format!("{}{suffix}", self.name) }
     }
 }
 
 impl Default for Emitter {
     fn default() -> Self {
-        let (default_functions, items, known, definition_sets, heights) = Default::default();
-        Self { names: Scope::without(&RESERVED), default_functions, items, known, definition_sets, heights }
+        Self {
+            names: Scope::without(&RESERVED),
+            default_functions: Scope::default(),
+            items: Vec::new(),
+            emitted: HashMap::new(),
+            definition_sets: HashMap::new(),
+            heights: Vec::new(),
+        }
     }
 }
 
@@ -123,85 +125,77 @@ impl Emitter {
             let next = self.definition_sets.len();
             *self.definition_sets.entry(text).or_insert(next)
         };
-        let (id, definitions) = (
-            id_of(name.into()),
-            format!("{}{}{}{}", role as u8, schema["$schema"], schema["$defs"], schema["definitions"]),
-        );
+        let id = id_of(name.into());
+        let definitions = format!("{}{}{}{}", role as u8, schema["$schema"], schema["$defs"], schema["definitions"]);
         let refers_outside = definitions
             .split(r#""$ref":"#)
             .skip(1)
             .any(|rest| !rest.starts_with("\"#/$defs/") && !rest.starts_with("\"#/definitions/"));
-        let source = schema;
-        let schema = &as_validated(source);
         let root = Root {
-            source,
-            value: schema,
+            source: schema,
             role,
             id,
             definitions_id: if refers_outside { id } else { id_of(definitions) },
             compiled: OnceCell::new(),
         };
         let stem = name.strip_suffix("Args").unwrap_or(name);
-        let place = Place { schema, pointer: String::new(), name: stem.into() };
-        if Types::allowed(schema, schema) == Types::OBJECT && is_struct(schema) {
-            self.define_struct(&root, &place, name.into(), summary);
+        let named = Named { schema: Node::root(schema), name: stem.into() };
+        if named.schema.allowed_types() == Types::OBJECT && is_struct(&named.schema) {
+            self.define_struct(&root, &named, name.into(), summary);
         } else {
-            let written = self.type_of(&root, &place);
+            let written = self.type_of(&root, &named);
             self.items.push(format!("{}pub type {name} = {written};\n", doc_comment(summary, "")));
         }
     }
 
-    /// The type to write for a value at `place`, defining whatever that needs.
-    fn type_of(&mut self, root: &Root, place: &Place) -> String {
-        let types = Types::allowed(root.value, place.schema);
-        let written = self.non_null_type(root, place, types.without(Types::NULL));
+    /// The type to write for a value of `named`, defining whatever that needs.
+    fn type_of(&mut self, root: &Root, named: &Named) -> String {
+        let types = named.schema.allowed_types();
+        let written = self.non_null_type(root, named, types.without(Types::NULL));
         if types.has(Types::NULL) { optional(written) } else { written }
     }
 
-    fn non_null_type(&mut self, root: &Root, place: &Place, types: Types) -> String {
-        let key = root.key(&place.pointer);
-        match self.known.get(&key) {
-            Some(Known::Done(_, height)) if self.heights.len() + height > DEEPEST => return ANY.into(),
-            Some(Known::Done(written, height)) => {
+    fn non_null_type(&mut self, root: &Root, named: &Named, types: Types) -> String {
+        let key = root.key(&named.schema.pointer);
+        match self.emitted.get(&key) {
+            Some(Emitted::Done(_, height)) if self.heights.len() + height > MAX_DEPTH => return ANY.into(),
+            Some(Emitted::Done(written, height)) => {
                 let written = written.clone();
                 self.count_child(*height);
                 return written;
             }
-            Some(Known::Open(Some(name))) => return format!("Box<{name}>"),
-            Some(Known::Open(None)) => return ANY.into(),
-            None if self.heights.len() == DEEPEST => return ANY.into(),
+            Some(Emitted::InProgress(Some(name))) => return format!("Box<{name}>"),
+            Some(Emitted::InProgress(None)) => return ANY.into(),
+            None if self.heights.len() == MAX_DEPTH => return ANY.into(),
             None => {}
         }
         self.heights.push(0);
-        self.known.insert(key.clone(), Known::Open(None));
-        let schema = place.schema;
+        self.emitted.insert(key.clone(), Emitted::InProgress(None));
+        let schema = &named.schema;
         let summary = schema["description"].as_str().unwrap_or_default();
-        let written = if let Some(inner) = stand_in(root, place) {
-            self.non_null_type(root, &inner, Types::allowed(root.value, inner.schema).without(Types::NULL))
+        let written = if let Some(inner) = equivalent_schema(named) {
+            self.non_null_type(root, &inner, inner.schema.allowed_types().without(Types::NULL))
         } else {
             match types {
                 Types::BOOLEAN => "bool".into(),
                 Types::INTEGER => integer_type(schema).into(),
                 Types::NUMBER | Types::FRACTION => "f64".into(),
-                Types::STRING => self.string_type(place, summary),
-                Types::ARRAY if schema["items"].is_object() && schema.get("prefixItems").is_none() => {
-                    format!("Vec<{}>", unboxed(&self.type_of(root, &place.below("items", &schema["items"], "Item"))))
-                }
-                Types::ARRAY => format!("Vec<{ANY}>"),
+                Types::STRING => self.string_type(named, summary),
+                Types::ARRAY => self.list_type(root, named),
                 Types::OBJECT if is_struct(schema) => {
-                    let name = self.claim(&place.name);
-                    self.define_struct(root, place, name, summary)
+                    let name = self.claim(&named.name);
+                    self.define_struct(root, named, name, summary)
                 }
-                Types::OBJECT => self.map_type(root, place),
+                Types::OBJECT => self.map_type(root, named),
                 _ => ANY.into(),
             }
         };
         let height = self.heights.pop().unwrap_or_default() + 1;
         self.count_child(height);
-        self.known.insert(key, Known::Done(unboxed(&written).into(), height));
-        // A stand-in for a struct that is still open must be boxed each time that it is met.
+        self.emitted.insert(key, Emitted::Done(unboxed(&written).into(), height));
+        // A reference to a struct that is still being emitted needs its box every time, so it is not remembered.
         if written.starts_with("Box<") {
-            self.known.remove(&root.key(&place.pointer));
+            self.emitted.remove(&root.key(&named.schema.pointer));
         }
         written
     }
@@ -212,20 +206,29 @@ impl Emitter {
         }
     }
 
-    fn map_type(&mut self, root: &Root, place: &Place) -> String {
-        let values = &place.schema["additionalProperties"];
-        let is_typed = values.is_object() && place.schema.get("patternProperties").is_none();
-        let values = if is_typed {
-            self.type_of(root, &place.below("additionalProperties", values, "Value"))
-        } else {
-            ANY.into()
+    fn list_type(&mut self, root: &Root, named: &Named) -> String {
+        let items = match named.schema.items() {
+            (leading, Some(items)) if leading.is_empty() && items.value.is_object() => {
+                self.type_of(root, &named.child(items, "Item"))
+            }
+            _ => ANY.into(),
+        };
+        format!("Vec<{}>", unboxed(&items))
+    }
+
+    fn map_type(&mut self, root: &Root, named: &Named) -> String {
+        let values = match named.schema.child("additionalProperties") {
+            Some(values) if values.value.is_object() && named.schema.get("patternProperties").is_none() => {
+                self.type_of(root, &named.child(values, "Value"))
+            }
+            _ => ANY.into(),
         };
         format!("::std::collections::BTreeMap<String, {}>", unboxed(&values))
     }
 
-    fn string_type(&mut self, place: &Place, summary: &str) -> String {
-        let Some(values) = place.schema["enum"].as_array() else { return "String".into() };
-        let name = self.claim(&place.name);
+    fn string_type(&mut self, named: &Named, summary: &str) -> String {
+        let Some(values) = named.schema["enum"].as_array() else { return "String".into() };
+        let name = self.claim(&named.name);
         let mut item =
             format!("{}#[derive({DERIVES}, Copy, Eq, Hash)]\npub enum {name} {{\n", doc_comment(summary, ""));
         let mut seen = std::collections::HashSet::new();
@@ -238,18 +241,19 @@ impl Emitter {
         name
     }
 
-    fn define_struct(&mut self, root: &Root, place: &Place, name: String, summary: &str) -> String {
-        self.known.insert(root.key(&place.pointer), Known::Open(Some(name.clone())));
-        let (schema, slot) = (place.schema, self.items.len());
+    fn define_struct(&mut self, root: &Root, named: &Named, name: String, summary: &str) -> String {
+        self.emitted.insert(root.key(&named.schema.pointer), Emitted::InProgress(Some(name.clone())));
+        let (schema, slot) = (&named.schema, self.items.len());
         self.items.push(String::new());
         let mut item = format!("{}#[derive({DERIVES})]\npub struct {name} {{\n", doc_comment(summary, ""));
-        let (mut fields, properties) = (Scope::default(), schema["properties"].as_object().into_iter().flatten());
-        let field_names = fields.claim_all(properties.clone().map(|(key, _)| key.as_str()), names::identifier);
-        for (key, child) in properties {
-            let child = place.below(&format!("properties/{}", escape_pointer(key)), child, &names::pascal_case(key));
-            let (field, mut written) = (&field_names[key.as_str()], self.type_of(root, &child));
+        let mut fields = Scope::default();
+        let keys: Vec<_> = schema.property_names().collect();
+        let field_names = fields.claim_all(keys.iter().copied(), names::identifier);
+        for (key, child) in schema.named("properties") {
+            let child = named.child(child, &names::pascal_case(key));
+            let (field, mut written) = (&field_names[key], self.type_of(root, &child));
             let mut attributes: Vec<_> = (field != key).then(|| format!("rename = {key:?}")).into_iter().collect();
-            if !schema["required"].as_array().is_some_and(|required| required.iter().any(|other| other == key)) {
+            if !schema.requires(key) {
                 if let Some(default) = self.default_for(root, &child, &written) {
                     attributes.push(default);
                 } else {
@@ -266,7 +270,7 @@ impl Emitter {
         let is_open_by_default = root.role == Role::Input || asks_for_other_keys(schema);
         let is_open = schema.get("additionalProperties").map_or(is_open_by_default, |others| others != false);
         if is_open || schema.get("patternProperties").is_some() {
-            let (field, written) = (fields.claim("extra"), self.map_type(root, place));
+            let (field, written) = (fields.claim("extra"), self.map_type(root, named));
             let _ = writeln!(
                 item,
                 "    /// The keys that the schema does not name.\n    #[serde(flatten)]\n    pub {field}: {written},"
@@ -277,12 +281,12 @@ impl Emitter {
     }
 
     /// The serde attribute that supplies a property's default, so that its field need not be an `Option`.
-    fn default_for(&mut self, root: &Root, place: &Place, written: &str) -> Option<String> {
-        let default = place.schema.get("default").or_else(|| resolve(root.value, place.schema)?.1.get("default"))?;
+    fn default_for(&mut self, root: &Root, named: &Named, written: &str) -> Option<String> {
+        let default = named.schema.default_value()?;
         if root.role == Role::Output
             || written == ANY
             || written.starts_with("Option<")
-            || !root.accepts(&place.pointer, default)
+            || !root.accepts(&named.schema.pointer, default)
         {
             return None;
         }
@@ -298,58 +302,31 @@ impl Emitter {
             }
             _ => return None,
         };
-        let function = self.default_functions.claim(&format!("default_{}", names::snake_case(&place.name)));
+        let function = self.default_functions.claim(&format!("default_{}", names::snake_case(&named.name)));
         self.items.push(format!("fn {function}() -> {written} {{\n    {expression}\n}}\n"));
         Some(format!("default = {function:?}"))
     }
 }
 
-/// A copy of `root` in which every keyword means what it does in a plain 2020-12 schema.
-fn as_validated(root: &Value) -> Value {
-    fn clean(schema: &mut Value, ignores_siblings: bool, is_nested: bool, is_rebased: bool) {
-        // Below an `$id`, a `#` no longer means the root.
-        let is_rebased = is_rebased || is_nested && schema["$id"].as_str().is_some_and(|id| !id.starts_with('#'));
-        let children: Vec<_> = match schema {
-            Value::Array(items) => items.iter_mut().collect(),
-            Value::Object(map) => {
-                if map.get("$ref").is_some_and(Value::is_string) {
-                    let kept = ["$ref", "$defs", "definitions", "default", "description"];
-                    map.retain(|key, _| {
-                        (!ignores_siblings || kept.contains(&&**key)) && !(is_rebased && key == "$ref")
-                    });
-                }
-                map.values_mut().collect()
-            }
-            _ => return,
-        };
-        children.into_iter().for_each(|child| clean(child, ignores_siblings, true, is_rebased));
+/// The schema whose type can be used in place of this one's: a `$ref`'s target, or the only branch that is not null.
+fn equivalent_schema<'a>(named: &Named<'a>) -> Option<Named<'a>> {
+    let schema = &named.schema;
+    if let Some(target) = schema.target() {
+        let name = target.pointer.rsplit_once('/').map_or(named.name.clone(), |(_, last)| names::pascal_case(last));
+        // The keywords beside a `$ref` only narrow it, but they give a better type than a target that allows anything.
+        let is_usable = schema.get("properties").is_none() && target.allowed_types() != Types::ANY;
+        return is_usable.then_some(Named { schema: target, name });
     }
-    let mut copy = root.clone();
-    // Up to draft 7, whatever stands beside a `$ref` has no effect.
-    clean(&mut copy, root["$schema"].as_str().is_some_and(|dialect| dialect.contains("/draft-0")), false, false);
-    copy
-}
-
-/// The one schema that says all about a non-null value here: a `$ref`'s target, or a lone branch.
-fn stand_in<'a>(root: &Root<'a>, place: &Place<'a>) -> Option<Place<'a>> {
-    if let Some((pointer, schema)) = resolve(root.value, place.schema) {
-        let name = pointer.rsplit_once('/').map_or(place.name.clone(), |(_, last)| names::pascal_case(last));
-        // Siblings of a `$ref` only narrow it. A `type` among them is worth more than a target without one.
-        return (place.schema.get("properties").is_none() && Types::allowed(root.value, schema) != Types::ANY)
-            .then_some(Place { schema, pointer, name });
-    }
-    let keyword = ["allOf", "anyOf", "oneOf"].into_iter().find(|keyword| place.schema.get(keyword).is_some())?;
-    let branches = place.schema[keyword].as_array()?.iter().enumerate();
-    let branches: Vec<_> = branches.filter(|(_, branch)| Types::allowed(root.value, branch) != Types::NULL).collect();
-    match branches[..] {
-        [(index, only)] if Types::declared(place.schema) == Types::ANY => {
-            Some(place.below(&format!("{keyword}/{index}"), only, ""))
-        }
+    let keyword = ["allOf", "anyOf", "oneOf"].into_iter().find(|keyword| schema.get(keyword).is_some())?;
+    let mut branches = schema.list(keyword);
+    branches.retain(|branch| branch.allowed_types() != Types::NULL);
+    match &branches[..] {
+        [only] if schema.declared_types() == Types::ANY => Some(named.child(only.clone(), "")),
         _ => None,
     }
 }
 
-fn integer_type(schema: &Value) -> &'static str {
+fn integer_type(schema: &Node) -> &'static str {
     let bound = |keys: [&str; 2]| keys.into_iter().find_map(|key| schema[key].as_f64());
     let listed = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
     let mut reachable = listed.filter_map(Value::as_f64).chain(bound(["maximum", "exclusiveMaximum"]));
@@ -363,13 +340,12 @@ fn integer_type(schema: &Value) -> &'static str {
 }
 
 /// Whether a valid object may need keys that `properties` does not name.
-fn asks_for_other_keys(schema: &Value) -> bool {
-    let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+fn asks_for_other_keys(schema: &Node) -> bool {
     ["$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"].iter().any(|keyword| schema.get(keyword).is_some())
-        || required.into_iter().any(|key| schema["properties"].get(key).is_none())
+        || schema.required().any(|key| schema["properties"].get(key).is_none())
 }
 
-fn is_struct(schema: &Value) -> bool {
+fn is_struct(schema: &Node) -> bool {
     let has_fields = schema["properties"].as_object().is_some_and(|properties| !properties.is_empty());
     has_fields || (schema["additionalProperties"] == false && schema.get("patternProperties").is_none())
 }

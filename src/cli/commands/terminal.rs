@@ -7,40 +7,45 @@ use crate::util::{files, shell};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use dialoguer::{Confirm, Input, Select};
 use indicatif::{ProgressBar, ProgressStyle};
-use mcp_tools_runtime::schema::{Types, resolve};
+use mcp_tools_runtime::schema::{Node, Types};
 use mcp_tools_runtime::stderr;
 use serde_json::{Map, Value, json};
 use std::io::Write;
 use std::path::Path;
 
 /// Text stays text wherever the schema allows a string. What does not parse is left for the server to refuse.
-fn typed(root: &Value, schema: &Value, text: &str) -> Value {
+fn typed(schema: &Node, text: &str) -> Value {
     let parsed =
         || serde_json::from_str(text).ok().filter(|parsed: &Value| !parsed.is_f64() || text.contains(['.', 'e', 'E']));
     Some(text)
-        .filter(|_| !Types::allowed(root, schema).has(Types::STRING))
+        .filter(|_| !schema.allowed_types().has(Types::STRING))
         .and_then(|_| parsed())
         .unwrap_or_else(|| text.into())
 }
 
-fn typed_values(root: &Value, schema: &Value, texts: &[&str]) -> Option<Value> {
-    let types = Types::allowed(root, schema);
-    let single = if let [text] = texts { Some(typed(root, schema, text)) } else { None };
+fn any_value<'a>() -> Node<'a> {
+    Node::root(&Value::Bool(true))
+}
+
+fn typed_values(schema: &Node, texts: &[&str]) -> Option<Value> {
+    let types = schema.allowed_types();
+    let single = if let [text] = texts { Some(typed(schema, text)) } else { None };
     if !types.has(Types::ARRAY) || single.as_ref().is_some_and(|single| types.has(Types::of(single))) {
         return single;
     }
-    let items = &resolve(root, schema).map_or(schema, |(_, target)| target)["items"];
-    Some(texts.iter().map(|text| typed(root, items, text)).collect())
+    let items = schema.child("items").or_else(|| schema.target()?.child("items")).unwrap_or_else(any_value);
+    Some(texts.iter().map(|text| typed(&items, text)).collect())
 }
 
 pub fn typed_arguments(schema: &Value, assignments: &[(String, String)]) -> Result<Map<String, Value>> {
+    let schema = Node::root(schema);
     let mut arguments = Map::new();
     for (name, _) in assignments {
         if !arguments.contains_key(name) {
             let texts: Vec<_> =
                 assignments.iter().filter(|(other, _)| other == name).map(|(_, text)| text.as_str()).collect();
-            let value =
-                typed_values(schema, schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]), &texts);
+            let property = schema.property(name).or_else(|| schema.child("additionalProperties"));
+            let value = typed_values(&property.unwrap_or_else(any_value), &texts);
             arguments.insert(
                 name.clone(),
                 value.ok_or_else(|| Error::usage(format!("`{name}` is given twice, and is not a list")))?,
@@ -52,15 +57,14 @@ pub fn typed_arguments(schema: &Value, assignments: &[(String, String)]) -> Resu
 
 /// Asks for the required properties that `given` lacks, and with `also_optional` for the others too.
 pub fn ask_for_properties(schema: &Value, given: &mut Map<String, Value>, also_optional: bool) -> Result {
-    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-        let is_required =
-            schema["required"].as_array().is_some_and(|required| required.iter().any(|other| other == name));
-        let is_needed = is_required && property.get("default").is_none();
+    let schema = Node::root(schema);
+    for (name, property) in schema.named("properties") {
+        let is_needed = schema.requires(name) && property.get("default").is_none();
         if given.contains_key(name) || !(is_needed || also_optional) {
             continue;
         }
         let label =
-            property["description"].as_str().map_or(name.clone(), |description| format!("{name} ({description})"));
+            property["description"].as_str().map_or(name.into(), |description| format!("{name} ({description})"));
         let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
         let value = if let Some(choices) = property["enum"].as_array().filter(|choices| !choices.is_empty()) {
             let default = choices.iter().position(|choice| *choice == property["default"]).unwrap_or(0);
@@ -72,7 +76,7 @@ pub fn ask_for_properties(schema: &Value, given: &mut Map<String, Value>, also_o
             shell::ask(|| Confirm::new().with_prompt(&label).default(property["default"] == true).interact())?.into()
         } else {
             let text: String = shell::ask(|| Input::new().with_prompt(&label).allow_empty(!is_needed).interact_text())?;
-            match typed_values(schema, property, &[&text])
+            match typed_values(&property, &[&text])
                 .filter(|_| !text.is_empty())
                 .or_else(|| property.get("default").cloned())
             {
@@ -80,7 +84,7 @@ pub fn ask_for_properties(schema: &Value, given: &mut Map<String, Value>, also_o
                 None => continue,
             }
         };
-        given.insert(name.clone(), value);
+        given.insert(name.into(), value);
     }
     Ok(())
 }

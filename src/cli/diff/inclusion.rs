@@ -1,27 +1,29 @@
 //! Whether every value that one schema accepts is accepted by another.
 //!
-//! The answer errs on one side only: no gaps means that it is proved.
+//! The answer is cautious: finding no mismatch proves it, but a mismatch that is found may be a false alarm.
 
-use super::side::{Node, Side};
+use super::conjunction::{are_disjoint, listed_values, parts};
 use crate::document::child_pointer;
-use mcp_tools_runtime::schema::{Types, resolve};
+use jsonschema::{Draft, Validator};
+use mcp_tools_runtime::schema::{Node, Schema, Types};
 use serde_json::{Value, json};
+use std::cell::OnceCell;
 use std::cmp::Ordering::{self, Greater, Less};
 use std::collections::{HashMap, HashSet};
 
 /// Unions can make the proof grow exponentially.
 const MAX_STEPS: u32 = 200_000;
-const DEEPEST: usize = 200;
-/// Of each sort, where a definition that has gaps is used again.
-const MAX_REPEATED_GAPS: usize = 10;
+const MAX_DEPTH: usize = 200;
+/// When an incompatible definition is referenced again, at most this many of its mismatches of each kind are repeated.
+const MAX_REPEATED_MISMATCHES: usize = 10;
 const EACH_TYPE: [Types; 7] =
     [Types::NULL, Types::BOOLEAN, Types::INTEGER, Types::FRACTION, Types::STRING, Types::ARRAY, Types::OBJECT];
-const COUNTS: [(Types, &str, &str); 3] = [
+const SIZE_LIMITS: [(Types, &str, &str); 3] = [
     (Types::STRING, "minLength", "maxLength"),
     (Types::ARRAY, "minItems", "maxItems"),
     (Types::OBJECT, "minProperties", "maxProperties"),
 ];
-/// Keywords that we reason about only by their being the same on both sides, each with those that modify it.
+/// Keywords that count as satisfied only if both schemas have them unchanged, each with the keywords that modify it.
 const OPAQUE: [(Types, &[&str]); 8] = [
     (Types::ANY, &["not"]),
     (Types::ANY, &["if", "then", "else"]),
@@ -47,8 +49,8 @@ const NOT_IN_EVERY_DRAFT: [&str; 9] = [
 ];
 
 /// A way in which the second schema may refuse a value of the first.
-pub(super) struct Gap {
-    /// In the value. `[]` stands for any item, and `*` for any other property.
+pub(super) struct Mismatch {
+    /// The path in the value. `[]` stands for any item, and `*` for any other property.
     pub path: String,
     pub reason: Reason,
 }
@@ -68,8 +70,8 @@ pub(super) enum Reason {
     Undecided(&'static str),
 }
 
-pub(super) fn gaps(first: &Value, second: &Value) -> Vec<Gap> {
-    let (first, second) = (Side::new(first), Side::new(second));
+pub(super) fn mismatches(first: &Value, second: &Value) -> Vec<Mismatch> {
+    let (first, second) = (Compared::new(first), Compared::new(second));
     let mut proof = Proof {
         first: &first,
         second: &second,
@@ -79,7 +81,23 @@ pub(super) fn gaps(first: &Value, second: &Value) -> Vec<Gap> {
         depth: 0,
         steps: 0,
     };
-    proof.gaps(Known::of(vec![first.top()]), &second.top(), "")
+    proof.check(Known::of(vec![first.root.clone()]), &second.root, "")
+}
+
+/// One of the two schemas being compared.
+struct Compared<'a> {
+    root: Node<'a>,
+    compiled: OnceCell<Option<Schema>>,
+}
+
+impl<'a> Compared<'a> {
+    fn new(schema: &'a Value) -> Self {
+        Self { root: Node::root(schema), compiled: OnceCell::new() }
+    }
+
+    fn validator(&self, node: &Node) -> Option<Validator> {
+        self.compiled.get_or_init(|| Schema::new(self.root.value).ok()).as_ref()?.part(&node.pointer)
+    }
 }
 
 /// What is known of a value: it is of one of `types`, and every one of `parts` accepts it.
@@ -97,46 +115,45 @@ impl<'a> Known<'a> {
     }
 
     fn each(&self, keyword: &'static str) -> impl Iterator<Item = &'a Value> {
-        self.parts.iter().filter_map(move |part| part.value.get(keyword))
+        self.parts.iter().filter_map(move |part| part.get(keyword))
     }
 
     fn member(&self, name: &str) -> Self {
         let fallback = |part: &Node<'a>| {
-            part.get("additionalProperties").filter(|_| part.value.get("patternProperties").is_none())
+            part.child("additionalProperties").filter(|_| part.value.get("patternProperties").is_none())
         };
         Self::of(self.parts.iter().filter_map(|part| part.property(name).or_else(|| fallback(part))).collect())
     }
 }
 
 struct Proof<'a> {
-    first: &'a Side<'a>,
-    second: &'a Side<'a>,
+    first: &'a Compared<'a>,
+    second: &'a Compared<'a>,
     /// Questions being answered, and those proved on the way. One that comes up again adds nothing.
     assumed: HashSet<String>,
-    /// The same as they came, because what was proved under an assumption falls with it.
+    /// `assumed` in the order of asking. When a question is refuted, so that it can no longer be assumed, everything
+    /// proved since it was asked is forgotten.
     order: Vec<String>,
-    /// With paths from the value in question.
-    refuted: HashMap<String, Vec<Gap>>,
+    /// The mismatches of each refuted question, with paths relative to the value that it was about.
+    refuted: HashMap<String, Vec<Mismatch>>,
     depth: usize,
     steps: u32,
 }
 
-fn gap(path: &str, reason: Reason) -> Gap {
-    Gap { path: path.into(), reason }
+fn mismatch(path: &str, reason: Reason) -> Mismatch {
+    Mismatch { path: path.into(), reason }
 }
 
-/// The pointers of those `parts` that are more than a reference to another.
-fn substantial<'n>(parts: &'n [Node]) -> Vec<&'n str> {
-    let is_link = |part: &Node| {
+/// The pointers of `parts`, leaving out those that only refer to another of them.
+fn pointers_without_aliases<'n>(parts: &'n [Node]) -> Vec<&'n str> {
+    let is_alias = |part: &Node| {
         part.value.as_object().is_some_and(|keywords| keywords.len() == 1)
-            && part.value["$ref"]
-                .as_str()
-                .is_some_and(|target| parts.iter().any(|other| Some(&*other.pointer) == target.strip_prefix('#')))
+            && part.target().is_some_and(|target| parts.iter().any(|other| other.pointer == target.pointer))
     };
-    parts.iter().filter(|part| !is_link(part)).map(|part| part.pointer.as_str()).collect()
+    parts.iter().filter(|part| !is_alias(part)).map(|part| part.pointer.as_str()).collect()
 }
 
-/// Exact for integers, which floats are not past 2^53.
+/// Compares integers as integers, because floats lose digits past 2^53.
 fn order(one: &Value, other: &Value) -> Option<Ordering> {
     let (one, other) = (one.as_number()?, other.as_number()?);
     match one.as_i128().zip(other.as_i128()) {
@@ -146,22 +163,32 @@ fn order(one: &Value, other: &Value) -> Option<Ordering> {
 }
 
 impl<'a> Proof<'a> {
-    fn gaps(&mut self, mut known: Known<'a>, wanted: &Node<'a>, path: &str) -> Vec<Gap> {
-        known.parts = self.first.parts(known.parts);
+    fn check(&mut self, mut known: Known<'a>, wanted: &Node<'a>, path: &str) -> Vec<Mismatch> {
+        known.parts = parts(known.parts);
         known.parts.sort_by(|one, other| one.pointer.cmp(&other.pointer));
-        known.types = known.parts.iter().fold(known.types, |types, part| types & Types::declared(part.value));
+        known.types = known.parts.iter().fold(known.types, |types, part| types & part.declared_types());
         if known.types == Types::NONE || known.parts.iter().any(|part| self.is_same(part.value, wanted.value)) {
             return Vec::new();
         }
         self.steps += 1;
-        if self.steps > MAX_STEPS || self.depth > DEEPEST {
-            return vec![gap(path, Reason::Undecided("anyOf"))];
+        if self.steps > MAX_STEPS || self.depth > MAX_DEPTH {
+            return vec![mismatch(path, Reason::Undecided("anyOf"))];
         }
-        let wanted_parts = self.second.parts(vec![wanted.clone()]);
-        let question =
-            format!("{:?}", (substantial(&known.parts), known.types, &known.decided, substantial(&wanted_parts)));
-        if let Some(gaps) = self.refuted.get(&question) {
-            return gaps.iter().map(|known| gap(&format!("{path}{}", known.path), known.reason.clone())).collect();
+        let wanted_parts = parts(vec![wanted.clone()]);
+        let question = format!(
+            "{:?}",
+            (
+                pointers_without_aliases(&known.parts),
+                known.types,
+                &known.decided,
+                pointers_without_aliases(&wanted_parts)
+            )
+        );
+        if let Some(mismatches) = self.refuted.get(&question) {
+            return mismatches
+                .iter()
+                .map(|known| mismatch(&format!("{path}{}", known.path), known.reason.clone()))
+                .collect();
         }
         if !self.assumed.insert(question.clone()) {
             return Vec::new();
@@ -175,24 +202,27 @@ impl<'a> Proof<'a> {
         });
         self.depth -= 1;
         if !found.is_empty() {
-            for fallen in self.order.drain(start..) {
-                self.assumed.remove(&fallen);
+            for unproved in self.order.drain(start..) {
+                self.assumed.remove(&unproved);
             }
-            // Outputs judge a forbidden property unlike any other gap, so neither sort may crowd out the other.
-            let sorts = [false, true].into_iter().flat_map(|is_forbidden| {
+            // In an output, a forbidden property has the opposite effect of other mismatches, so keep some of each kind.
+            let some_of_each_kind = [false, true].into_iter().flat_map(|is_forbidden| {
                 found
                     .iter()
-                    .filter(move |gap| matches!(gap.reason, Reason::Forbidden) == is_forbidden)
-                    .take(MAX_REPEATED_GAPS)
+                    .filter(move |mismatch| matches!(mismatch.reason, Reason::Forbidden) == is_forbidden)
+                    .take(MAX_REPEATED_MISMATCHES)
             });
-            self.refuted.insert(question, sorts.map(|it| gap(&it.path[path.len()..], it.reason.clone())).collect());
+            self.refuted.insert(
+                question,
+                some_of_each_kind.map(|kept| mismatch(&kept.path[path.len()..], kept.reason.clone())).collect(),
+            );
         }
         found
     }
 
     /// Where the values can be listed, each is simply tried.
-    fn by_listing(&self, known: &Known<'a>, wanted: &Node<'a>, path: &str) -> Option<Vec<Gap>> {
-        let values = known.parts.iter().find_map(Node::values)?;
+    fn by_listing(&self, known: &Known<'a>, wanted: &Node<'a>, path: &str) -> Option<Vec<Mismatch>> {
+        let values = known.parts.iter().find_map(listed_values)?;
         let (firsts, second) = (
             known.parts.iter().filter_map(|part| self.first.validator(part)).collect::<Vec<_>>(),
             self.second.validator(wanted)?,
@@ -203,13 +233,13 @@ impl<'a> Proof<'a> {
         Some(
             possible
                 .filter(|value| !second.is_valid(value))
-                .map(|value| gap(path, Reason::Value(value.clone())))
+                .map(|value| mismatch(path, Reason::Value(value.clone())))
                 .collect(),
         )
     }
 
     /// Takes each branch of one of the first schema's unions in turn.
-    fn by_cases(&mut self, known: &Known<'a>, wanted: &Node<'a>, path: &str) -> Option<Vec<Gap>> {
+    fn by_cases(&mut self, known: &Known<'a>, wanted: &Node<'a>, path: &str) -> Option<Vec<Mismatch>> {
         let mut unions = known.parts.iter().flat_map(|part| {
             ["anyOf", "oneOf"].map(|keyword| (child_pointer(&part.pointer, keyword), part.list(keyword)))
         });
@@ -220,16 +250,16 @@ impl<'a> Proof<'a> {
             types: known.types,
             decided: [known.decided.clone(), vec![pointer.clone()]].concat(),
         };
-        Some(branches.into_iter().flat_map(|branch| self.gaps(case(branch), wanted, path)).collect())
+        Some(branches.into_iter().flat_map(|branch| self.check(case(branch), wanted, path)).collect())
     }
 
-    fn by_keywords(&mut self, known: &Known<'a>, wanted: &Node<'a>, path: &str) -> Vec<Gap> {
+    fn by_keywords(&mut self, known: &Known<'a>, wanted: &Node<'a>, path: &str) -> Vec<Mismatch> {
         let (schema, types) = (wanted.value, known.types);
         let unmet = |keyword: &'static str| {
             if keyword == "pattern" && known.each(keyword).next().is_some() {
-                return gap(path, Reason::Undecided(keyword));
+                return mismatch(path, Reason::Undecided(keyword));
             }
-            gap(
+            mismatch(
                 path,
                 Reason::Keyword(
                     keyword,
@@ -239,7 +269,7 @@ impl<'a> Proof<'a> {
             )
         };
         if *schema == false {
-            return vec![gap(path, Reason::Nothing)];
+            return vec![mismatch(path, Reason::Nothing)];
         }
         let mut found = Vec::new();
         let mut demand = |keyword, applies_to: Types, is_met: &dyn Fn(&Value) -> bool| {
@@ -264,7 +294,7 @@ impl<'a> Proof<'a> {
             };
             known.each("multipleOf").any(divides) || (!types.has(Types::FRACTION) && divides(&1.into()))
         });
-        for (applies_to, least, most) in COUNTS {
+        for (applies_to, least, most) in SIZE_LIMITS {
             demand(least, applies_to, &|limit| {
                 *limit == 0 || known.each(least).any(|other| other.as_f64() >= limit.as_f64())
             });
@@ -298,20 +328,20 @@ impl<'a> Proof<'a> {
                 .any(|part| group.iter().all(|keyword| self.is_same(&part.value[keyword], &schema[keyword])))
         };
         let opaque = OPAQUE.iter().filter(|(applies_to, group)| {
-            let changes_meaning = self.first.is_old_draft != self.second.is_old_draft
+            let changes_meaning = self.dialects_differ()
                 && group.iter().any(|keyword| schema.get(keyword).is_some() && NOT_IN_EVERY_DRAFT.contains(keyword));
             types.has(*applies_to) && schema.get(group[0]).is_some() && (changes_meaning || !is_shared(group))
         });
         let unevaluated = ["unevaluatedProperties", "unevaluatedItems"]
             .into_iter()
             .filter(|keyword| schema.get(keyword).is_some_and(|rest| *rest != true));
-        let dangling = schema.get("$ref").filter(|_| resolve(self.second.root, schema).is_none()).map(|_| "$ref");
+        let dangling = schema.get("$ref").filter(|_| wanted.target().is_none()).map(|_| "$ref");
         found.extend(
             opaque
                 .map(|(_, group)| group[0])
                 .chain(unevaluated)
                 .chain(dangling)
-                .map(|keyword| gap(path, Reason::Undecided(keyword))),
+                .map(|keyword| mismatch(path, Reason::Undecided(keyword))),
         );
 
         for keyword in ["anyOf", "oneOf"].into_iter().filter(|keyword| schema.get(keyword).is_some()) {
@@ -329,49 +359,52 @@ impl<'a> Proof<'a> {
     }
 
     /// The values of each type must all fit one branch.
-    fn union(&mut self, known: &Known<'a>, wanted: &Node<'a>, keyword: &'static str, path: &str) -> Vec<Gap> {
+    fn union(&mut self, known: &Known<'a>, wanted: &Node<'a>, keyword: &'static str, path: &str) -> Vec<Mismatch> {
         let branches = wanted.list(keyword);
-        let overlaps = |(index, one)| branches[..index].iter().any(|other| !self.second.are_disjoint(one, other, true));
+        let overlaps = |(index, one)| branches[..index].iter().any(|other| !are_disjoint(one, other, true));
         if keyword == "oneOf" && branches.iter().enumerate().any(overlaps) {
-            return vec![gap(path, Reason::Undecided(keyword))];
+            return vec![mismatch(path, Reason::Undecided(keyword))];
         }
         let mut found = Vec::new();
         for types in EACH_TYPE.into_iter().filter(|&types| known.types.has(types)) {
-            let mut nearest: Option<Vec<Gap>> = None;
-            for branch in branches.iter().filter(|branch| Types::allowed(self.second.root, branch.value).has(types)) {
+            let mut nearest: Option<Vec<Mismatch>> = None;
+            for branch in branches.iter().filter(|branch| branch.allowed_types().has(types)) {
                 if nearest.as_ref().is_none_or(|nearest| !nearest.is_empty()) {
-                    let gaps = self.gaps(Known { types, ..known.clone() }, branch, path);
-                    nearest = nearest.filter(|nearest| nearest.len() <= gaps.len()).or(Some(gaps));
+                    let mismatches = self.check(Known { types, ..known.clone() }, branch, path);
+                    nearest = nearest.filter(|nearest| nearest.len() <= mismatches.len()).or(Some(mismatches));
                 }
             }
             let before = known.each(keyword).chain(known.each("type")).next().cloned().unwrap_or_default();
-            found.extend(
-                nearest.unwrap_or_else(|| {
-                    vec![gap(path, Reason::Keyword(keyword, before, wanted.value[keyword].clone()))]
-                }),
-            );
+            found.extend(nearest.unwrap_or_else(|| {
+                vec![mismatch(path, Reason::Keyword(keyword, before, wanted.value[keyword].clone()))]
+            }));
         }
         found
     }
 
-    fn object(&mut self, known: &Known<'a>, wanted: &Node<'a>, path: &str) -> Vec<Gap> {
-        let required = wanted.value["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let newly_required = required.filter(|name| !known.parts.iter().any(|part| part.requires(name)));
-        let mut found: Vec<_> = newly_required.map(|name| gap(&child_pointer(path, name), Reason::Required)).collect();
-        for (name, property) in wanted.names().filter_map(|name| Some((name, wanted.property(name)?))) {
+    fn object(&mut self, known: &Known<'a>, wanted: &Node<'a>, path: &str) -> Vec<Mismatch> {
+        let newly_required = wanted.required().filter(|name| !known.parts.iter().any(|part| part.requires(name)));
+        let mut found: Vec<_> =
+            newly_required.map(|name| mismatch(&child_pointer(path, name), Reason::Required)).collect();
+        for (name, property) in wanted.named("properties") {
             let (path, is_described) =
                 (child_pointer(path, name), known.parts.iter().any(|part| part.property(name).is_some()));
-            let gaps = self.gaps(known.member(name), &property, &path);
-            found.extend(if is_described || gaps.is_empty() { gaps } else { vec![gap(&path, Reason::Declared)] });
+            let mismatches = self.check(known.member(name), &property, &path);
+            found.extend(if is_described || mismatches.is_empty() {
+                mismatches
+            } else {
+                vec![mismatch(&path, Reason::Declared)]
+            });
         }
-        if let Some(others) = wanted.get("additionalProperties") {
-            for name in known.parts.iter().flat_map(Node::names).filter(|name| wanted.property(name).is_none()) {
+        if let Some(others) = wanted.child("additionalProperties") {
+            for name in known.parts.iter().flat_map(Node::property_names).filter(|name| wanted.property(name).is_none())
+            {
                 let path = child_pointer(path, name);
-                let gaps = self.gaps(known.member(name), &others, &path);
-                found.extend(if *others.value == false && !gaps.is_empty() {
-                    vec![gap(&path, Reason::Forbidden)]
+                let mismatches = self.check(known.member(name), &others, &path);
+                found.extend(if *others.value == false && !mismatches.is_empty() {
+                    vec![mismatch(&path, Reason::Forbidden)]
                 } else {
-                    gaps
+                    mismatches
                 });
             }
             let covers_the_rest = |part: &&Node| {
@@ -383,30 +416,30 @@ impl<'a> Proof<'a> {
                 .parts
                 .iter()
                 .filter(covers_the_rest)
-                .filter_map(|part| part.get("additionalProperties"))
+                .filter_map(|part| part.child("additionalProperties"))
                 .collect();
-            found.extend(self.gaps(Known::of(rest), &others, &format!("{path}/*")));
+            found.extend(self.check(Known::of(rest), &others, &format!("{path}/*")));
         }
-        if let Some(names) = wanted.get("propertyNames") {
+        if let Some(names) = wanted.child("propertyNames") {
             let known = Known {
                 types: Types::STRING,
-                ..Known::of(known.parts.iter().filter_map(|part| part.get("propertyNames")).collect())
+                ..Known::of(known.parts.iter().filter_map(|part| part.child("propertyNames")).collect())
             };
-            found.extend(self.gaps(known, &names, &format!("{path}/*")));
+            found.extend(self.check(known, &names, &format!("{path}/*")));
         }
         found
     }
 
-    fn array(&mut self, known: &Known<'a>, wanted: &Node<'a>, path: &str) -> Vec<Gap> {
-        let (firsts, second): (Vec<_>, _) =
-            (known.parts.iter().map(|part| self.first.items(part)).collect(), self.second.items(wanted));
+    fn array(&mut self, known: &Known<'a>, wanted: &Node<'a>, path: &str) -> Vec<Mismatch> {
+        let firsts: Vec<_> = known.parts.iter().map(Node::items).collect();
+        let second = wanted.items();
         let longest = firsts.iter().chain([&second]).map(|(leading, _)| leading.len()).max().unwrap_or(0);
         let at = |(leading, rest): &(Vec<Node<'a>>, Option<Node<'a>>), index: usize| {
             leading.get(index).or(rest.as_ref()).cloned()
         };
         let item = |index| {
             let path = if index == longest { format!("{path}/[]") } else { format!("{path}/{index}") };
-            Some(self.gaps(
+            Some(self.check(
                 Known::of(firsts.iter().filter_map(|items| at(items, index)).collect()),
                 &at(&second, index)?,
                 &path,
@@ -419,36 +452,40 @@ impl<'a> Proof<'a> {
         let (Some(first), Some(mut unmatched)) = (first.as_array(), second.as_array().map(Vec::from_iter)) else {
             return false;
         };
-        let mut take_twin =
+        let mut take_equal =
             |one| unmatched.iter().position(|other| self.is_same(one, other)).map(|at| unmatched.remove(at));
-        first.iter().all(|one| take_twin(one).is_some()) && unmatched.is_empty()
+        first.iter().all(|one| take_equal(one).is_some()) && unmatched.is_empty()
     }
 
-    /// Equal to the letter, and so is everything that they refer to.
+    /// Whether one schema is of draft 7 or older, and the other is newer.
+    fn dialects_differ(&self) -> bool {
+        (self.first.root.dialect() <= Draft::Draft7) != (self.second.root.dialect() <= Draft::Draft7)
+    }
+
+    /// Whether two parts of the schemas are equal, and so is everything that they refer to.
     fn is_same(&self, first: &Value, second: &Value) -> bool {
-        let (mut unchecked, mut seen) = (vec![first], HashSet::new());
-        if first != second
-            || (self.first.is_old_draft != self.second.is_old_draft
-                && NOT_IN_EVERY_DRAFT.iter().any(|word| first.to_string().contains(word)))
-        {
+        let depends_on_dialect = || NOT_IN_EVERY_DRAFT.iter().any(|word| first.to_string().contains(word));
+        if first != second || (self.dialects_differ() && depends_on_dialect()) {
             return false;
         }
-        while let Some(value) = unchecked.pop() {
-            if value["$ref"].is_string() {
-                match (resolve(self.first.root, value), resolve(self.second.root, value)) {
-                    (Some((pointer, one)), Some((_, other))) if one == other => {
-                        unchecked.extend(seen.insert(pointer).then_some(one))
+        let (mut unchecked, mut seen) = (vec![(first, second)], HashSet::new());
+        while let Some((first, second)) = unchecked.pop() {
+            if first["$ref"].is_string() {
+                match (self.first.root.target_of(first), self.second.root.target_of(second)) {
+                    (Some(one), Some(other)) if one.value == other.value => {
+                        if seen.insert((one.pointer, other.pointer)) {
+                            unchecked.push((one.value, other.value));
+                        }
                     }
-                    _ => return self.first.root == self.second.root,
+                    (Some(_), Some(_)) => return false,
+                    _ => return self.first.root.value == self.second.root.value,
                 }
             }
-            unchecked.extend(
-                value
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .chain(value.as_object().into_iter().flat_map(|map| map.values())),
-            );
+            match (first, second) {
+                (Value::Array(first), Value::Array(second)) => unchecked.extend(first.iter().zip(second)),
+                (Value::Object(first), _) => unchecked.extend(first.iter().map(|(key, child)| (child, &second[key]))),
+                _ => {}
+            }
         }
         true
     }

@@ -1,10 +1,10 @@
 //! Compares two contracts, without building either.
 
+mod annotations;
+mod conjunction;
 mod entries;
 mod inclusion;
-mod places;
 mod schemas;
-mod side;
 pub mod sources;
 
 use semver::Version;

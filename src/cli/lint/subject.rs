@@ -3,26 +3,9 @@
 use super::Client;
 use crate::document::{Document, child_pointer};
 use crate::package::project::Project;
-use mcp_tools_runtime::schema::Schema;
+use mcp_tools_runtime::schema::{Child, Node, Schema, filter_entries};
 use serde_json::Value;
 use std::cell::OnceCell;
-
-const ONE_SCHEMA: [&str; 12] = [
-    "additionalItems",
-    "additionalProperties",
-    "contains",
-    "contentSchema",
-    "else",
-    "if",
-    "items",
-    "not",
-    "propertyNames",
-    "then",
-    "unevaluatedItems",
-    "unevaluatedProperties",
-];
-const SCHEMA_LISTS: [&str; 5] = ["allOf", "anyOf", "items", "oneOf", "prefixItems"];
-const SCHEMA_MAPS: [&str; 5] = ["$defs", "definitions", "dependentSchemas", "patternProperties", "properties"];
 
 pub struct Subject<'a> {
     pub document: &'a Document,
@@ -48,21 +31,24 @@ pub struct Root<'a> {
     pub is_input: bool,
     pub pointer: String,
     pub value: &'a Value,
-    /// The root first.
-    pub nodes: Vec<Node<'a>>,
+    /// The root and all its subschemas, the root first.
+    pub nodes: Vec<Subschema<'a>>,
     compiled: OnceCell<Result<Schema, Box<jsonschema::ValidationError<'static>>>>,
 }
 
-pub struct Node<'a> {
+/// A schema or a part of one, and the role that it has in its root.
+pub struct Subschema<'a> {
+    /// The pointer in the document.
     pub pointer: String,
     pub value: &'a Value,
+    pub schema: Node<'a>,
     /// The keyword that holds this schema; empty for the root.
-    pub keyword: &'static str,
+    pub keyword: &'a str,
     /// Its name, if it is a property's schema.
     pub property: Option<&'a str>,
-    /// How many properties lie on the way to it.
+    /// How many levels of properties it is below the root.
     pub depth: usize,
-    /// It adds to, or tests, a value that a schema above it describes.
+    /// It only adds constraints or a condition to a value that an enclosing schema describes, as `allOf` and `if` do.
     pub is_fragment: bool,
 }
 
@@ -88,7 +74,25 @@ impl<'a> Entry<'a> {
     }
 }
 
-impl Node<'_> {
+impl<'a> Subschema<'a> {
+    fn below(&self, Child { keyword, name, node }: Child<'a>) -> Self {
+        let property = name.filter(|_| keyword == "properties");
+        let adds_to_parent = match keyword {
+            "anyOf" | "oneOf" => self.has("properties") || self.has("items"),
+            "allOf" | "not" | "if" | "then" | "else" | "dependencies" | "dependentSchemas" | "contains" => true,
+            _ => false,
+        };
+        Self {
+            pointer: format!("{}{}", self.pointer, &node.pointer[self.schema.pointer.len()..]),
+            value: node.value,
+            schema: node,
+            keyword,
+            property,
+            depth: self.depth + usize::from(property.is_some()),
+            is_fragment: self.is_fragment || adds_to_parent,
+        }
+    }
+
     pub fn at(&self, key: &str) -> String {
         child_pointer(&self.pointer, key)
     }
@@ -103,19 +107,39 @@ impl Node<'_> {
     }
 }
 
-impl Root<'_> {
+impl<'a> Root<'a> {
+    fn new(tool: &Entry<'a>, key: &str) -> Self {
+        let (pointer, value) = (tool.at(key), &tool.value[key]);
+        let schema = Node::root(value);
+        let mut unvisited = vec![Subschema {
+            pointer: pointer.clone(),
+            value,
+            schema,
+            keyword: "",
+            property: None,
+            depth: 0,
+            is_fragment: false,
+        }];
+        let mut nodes = Vec::new();
+        while let Some(node) = unvisited.pop() {
+            unvisited.extend(node.schema.children().into_iter().rev().map(|child| node.below(child)));
+            nodes.push(node);
+        }
+        Self { tool: tool.clone(), is_input: key == "inputSchema", pointer, value, nodes, compiled: OnceCell::new() }
+    }
+
     pub fn compiled(&self) -> Result<&Schema, &jsonschema::ValidationError<'static>> {
         self.compiled.get_or_init(|| Schema::new(self.value)).as_ref().map_err(AsRef::as_ref)
     }
 
-    /// Those of `values` that `node` refuses, by index, each with the reason.
-    pub fn refusals<'v>(&self, node: &Node, values: impl IntoIterator<Item = &'v Value>) -> Vec<(usize, String)> {
+    /// The index of each of `values` that `node` refuses, with the reason.
+    pub fn refusals<'v>(&self, node: &Subschema, values: impl IntoIterator<Item = &'v Value>) -> Vec<(usize, String)> {
         let validator = self.compiled().ok().and_then(|schema| {
             // Compiling a part in place takes time in proportion to the whole schema, and only references need it.
             if has_reference(node.value) {
-                return schema.part(&node.pointer[self.pointer.len()..]);
+                return schema.part(&node.schema.pointer);
             }
-            let draft = jsonschema::Draft::default().detect(self.value);
+            let draft = node.schema.dialect();
             jsonschema::options().with_draft(draft).should_validate_formats(false).build(node.value).ok()
         });
         let refusal = |(index, value)| Some((index, validator.as_ref()?.validate(value).err()?.to_string()));
@@ -132,22 +156,8 @@ impl<'a> Subject<'a> {
         };
         let tools: Vec<Entry> = entries("tools");
         let roots = tools.iter().flat_map(|tool| [(tool, "inputSchema"), (tool, "outputSchema")]);
-        let schemas = roots.filter(|(tool, key)| tool.value[key].is_object()).map(|(tool, key)| {
-            let (pointer, value, mut nodes) = (tool.at(key), &tool.value[key], Vec::new());
-            collect(
-                Node { pointer: pointer.clone(), value, keyword: "", property: None, depth: 0, is_fragment: false },
-                &mut nodes,
-            );
-            Root {
-                tool: tool.clone(),
-                is_input: key == "inputSchema",
-                pointer,
-                value,
-                nodes,
-                compiled: OnceCell::new(),
-            }
-        });
-        let schemas = schemas.collect();
+        let schemas =
+            roots.filter(|(tool, key)| tool.value[key].is_object()).map(|(tool, key)| Root::new(tool, key)).collect();
         Self {
             document,
             value,
@@ -168,11 +178,11 @@ impl<'a> Subject<'a> {
         self.schemas.iter().filter(|root| root.is_input)
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = (&Root<'a>, &Node<'a>)> {
+    pub fn nodes(&self) -> impl Iterator<Item = (&Root<'a>, &Subschema<'a>)> {
         self.schemas.iter().flat_map(|root| root.nodes.iter().map(move |node| (root, node)))
     }
 
-    pub fn input_nodes(&self) -> impl Iterator<Item = &Node<'a>> {
+    pub fn input_nodes(&self) -> impl Iterator<Item = &Subschema<'a>> {
         self.inputs().flat_map(|root| &root.nodes)
     }
 
@@ -191,15 +201,18 @@ impl<'a> Subject<'a> {
         fn walk(value: &Value, pointer: &dyn Fn() -> String, visit: &mut dyn FnMut(&dyn Fn() -> String, &str)) {
             match value {
                 Value::String(text) => visit(pointer, text),
-                Value::Array(items) => items
-                    .iter()
-                    .enumerate()
-                    .for_each(|(index, item)| walk(item, &|| format!("{}/{index}", pointer()), visit)),
-                Value::Object(map) => map.iter().for_each(|(key, child)| {
-                    let pointer = || child_pointer(&pointer(), key);
-                    visit(&pointer, key);
-                    walk(child, &pointer, visit);
-                }),
+                Value::Array(items) => {
+                    for (index, item) in items.iter().enumerate() {
+                        walk(item, &|| format!("{}/{index}", pointer()), visit);
+                    }
+                }
+                Value::Object(map) => {
+                    for (key, child) in map {
+                        let pointer = || child_pointer(&pointer(), key);
+                        visit(&pointer, key);
+                        walk(child, &pointer, visit);
+                    }
+                }
                 _ => {}
             }
         }
@@ -208,37 +221,6 @@ impl<'a> Subject<'a> {
 
     pub fn targets(&self, client: Client) -> bool {
         self.clients.contains(&client)
-    }
-}
-
-fn collect<'a>(node: Node<'a>, nodes: &mut Vec<Node<'a>>) {
-    let (pointer, value, depth, in_fragment) = (node.pointer.clone(), node.value, node.depth, node.is_fragment);
-    nodes.push(node);
-    let mut child = |keyword: &'static str, step: Option<&str>, name: Option<&'a str>, child: &'a Value| {
-        let holder = child_pointer(&pointer, keyword);
-        let property = name.filter(|_| keyword == "properties");
-        let adds_to_parent = match keyword {
-            "anyOf" | "oneOf" => value.get("properties").is_some() || value.get("items").is_some(),
-            _ => ["allOf", "not", "if", "then", "else", "dependentSchemas", "contains"].contains(&keyword),
-        };
-        let pointer = step.map_or(holder.clone(), |step| child_pointer(&holder, step));
-        let (depth, is_fragment) = (depth + usize::from(property.is_some()), in_fragment || adds_to_parent);
-        if child.is_object() || child.is_boolean() {
-            collect(Node { pointer, value: child, keyword, property, depth, is_fragment }, nodes);
-        }
-    };
-    for (key, held) in value.as_object().into_iter().flatten() {
-        let among = |keywords: &[&'static str]| keywords.iter().copied().find(|keyword| keyword == key);
-        match (held, among(&SCHEMA_LISTS), among(&SCHEMA_MAPS), among(&ONE_SCHEMA)) {
-            (Value::Array(items), Some(keyword), ..) => {
-                items.iter().enumerate().for_each(|(index, item)| child(keyword, Some(&index.to_string()), None, item));
-            }
-            (Value::Object(map), _, Some(keyword), _) => {
-                map.iter().for_each(|(name, item)| child(keyword, Some(name), Some(name), item))
-            }
-            (.., Some(keyword)) => child(keyword, None, None, held),
-            _ => {}
-        }
     }
 }
 
@@ -254,21 +236,5 @@ fn has_reference(value: &Value) -> bool {
 
 /// Many servers write `null` for what they leave out. Only where a value is data does it mean something.
 pub fn without_nulls(value: &Value) -> Value {
-    fn strip(value: &Value, keys_are_names: bool) -> Value {
-        let kept = |(key, child): (&String, &Value)| {
-            let child = match if keys_are_names { "" } else { key.as_str() } {
-                "const" => child.clone(),
-                _ if child.is_null() => return None,
-                "default" | "enum" | "examples" => child.clone(),
-                keyword => strip(child, SCHEMA_MAPS.contains(&keyword)),
-            };
-            Some((key.clone(), child))
-        };
-        match value {
-            Value::Array(items) => items.iter().map(|item| strip(item, false)).collect(),
-            Value::Object(map) => map.iter().filter_map(kept).collect(),
-            other => other.clone(),
-        }
-    }
-    strip(value, false)
+    filter_entries(value, |keyword, value| !value.is_null() || keyword == Some("const"))
 }

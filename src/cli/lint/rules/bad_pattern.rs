@@ -1,5 +1,5 @@
 use crate::document::child_pointer;
-use crate::lint::subject::Node;
+use crate::lint::subject::Subschema;
 use crate::lint::{Level, Report, Rule, Subject};
 use mcp_tools_runtime::schema::Schema;
 use serde_json::json;
@@ -22,7 +22,7 @@ fn check(subject: &Subject, report: &mut Report) {
     }
 }
 
-pub(super) fn problems<'a>(node: &Node<'a>) -> Vec<(String, &'a str)> {
+pub(super) fn problems<'a>(node: &Subschema<'a>) -> Vec<(String, &'a str)> {
     let keys = node.value["patternProperties"].as_object().into_iter().flatten();
     let keys = keys.map(|(key, _)| (child_pointer(&node.at("patternProperties"), key), key.as_str()));
     let patterns = keys.chain(node.value["pattern"].as_str().map(|pattern| (node.at("pattern"), pattern)));

@@ -1,4 +1,4 @@
-use crate::lint::subject::Node;
+use crate::lint::subject::Subschema;
 use crate::lint::{Level, Report, Rule, Subject};
 
 pub const RULE: Rule = Rule { name: "open-nested-object", level: Level::Warn, clients: &[], docs: DOCS, check };
@@ -13,7 +13,8 @@ fn check(subject: &Subject, report: &mut Report) {
     for root in subject.inputs() {
         // Closing a definition would break a schema that extends it.
         let extends = root.nodes.iter().any(|node| node.value["allOf"].as_array().is_some_and(|parts| parts.len() > 1));
-        let is_partial = |node: &Node| node.is_fragment || (extends && matches!(node.keyword, "$defs" | "definitions"));
+        let is_partial =
+            |node: &Subschema| node.is_fragment || (extends && matches!(node.keyword, "$defs" | "definitions"));
         for node in root.nodes.iter().skip(1).filter(|node| !is_partial(node)) {
             if node.value["properties"].as_object().is_some_and(|properties| !properties.is_empty())
                 && can_be_closed(node)
@@ -27,7 +28,7 @@ fn check(subject: &Subject, report: &mut Report) {
 }
 
 /// Whether the node is silent about other keys, and names all of its own.
-pub(super) fn can_be_closed(node: &Node) -> bool {
+pub(super) fn can_be_closed(node: &Subschema) -> bool {
     let others =
         ["additionalProperties", "unevaluatedProperties", "$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"];
     let mut required = node.value["required"].as_array().into_iter().flatten().filter_map(|name| name.as_str());

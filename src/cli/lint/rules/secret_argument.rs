@@ -14,9 +14,9 @@ fn check(subject: &Subject, report: &mut Report) {
     let secret = crate::util::regex!(
         r"(?:^|_)(?:password|passwd|passphrase|api_?key|api_secret|client_secret|secret_key|secret_access_key|private_key|(?:access|auth|bearer|refresh|api|bot|github|gitlab|slack)_token)$|^secret$"
     );
-    for (root, node) in subject.nodes().filter(|(root, node)| root.is_input && !node.has("enum")) {
+    for node in subject.input_nodes().filter(|node| !node.has("enum")) {
         if let Some(name) = node.property.filter(|name| secret.is_match(&snake_case(name)))
-            && Types::allowed(root.value, node.value).has(Types::STRING)
+            && node.schema.allowed_types().has(Types::STRING)
         {
             report
                 .at(&node.pointer, format!("the argument `{name}` looks like a secret"))

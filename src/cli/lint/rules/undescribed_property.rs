@@ -1,6 +1,5 @@
 use crate::lint::{Level, Report, Rule, Subject};
-use mcp_tools_runtime::schema::resolve;
-use serde_json::Value;
+use mcp_tools_runtime::schema::Node;
 
 pub const RULE: Rule = Rule { name: "undescribed-property", level: Level::Warn, clients: &[], docs: DOCS, check };
 
@@ -12,14 +11,8 @@ branch counts.";
 
 fn check(subject: &Subject, report: &mut Report) {
     for root in subject.inputs() {
-        let is_described = |schema: &Value| {
-            let mut forms = [schema].into_iter().chain(resolve(root.value, schema).map(|(_, target)| target));
-            forms.any(|form| form["description"].as_str().is_some_and(|text| !text.trim().is_empty()))
-        };
-        for (name, schema) in root.value["properties"].as_object().into_iter().flatten() {
-            let mut branches =
-                ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten();
-            if !is_described(schema) && !branches.any(is_described) {
+        for (name, schema) in root.nodes[0].schema.named("properties") {
+            if !is_described(&schema) && !schema.branches().iter().any(is_described) {
                 let pointer = crate::document::child_pointer(&root.nodes[0].at("properties"), name);
                 report
                     .at(pointer, format!("the argument `{name}` of `{}` has no description", root.tool.name()))
@@ -27,4 +20,9 @@ fn check(subject: &Subject, report: &mut Report) {
             }
         }
     }
+}
+
+fn is_described(schema: &Node) -> bool {
+    let has_text = |node: &Node| node["description"].as_str().is_some_and(|text| !text.trim().is_empty());
+    has_text(schema) || schema.target().is_some_and(|target| has_text(&target))
 }

@@ -1,6 +1,5 @@
-use crate::lint::subject::{Node, Root};
+use crate::lint::subject::{Root, Subschema};
 use crate::lint::{Level, Report, Rule, Subject};
-use mcp_tools_runtime::schema::resolve;
 
 pub const RULE: Rule = Rule { name: "unresolved-ref", level: Level::Error, clients: &[], docs: DOCS, check };
 
@@ -19,12 +18,10 @@ fn check(subject: &Subject, report: &mut Report) {
     }
 }
 
-pub(super) fn problem(root: &Root, node: &Node) -> Option<String> {
+pub(super) fn problem(root: &Root, node: &Subschema) -> Option<String> {
     let reference = node.value["$ref"].as_str()?;
-    // With `$id` a reference can be resolved in ways that only the validator knows.
-    if resolve(root.value, node.value).is_some()
-        || (root.compiled().is_ok() && root.nodes.iter().any(|other| other.has("$id")))
-    {
+    // In a schema with an `$id`, trust the validator: it also knows the meta-schemas, and skips unused definitions.
+    if node.schema.target().is_some() || (root.compiled().is_ok() && root.nodes.iter().any(|other| other.has("$id"))) {
         return None;
     }
     Some(format!(

@@ -1,12 +1,14 @@
-//! Seeded arguments that a schema accepts, drawn from its edges.
+//! Seeded arguments that a schema accepts, drawn from its boundary values.
 
 use fastrand::Rng;
-use mcp_tools_runtime::schema::{Schema, Types, resolve};
+use mcp_tools_runtime::schema::{Node, Schema, Types};
 use serde_json::{Map, Value, json};
 
 const TRIES_PER_CALL: usize = 50;
-const DEEPEST: usize = 6;
-const LONGEST: u64 = 10_000;
+const MAX_OPTIONAL_DEPTH: usize = 6;
+const MAX_LENGTH: u64 = 10_000;
+/// The largest integer that JavaScript holds exactly.
+const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 const TEXTS: [&str; 12] = [
     "",
     " ",
@@ -21,41 +23,29 @@ const TEXTS: [&str; 12] = [
     "\"quoted\" 'text' \\",
     "%s {0} <b>",
 ];
-const NUMBERS: [f64; 12] = [
-    0.0,
-    1.0,
-    -1.0,
-    2.0,
-    0.5,
-    -0.1,
-    255.0,
-    65_536.0,
-    2_147_483_648.0,
-    -9_007_199_254_740_991.0,
-    9_007_199_254_740_991.0,
-    1e100,
-];
+const NUMBERS: [f64; 12] =
+    [0.0, 1.0, -1.0, 2.0, 0.5, -0.1, 255.0, 65_536.0, 2_147_483_648.0, -MAX_SAFE_INTEGER, MAX_SAFE_INTEGER, 1e100];
 
 /// Up to `count` different sets of arguments. A schema with few valid ones, or a strict pattern, gives fewer.
 pub fn arguments(schema: &Value, count: usize, seed: u64) -> Vec<Value> {
     let Ok(compiled) = Schema::new(schema) else { return Vec::new() };
-    let (mut generator, mut seen) =
-        (Generator { root: schema, random: Rng::with_seed(seed) }, std::collections::HashSet::new());
-    let candidates = (0..count.saturating_mul(TRIES_PER_CALL)).map(|_| generator.value(schema, 0));
+    let root = Node::root(schema);
+    let mut generator = Generator { random: Rng::with_seed(seed) };
+    let mut seen = std::collections::HashSet::new();
+    let candidates = (0..count.saturating_mul(TRIES_PER_CALL)).map(|_| generator.value(&root, 0));
     candidates
         .filter(|candidate| compiled.problems(candidate).is_empty() && seen.insert(candidate.to_string()))
         .take(count)
         .collect()
 }
 
-struct Generator<'a> {
-    root: &'a Value,
+struct Generator {
     random: Rng,
 }
 
-impl Generator<'_> {
-    fn value(&mut self, schema: &Value, depth: usize) -> Value {
-        if depth > 4 * DEEPEST {
+impl Generator {
+    fn value(&mut self, schema: &Node, depth: usize) -> Value {
+        if depth > 4 * MAX_OPTIONAL_DEPTH {
             return Value::Null;
         }
         let suggested = schema["examples"].as_array().into_iter().flatten().chain(schema.get("default"));
@@ -71,14 +61,12 @@ impl Generator<'_> {
         if let Some(value) = self.random.choice(listed) {
             return value.clone();
         }
-        let branches =
-            ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten();
-        let inner: Vec<_> = branches.chain(resolve(self.root, schema).map(|(_, target)| target)).collect();
+        let inner: Vec<_> = schema.branches().into_iter().chain(schema.target()).collect();
         if let Some(inner) = self.random.choice(inner).filter(|_| schema.get("properties").is_none()) {
-            return self.value(inner, depth + 1);
+            return self.value(&inner, depth + 1);
         }
         let kinds = [Types::NULL, Types::BOOLEAN, Types::NUMBER, Types::STRING, Types::ARRAY, Types::OBJECT];
-        let allowed = Types::declared(schema);
+        let allowed = schema.declared_types();
         match self.random.choice(kinds.into_iter().filter(|&kind| allowed.has(kind)).collect::<Vec<_>>()) {
             Some(Types::BOOLEAN) => self.random.bool().into(),
             Some(Types::NUMBER) => self.number(schema, !allowed.has(Types::FRACTION)),
@@ -86,38 +74,40 @@ impl Generator<'_> {
                 "x".repeat(self.length(schema, "minLength", "maxLength")).into()
             }
             Some(Types::STRING) => self.random.choice(TEXTS).into(),
-            Some(Types::ARRAY) => {
-                let length = self
-                    .length(schema, "minItems", "maxItems")
-                    .min(if depth <= 1 && !schema["items"]["properties"].is_object() { 2000 } else { 3 });
-                (0..length)
-                    .map(|index| self.value(schema["prefixItems"].get(index).unwrap_or(&schema["items"]), depth + 1))
-                    .collect()
-            }
+            Some(Types::ARRAY) => self.array(schema, depth),
             Some(Types::OBJECT) => self.object(schema, depth).into(),
             _ => Value::Null,
         }
     }
 
-    fn object(&mut self, schema: &Value, depth: usize) -> Map<String, Value> {
+    fn array(&mut self, schema: &Node, depth: usize) -> Value {
+        let (leading, rest) = schema.items();
+        let rest = rest.unwrap_or_else(|| Node::root(&Value::Bool(true)));
+        // Long lists of nested values would make the arguments huge.
+        let max_length = if depth <= 1 && !rest["properties"].is_object() { 2000 } else { 3 };
+        let length = self.length(schema, "minItems", "maxItems").min(max_length);
+        (0..length).map(|index| self.value(leading.get(index).unwrap_or(&rest), depth + 1)).collect()
+    }
+
+    fn object(&mut self, schema: &Node, depth: usize) -> Map<String, Value> {
         let mut object = Map::new();
-        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-            let is_required =
-                schema["required"].as_array().is_some_and(|required| required.iter().any(|other| other == name));
-            if is_required || (depth < DEEPEST && self.random.bool()) {
-                object.insert(name.clone(), self.value(property, depth + 1));
+        for (name, property) in schema.named("properties") {
+            if schema.requires(name) || (depth < MAX_OPTIONAL_DEPTH && self.random.bool()) {
+                object.insert(name.into(), self.value(&property, depth + 1));
             }
         }
         object
     }
 
-    fn length(&mut self, schema: &Value, least: &str, most: &str) -> usize {
-        let (least, most) =
-            (schema[least].as_u64().unwrap_or(0).min(LONGEST), schema[most].as_u64().unwrap_or(1000).min(LONGEST));
+    fn length(&mut self, schema: &Node, least: &str, most: &str) -> usize {
+        let (least, most) = (
+            schema[least].as_u64().unwrap_or(0).min(MAX_LENGTH),
+            schema[most].as_u64().unwrap_or(1000).min(MAX_LENGTH),
+        );
         self.random.choice([least, least, least + 1, least + 2, most]).unwrap_or(least).min(most.max(least)) as usize
     }
 
-    fn number(&mut self, schema: &Value, is_whole: bool) -> Value {
+    fn number(&mut self, schema: &Node, is_whole: bool) -> Value {
         let bound = |keyword: &str| schema[keyword].as_f64();
         let (least, most) = (
             bound("minimum").or(bound("exclusiveMinimum").map(|it| it + 1.0)),
@@ -132,6 +122,6 @@ impl Generator<'_> {
         let number =
             self.random.choice(edges).unwrap_or(0.0).min(most.unwrap_or(f64::MAX)).max(least.unwrap_or(f64::MIN));
         let number = middle.filter(|_| least > most).unwrap_or(number);
-        if is_whole { json!(number.clamp(NUMBERS[9], NUMBERS[10]) as i64) } else { json!(number) }
+        if is_whole { json!(number.clamp(-MAX_SAFE_INTEGER, MAX_SAFE_INTEGER) as i64) } else { json!(number) }
     }
 }

@@ -1,19 +1,26 @@
-//! JSON Schema as the call pipeline uses it: validation, defaults and careful coercion.
+//! JSON Schema: a view for walking schemas, and the validation, defaults and careful coercion that calls go through.
 
+mod keywords;
+mod node;
+mod plan;
 mod prepare;
-mod shape;
+mod references;
+mod types;
+mod validator;
 
-pub use shape::{Types, escape_pointer, resolve};
+pub use keywords::filter_entries;
+pub use node::{Child, Node};
+pub use references::escape_pointer;
+pub use types::Types;
 
 use jsonschema::error::ValidationErrorKind;
-use jsonschema::{Draft, Registry, ValidationError, ValidationOptions, Validator};
+use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
 const MAX_PROBLEMS: usize = 50;
-const LONGEST_QUOTE: usize = 80;
-const BASE_URI: &str = "urn:mcp-tools:schema";
+const MAX_QUOTE_BYTES: usize = 80;
 
 /// Hides the secrets in a text that a message is about to quote.
 pub type Mask<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
@@ -22,28 +29,18 @@ pub type Mask<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
 pub struct Schema {
     source: Value,
     validator: Validator,
-    shapes: OnceLock<shape::Shapes>,
-}
-
-fn options<'a>() -> ValidationOptions<'a> {
-    jsonschema::options().should_validate_formats(false)
+    plans: OnceLock<Vec<plan::Plan>>,
 }
 
 impl Schema {
     /// Compiles `source`, or says what is wrong with it.
     pub fn new(source: &Value) -> Result<Self, Box<ValidationError<'static>>> {
-        Ok(Self { validator: options().build(source)?, source: source.clone(), shapes: OnceLock::new() })
+        Ok(Self { validator: validator::options().build(source)?, source: source.clone(), plans: OnceLock::new() })
     }
 
     /// Compiles the part of this schema at a JSON pointer, keeping its references intact.
     pub fn part(&self, pointer: &str) -> Option<Validator> {
-        let registry = Registry::new()
-            .draft(Draft::default().detect(&self.source))
-            .add(BASE_URI, &self.source)
-            .ok()?
-            .prepare()
-            .ok()?;
-        options().with_registry(&registry).build_at(BASE_URI, pointer).ok()
+        validator::compile_part(&self.source, pointer)
     }
 
     /// Every way in which `value` breaks the schema, each starting with its path.
@@ -74,13 +71,13 @@ impl Schema {
 
     /// As [`Self::prepare`], with `mask` applied to each value that is quoted.
     pub fn prepare_masking(&self, arguments: &mut Value, mask: Mask) -> Result<(), Vec<String>> {
-        let shapes = self.shapes.get_or_init(|| shape::Shapes::new(&self.source));
+        let plans = self.plans.get_or_init(|| plan::plans(&self.source));
         let valid_as_sent = self.validator.is_valid(arguments);
-        let mut walk = prepare::Walk::new(self, shapes);
+        let mut walk = prepare::Walk::new(&self.source, plans);
         if !valid_as_sent {
-            walk.repair(0, arguments);
+            walk.repair(plan::ROOT, arguments);
         }
-        walk.fill(0, arguments);
+        walk.fill(plan::ROOT, arguments);
         if !walk.inexact.is_empty() {
             return Err(walk.inexact);
         }
@@ -122,9 +119,9 @@ impl Schema {
 /// Masks first: a secret cut short would no longer be recognised.
 fn shorten(text: &str, mask: Mask) -> String {
     let text = mask(text);
-    if text.len() <= LONGEST_QUOTE {
+    if text.len() <= MAX_QUOTE_BYTES {
         text.into()
     } else {
-        format!("{}...", &text[..text.floor_char_boundary(LONGEST_QUOTE)])
+        format!("{}...", &text[..text.floor_char_boundary(MAX_QUOTE_BYTES)])
     }
 }

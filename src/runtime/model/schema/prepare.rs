@@ -1,47 +1,58 @@
 //! The two passes over a call's arguments: repair what is invalid, then fill in what is left out.
 
-use super::Schema;
-use super::shape::{Shape, ShapeId, Shapes, Types, escape_pointer};
+use super::plan::{Plan, PlanId};
+use super::references::escape_pointer;
+use super::types::Types;
+use super::validator::compile_part;
 use serde_json::Value;
 
 /// Past this, a float may already differ from the integer that was written.
 const LARGEST_EXACT_FLOAT: f64 = 9_007_199_254_740_991.0;
 /// Bounds the work that nested unions can cause.
-const UNION_TRIES: u32 = 100_000;
-const DEEPEST: usize = 400;
+const MAX_UNION_TRIES: u32 = 100_000;
+const MAX_DEPTH: usize = 400;
 
 pub(super) struct Walk<'a> {
-    schema: &'a Schema,
-    shapes: &'a Shapes,
-    union_tries: u32,
+    schema: &'a Value,
+    plans: &'a [Plan],
+    union_tries_left: u32,
     depth: usize,
-    /// The shapes being applied to the current value, which stops a cycle of references.
-    applied: Vec<ShapeId>,
+    /// The plans being applied to the current value, which stops a cycle of references.
+    applied: Vec<PlanId>,
     /// Defaults being filled in, which stops a recursive default from growing for ever.
-    filling: Vec<ShapeId>,
+    filling: Vec<PlanId>,
     /// The pointer of each object that gained a default, and the key it gained.
     pub defaults: Vec<(String, String)>,
+    /// A problem for each float that is too large to become an exact integer.
     pub inexact: Vec<String>,
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(schema: &'a Schema, shapes: &'a Shapes) -> Self {
-        let (applied, filling, defaults, inexact) = Default::default();
-        Self { schema, shapes, union_tries: UNION_TRIES, depth: 0, applied, filling, defaults, inexact }
+    pub fn new(schema: &'a Value, plans: &'a [Plan]) -> Self {
+        Self {
+            schema,
+            plans,
+            union_tries_left: MAX_UNION_TRIES,
+            depth: 0,
+            applied: Vec::new(),
+            filling: Vec::new(),
+            defaults: Vec::new(),
+            inexact: Vec::new(),
+        }
     }
 
-    fn shape(&self, id: ShapeId) -> &'a Shape {
-        &self.shapes.0[id]
+    fn plan(&self, id: PlanId) -> &'a Plan {
+        &self.plans[id]
     }
 
-    fn accepts(&self, id: ShapeId, value: &Value) -> bool {
-        let shape = self.shape(id);
-        let validator = || shape.validator.get_or_init(|| self.schema.part(&shape.pointer));
-        shape.types.has(Types::of(value)) && validator().as_ref().is_some_and(|validator| validator.is_valid(value))
+    fn accepts(&self, id: PlanId, value: &Value) -> bool {
+        let plan = self.plan(id);
+        let validator = || plan.validator.get_or_init(|| compile_part(self.schema, &plan.pointer));
+        plan.types.has(Types::of(value)) && validator().as_ref().is_some_and(|validator| validator.is_valid(value))
     }
 
-    /// Applies another shape to the same value.
-    fn also(&mut self, id: ShapeId, value: &mut Value, pass: fn(&mut Self, ShapeId, &mut Value)) {
+    /// Applies another plan to the same value, unless it is already being applied.
+    fn apply_once(&mut self, id: PlanId, value: &mut Value, pass: fn(&mut Self, PlanId, &mut Value)) {
         if !self.applied.contains(&id) {
             self.applied.push(id);
             pass(self, id, value);
@@ -50,29 +61,32 @@ impl<'a> Walk<'a> {
     }
 
     /// Applies `pass` to each member or item, and prefixes the paths that it records.
-    fn children(&mut self, shape: &Shape, value: &mut Value, pass: fn(&mut Self, ShapeId, &mut Value)) {
-        if self.depth == DEEPEST {
+    fn children(&mut self, plan: &Plan, value: &mut Value, pass: fn(&mut Self, PlanId, &mut Value)) {
+        if self.depth == MAX_DEPTH {
             return;
         }
         self.depth += 1;
         let applied = std::mem::take(&mut self.applied);
-        let mut visit = |id: Option<ShapeId>, child: &mut Value, step: &dyn Fn() -> String| {
+        let mut visit = |id: Option<PlanId>, child: &mut Value, step: &dyn Fn() -> String| {
             let (defaults, inexact) = (self.defaults.len(), self.inexact.len());
             if let Some(id) = id {
                 pass(self, id, child);
             }
             let paths = self.defaults[defaults..].iter_mut().map(|(path, _)| path);
-            paths.chain(&mut self.inexact[inexact..]).for_each(|path| path.insert_str(0, &format!("/{}", step())));
+            for path in paths.chain(&mut self.inexact[inexact..]) {
+                path.insert_str(0, &format!("/{}", step()));
+            }
         };
         match value {
             Value::Object(map) => {
-                map.iter_mut().for_each(|(key, child)| visit(shape.member(key), child, &|| escape_pointer(key)))
+                for (key, child) in map {
+                    visit(plan.member(key), child, &|| escape_pointer(key));
+                }
             }
             Value::Array(items) => {
-                items
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(index, child)| visit(shape.item(index), child, &|| index.to_string()));
+                for (index, child) in items.iter_mut().enumerate() {
+                    visit(plan.item(index), child, &|| index.to_string());
+                }
             }
             _ => {}
         }
@@ -81,10 +95,10 @@ impl<'a> Walk<'a> {
     }
 
     /// Coerces values of a type that is not allowed, and drops the nulls that stand for "not given".
-    pub fn repair(&mut self, id: ShapeId, value: &mut Value) {
-        let shape = self.shape(id);
-        if !shape.types.has(Types::of(value))
-            && let Some(coerced) = coerce(value, shape.types)
+    pub fn repair(&mut self, id: PlanId, value: &mut Value) {
+        let plan = self.plan(id);
+        if !plan.types.has(Types::of(value))
+            && let Some(coerced) = coerce(value, plan.types)
         {
             *value = coerced;
         }
@@ -92,32 +106,32 @@ impl<'a> Walk<'a> {
             return;
         }
         if let Value::Object(map) = value {
-            for (name, property) in shape.properties.iter().filter(|(_, property)| !property.required) {
-                if map.get(name).is_some_and(Value::is_null) && !self.shape(property.shape).types.has(Types::NULL) {
+            for (name, property) in plan.properties.iter().filter(|(_, property)| !property.required) {
+                if map.get(name).is_some_and(Value::is_null) && !self.plan(property.plan).types.has(Types::NULL) {
                     map.shift_remove(name);
                 }
             }
         }
-        self.children(shape, value, Self::repair);
-        for &part in &shape.parts {
-            self.also(part, value, Self::repair);
+        self.children(plan, value, Self::repair);
+        for &part in &plan.parts {
+            self.apply_once(part, value, Self::repair);
         }
-        for branches in &shape.unions {
+        for branches in &plan.unions {
             self.repair_union(branches, value);
         }
     }
 
-    fn repair_union(&mut self, branches: &[ShapeId], value: &mut Value) {
+    fn repair_union(&mut self, branches: &[PlanId], value: &mut Value) {
         if branches.iter().any(|&branch| self.accepts(branch, value)) {
             return;
         }
         for &branch in branches {
-            if self.union_tries == 0 || !self.shape(branch).types.has(Types::of(value)) {
+            if self.union_tries_left == 0 || !self.plan(branch).types.has(Types::of(value)) {
                 continue;
             }
-            self.union_tries -= 1;
+            self.union_tries_left -= 1;
             let mut repaired = value.clone();
-            self.also(branch, &mut repaired, Self::repair);
+            self.apply_once(branch, &mut repaired, Self::repair);
             if self.accepts(branch, &repaired) {
                 *value = repaired;
                 return;
@@ -126,11 +140,11 @@ impl<'a> Walk<'a> {
     }
 
     /// Adds defaults, and turns `30.0` into `30` where only an integer is allowed.
-    pub fn fill(&mut self, id: ShapeId, value: &mut Value) {
-        let shape = self.shape(id);
+    pub fn fill(&mut self, id: PlanId, value: &mut Value) {
+        let plan = self.plan(id);
         if !(value.is_object() || value.is_array()) {
-            if shape.types & Types::NUMBER == Types::INTEGER && value.is_f64() {
-                match whole(value) {
+            if plan.types & Types::NUMBER == Types::INTEGER && value.is_f64() {
+                match exact_integer(value) {
                     Some(integer) => *value = integer,
                     None if Types::of(value) == Types::INTEGER => {
                         self.inexact.push(format!(": {value} is too large to be read as an exact integer"));
@@ -142,32 +156,32 @@ impl<'a> Walk<'a> {
         }
         let filling = self.filling.len();
         if let Value::Object(map) = value {
-            for (name, property) in &shape.properties {
+            for (name, property) in &plan.properties {
                 if let Some(default) = &property.default
                     && !map.contains_key(name)
-                    && !(self.filling.contains(&property.shape) && (default.is_object() || default.is_array()))
-                    && self.accepts(property.shape, default)
+                    && !(self.filling.contains(&property.plan) && (default.is_object() || default.is_array()))
+                    && self.accepts(property.plan, default)
                 {
                     map.insert(name.clone(), default.clone());
                     self.defaults.push((String::new(), name.clone()));
-                    self.filling.push(property.shape);
+                    self.filling.push(property.plan);
                 }
             }
         }
-        self.children(shape, value, Self::fill);
+        self.children(plan, value, Self::fill);
         self.filling.truncate(filling);
-        for &part in &shape.parts {
-            self.also(part, value, Self::fill);
+        for &part in &plan.parts {
+            self.apply_once(part, value, Self::fill);
         }
-        for branches in &shape.unions {
-            let mut fitting = branches.iter().filter(|&&branch| self.shape(branch).types.has(Types::of(value)));
+        for branches in &plan.unions {
+            let mut fitting = branches.iter().filter(|&&branch| self.plan(branch).types.has(Types::of(value)));
             let chosen = if fitting.clone().count() == 1 {
                 fitting.next()
             } else {
                 fitting.find(|&&branch| self.accepts(branch, value))
             };
             if let Some(&branch) = chosen {
-                self.also(branch, value, Self::fill);
+                self.apply_once(branch, value, Self::fill);
             }
         }
     }
@@ -181,7 +195,7 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn whole(number: &Value) -> Option<Value> {
+fn exact_integer(number: &Value) -> Option<Value> {
     let number = number.as_f64().filter(|number| number.fract() == 0.0 && number.abs() <= LARGEST_EXACT_FLOAT)?;
     Some((number as i64).into())
 }

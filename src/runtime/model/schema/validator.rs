@@ -1,0 +1,14 @@
+//! How schemas are compiled: `format` is an annotation in every dialect.
+
+use super::references::{BASE_URI, registry};
+use jsonschema::{ValidationOptions, Validator};
+use serde_json::Value;
+
+pub(super) fn options<'a>() -> ValidationOptions<'a> {
+    jsonschema::options().should_validate_formats(false)
+}
+
+/// Compiles the part of `root` at a JSON pointer, keeping its references intact.
+pub(super) fn compile_part(root: &Value, pointer: &str) -> Option<Validator> {
+    options().with_registry(&registry(root)?).build_at(BASE_URI, pointer).ok()
+}
