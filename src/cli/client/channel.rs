@@ -43,7 +43,7 @@ struct Http {
     incoming: Sender<Incoming>,
     /// With HTTP+SSE, a POST's own response is empty.
     has_event_stream: bool,
-    was_moved: bool,
+    was_redirected: bool,
 }
 
 #[derive(PartialEq)]
@@ -53,7 +53,7 @@ enum Carries {
     EventsUpToReply,
 }
 
-/// Passes on each line that holds a message, and then that the stream has ended if more was expected.
+/// Sends each message of `stream` to `incoming`, and then an error if the stream ends while more is expected.
 fn read_messages(stream: impl Read + Send + 'static, carries: Carries, incoming: Sender<Incoming>) {
     std::thread::spawn(move || {
         let prefix = if carries == Carries::Lines { "" } else { "data:" };
@@ -84,12 +84,14 @@ impl Channel {
         let (sender, incoming) = mpsc::channel();
         let outgoing = match endpoint {
             Endpoint::Local(server) => {
-                let ((its_input, input), (output, its_output)) = (io::pipe()?, io::pipe()?);
+                let ((server_input, input), (output, server_output)) = (io::pipe()?, io::pipe()?);
                 let (runtime, own, failed) = (Server::runtime()?, server.clone(), sender.clone());
                 std::thread::spawn(move || {
                     runtime.block_on(async {
                         match own.ready().await {
-                            Ok(()) => drop(own.serve_files(into_file(its_input), into_file(its_output)).await),
+                            Ok(()) => {
+                                let _ = own.serve_files(into_file(server_input), into_file(server_output)).await;
+                            }
                             // `InvalidData` tells the CLI that the package is at fault.
                             Err(why) => {
                                 let _ = failed.send(Err(io::Error::new(io::ErrorKind::InvalidData, why)));
@@ -122,7 +124,7 @@ impl Channel {
                     headers,
                     incoming: sender,
                     has_event_stream: false,
-                    was_moved: false,
+                    was_redirected: false,
                 })
             }
         };
@@ -159,7 +161,9 @@ impl Channel {
     pub fn close(&mut self) {
         match &mut self.outgoing {
             Outgoing::Stream { input, child, local } => {
-                local.iter().for_each(Server::stop_worker);
+                if let Some(server) = local {
+                    server.stop_worker();
+                }
                 *input = None;
                 if let Some(child) = child {
                     let start = Instant::now();
@@ -221,7 +225,7 @@ impl Http {
         let mirrored = [("mcp-method", message["method"].as_str().map(encoded)), ("mcp-name", target.map(encoded))];
         let mut headers = self.headers.clone();
         if let Some(version) = message["params"]["_meta"][VERSION_KEY].as_str() {
-            // A request of the modern era is no part of a session.
+            // A request that names its own revision (2026-07-28) does not belong to a session.
             headers.retain(|(name, _)| *name == "authorization");
             headers.push(("mcp-protocol-version", version.into()));
         }
@@ -231,12 +235,12 @@ impl Http {
         }
         let response = request.send(message.to_string()).map_err(ureq::Error::into_io)?;
         let (parts, body) = response.into_parts();
-        // Python's servers send `/mcp` on to `/mcp/`, and ureq repeats no POST.
+        // Python's servers send `/mcp` on to `/mcp/`, and ureq does not follow a redirect of a POST.
         if let Some(address) = parts.headers.get("location").filter(|_| parts.status.is_redirection()) {
             let address = address.to_str().unwrap_or_default();
-            let url = self.on_same_origin(address).filter(|_| !self.was_moved);
+            let url = self.on_same_origin(address).filter(|_| !self.was_redirected);
             self.url = url.ok_or_else(|| io::Error::other(format!("it redirects to {address}; name that instead")))?;
-            self.was_moved = true;
+            self.was_redirected = true;
             return self.post(message);
         }
         if let Some(id) = parts
@@ -265,10 +269,10 @@ impl Http {
         }
         let reply = serde_json::from_reader::<_, Value>(BufReader::new(body.into_reader())).ok();
         let reply = reply.filter(|reply| reply["result"].is_object() || reply["error"].is_object());
-        let may_be_older = reply.as_ref().is_none_or(|reply| reply["id"].is_null())
+        let may_be_http_sse = reply.as_ref().is_none_or(|reply| reply["id"].is_null())
             && matches!(parts.status.as_u16(), 400 | 404 | 405)
             && message["method"] == "initialize";
-        if may_be_older && !self.has_event_stream && self.open_event_stream().is_some() {
+        if may_be_http_sse && !self.has_event_stream && self.open_event_stream().is_some() {
             return self.post(message);
         }
         let _ = self.incoming.send(

@@ -9,7 +9,7 @@ pub fn is_snake_case(name: &str) -> bool {
         && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_'))
 }
 
-/// The ASCII words of `name`. Symbols are spelt out where they are all that there is, or are a sign.
+/// The ASCII words of `name`. Signs and comparisons are spelt out, and so are other symbols if it has no words.
 fn words(name: &str) -> String {
     let has_words = name.contains(|character: char| character.is_ascii_alphanumeric());
     let is_digit_at = |index: usize| name.as_bytes().get(index).is_some_and(u8::is_ascii_digit);
@@ -60,7 +60,7 @@ pub fn identifier(name: &str) -> String {
 #[derive(Default)]
 pub struct Scope {
     taken: HashSet<String>,
-    /// The last number tried for each name, which keeps many namesakes from taking quadratic time.
+    /// The last number tried for each name, so that claiming one name many times does not take quadratic time.
     numbers: HashMap<String, usize>,
 }
 

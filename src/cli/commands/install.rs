@@ -1,4 +1,4 @@
-use super::run::Subject;
+use super::run::PackageSource;
 use crate::ops::install::clients::{CLIENTS, Scope};
 use crate::ops::install::{self, Destination, InstallOptions};
 use crate::util::error::{Error, Result};
@@ -65,13 +65,13 @@ pub struct Install {
     #[arg(long, value_name = "PATH")]
     node: Option<std::path::PathBuf>,
     #[command(flatten)]
-    subject: Subject,
+    source: PackageSource,
 }
 
 impl Install {
     pub fn execute(self) -> Result {
         let destination = self.destination.destination()?;
-        let (package, origin) = self.subject.find()?;
+        let (package, origin) = self.source.find()?;
         let options = InstallOptions { name: self.name, grant: self.grant, debug: self.debug, node: self.node };
         for planned in install::install(&package, origin, &destination, &options, &Stderr)? {
             shell::status("Dry run", format_args!("would set this in {}", planned.file.display()));

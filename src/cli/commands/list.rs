@@ -5,9 +5,9 @@ use crate::util::shell;
 use clap::Args;
 use serde_json::{Value, json};
 
-/// About what tokenizers make of JSON and English.
+/// A rough average for JSON and English.
 const BYTES_PER_TOKEN: usize = 4;
-const LONGEST_DESCRIPTION: usize = 70;
+const MAX_DESCRIPTION_WIDTH: usize = 70;
 
 #[derive(Args)]
 pub struct List {
@@ -93,7 +93,7 @@ fn signature<'a>(arguments: impl Iterator<Item = (&'a str, bool)>) -> String {
 fn summary(entry: &Value) -> String {
     shortened(
         entry["description"].as_str().unwrap_or_default().trim().lines().next().unwrap_or_default(),
-        LONGEST_DESCRIPTION,
+        MAX_DESCRIPTION_WIDTH,
     )
 }
 
@@ -103,13 +103,12 @@ fn shortened(text: &str, width: usize) -> String {
 }
 
 fn table(heading: [&str; 3], rows: Vec<[String; 3]>) -> Option<String> {
-    let rows: Vec<_> = Some(heading.map(String::from)).filter(|_| !rows.is_empty()).into_iter().chain(rows).collect();
+    if rows.is_empty() {
+        return None;
+    }
+    let rows = [vec![heading.map(String::from)], rows].concat();
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
     let (first, second) = (width(0)?, width(1)?);
-    Some(
-        rows.iter()
-            .map(|[a, b, c]| format!("{a:first$}  {b:second$}  {c}").trim_end().to_owned())
-            .collect::<Vec<_>>()
-            .join("\n"),
-    )
+    let lines = rows.iter().map(|[a, b, c]| format!("{a:first$}  {b:second$}  {c}").trim_end().to_owned());
+    Some(lines.collect::<Vec<_>>().join("\n"))
 }

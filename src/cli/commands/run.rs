@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 
 /// The package that `run` and `install` take.
 #[derive(Args)]
-pub(super) struct Subject {
+pub(super) struct PackageSource {
     /// A folder, an installed npm package, a git URL, or CRATE@VERSION; a bare name downloads nothing
     #[arg(value_name = "PACKAGE", conflicts_with = "path")]
     spec: Option<String>,
@@ -34,7 +34,7 @@ struct FetchFlags {
     refresh: bool,
 }
 
-impl Subject {
+impl PackageSource {
     pub fn find(self) -> Result<(Checked, Origin)> {
         let FetchFlags { registry, selection, refresh } = self.fetch;
         let options = FetchOptions { registry, selection: selection.into(), refresh };
@@ -51,14 +51,14 @@ pub struct Run {
     #[command(flatten)]
     launch: LaunchFlags,
     #[command(flatten)]
-    subject: Subject,
+    source: PackageSource,
     #[command(flatten)]
     serve: ServeOptions,
 }
 
 impl Run {
     pub fn execute(self) -> Result {
-        let ((package, origin), options) = (self.subject.find()?, self.launch.options());
+        let ((package, origin), options) = (self.source.find()?, self.launch.options());
         let prepared = match origin {
             Origin::Local => launch::prepare_local(&package, &options, &Stderr),
             Origin::Npm => launch::prepare(&package, &options, &Stderr),

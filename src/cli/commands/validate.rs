@@ -7,6 +7,7 @@ use crate::util::count;
 use crate::util::error::{Error, Result};
 use crate::util::shell::{self, Stderr};
 use crate::util::{files, programs};
+use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -50,6 +51,16 @@ enum Format {
     Json,
     Sarif,
     Github,
+}
+
+impl ValueEnum for Client {
+    fn value_variants<'a>() -> &'a [Self] {
+        Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()))
+    }
 }
 
 impl Validate {

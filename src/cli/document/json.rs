@@ -1,6 +1,6 @@
 //! JSON with spans.
 
-use super::{SpanMap, Spans, SyntaxError, child_pointer};
+use super::spans::{SpanMap, Spans, SyntaxError, child_pointer};
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use serde_json::Value;

@@ -2,14 +2,17 @@
 
 pub mod edit;
 mod json;
+mod spans;
 pub mod template_syntax;
 pub mod yaml;
 pub mod yaml_tokens;
 
+pub use spans::{Spans, SyntaxError, child_pointer};
+
 use crate::util::error::{Cannot, Result};
 use serde_json::Value;
+use spans::SpanMap;
 use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -17,45 +20,6 @@ use std::path::{Path, PathBuf};
 pub const LARGEST_FILE: u64 = 16 << 20;
 /// Characters are counted ahead in blocks of this many bytes, so that a column is quick to find in minified JSON.
 const BLOCK: usize = 256;
-
-#[derive(Clone, Debug, Default)]
-pub struct Spans {
-    pub key: Option<Range<usize>>,
-    pub value: Range<usize>,
-}
-
-#[derive(Clone, Default)]
-struct SpanMap {
-    by_pointer: HashMap<String, Spans>,
-    pointer_bytes: usize,
-}
-
-impl SpanMap {
-    /// A key is repeated in the pointer of everything under it, so a small file could fill the memory.
-    const MAX_POINTER_BYTES: usize = 256 << 20;
-
-    fn get(&self, pointer: &str) -> Option<&Spans> {
-        self.by_pointer.get(pointer)
-    }
-
-    fn insert(&mut self, pointer: String, spans: Spans) -> std::result::Result<(), SyntaxError> {
-        self.pointer_bytes += pointer.len();
-        if self.pointer_bytes > Self::MAX_POINTER_BYTES {
-            let limit = Self::MAX_POINTER_BYTES >> 20;
-            let message = format!("the paths to the file's values add up to more than the limit of {limit} MiB");
-            return Err(SyntaxError { message, help: Some("shorten the keys above this"), offset: spans.value.start });
-        }
-        self.by_pointer.insert(pointer, spans);
-        Ok(())
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct SyntaxError {
-    pub message: String,
-    pub help: Option<&'static str>,
-    pub offset: usize,
-}
 
 #[derive(Clone)]
 pub struct Document {
@@ -100,11 +64,19 @@ impl Document {
         let ((value, spans), syntax_error) =
             match if is_json && !is_named_yaml(path) { json::parse(text) } else { yaml::parse(text) } {
                 Ok(parsed) => (parsed, None),
-                Err(error) => (Default::default(), Some(error)),
+                Err(error) => ((Value::Null, SpanMap::default()), Some(error)),
             };
         let has_bom = text.len() < whole_text.len();
-        let (path, text, (line_starts, characters_before_block)) = (path.into(), text.into(), Default::default());
-        Self { path, text, has_bom, value, syntax_error, spans, line_starts, characters_before_block }
+        Self {
+            path: path.into(),
+            text: text.into(),
+            has_bom,
+            value,
+            syntax_error,
+            spans,
+            line_starts: OnceCell::new(),
+            characters_before_block: OnceCell::new(),
+        }
     }
 
     /// The text as it is saved.
@@ -149,8 +121,4 @@ impl Document {
 
 pub fn is_named_yaml(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
-}
-
-pub fn child_pointer(parent: &str, key: &str) -> String {
-    format!("{parent}/{}", mcp_tools_runtime::schema::escape_pointer(key))
 }

@@ -1,6 +1,6 @@
 //! The one module that knows the YAML library. It is serde-saphyr because serde_yaml is archived and keeps no spans.
 
-use super::{SpanMap, Spans, SyntaxError, child_pointer};
+use super::spans::{SpanMap, Spans, SyntaxError, child_pointer};
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_saphyr::{Location, Spanned};

@@ -50,8 +50,8 @@ pub(super) fn compile(
     let bar = progress.build_spinner();
     let name = format!("{} v{}", cargo.package.name, cargo.package.version);
     let (mut program, mut diagnostics) = (None, String::new());
-    let cargo_said = std::thread::scope(|scope| {
-        let status = scope.spawn(|| follow(status_lines, &bar, &name, progress));
+    let cargo_output = std::thread::scope(|scope| {
+        let status = scope.spawn(|| follow_status(status_lines, &bar, &name, progress));
         for message in Message::parse_stream(BufReader::new(messages)).map_while(std::result::Result::ok) {
             match message {
                 Message::CompilerArtifact(artifact) => program = artifact.executable.or(program.take()),
@@ -76,12 +76,17 @@ pub(super) fn compile(
         None if diagnostics.contains("error") && !diagnostics.contains("target may not be installed") => {
             Err(Error::package(format!("could not compile {name}\n\n{}", diagnostics.trim_end())))
         }
-        None => Err(programs::failure(&command, &(diagnostics + &cargo_said), Kind::Package)),
+        None => Err(programs::failure(&command, &(diagnostics + &cargo_output), Kind::Package)),
     }
 }
 
 /// Turns cargo's status lines into one line and a spinner, and returns the lines that were something else.
-fn follow(status_lines: impl std::io::Read, bar: &ProgressBar, package: &str, progress: &dyn Progress) -> String {
+fn follow_status(
+    status_lines: impl std::io::Read,
+    bar: &ProgressBar,
+    package: &str,
+    progress: &dyn Progress,
+) -> String {
     let mut others = String::new();
     for line in BufReader::new(status_lines).lines().map_while(std::result::Result::ok) {
         match line.trim_start().split_once(' ') {

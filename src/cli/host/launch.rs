@@ -83,14 +83,14 @@ pub fn prepare_downloaded(package: &Checked, mut options: LaunchOptions, progres
     options.build.target_dir = Some(shared_target_dir()?);
     prepare_with(package, &options, || {
         let built_with = format!("{:?}", (runtime_source::unpack()?, options.build.release));
-        let note = package.root.join(format!(".worker-{}.json", files::short_hash(built_with)));
-        let noted =
-            files::read_if_present(&note)?.and_then(|text| serde_json::from_str::<(PathBuf, String)>(&text).ok());
-        if let Some(worker) = noted.filter(|(program, _)| program.exists()) {
+        let record = package.root.join(format!(".worker-{}.json", files::short_hash(built_with)));
+        let recorded =
+            files::read_if_present(&record)?.and_then(|text| serde_json::from_str::<(PathBuf, String)>(&text).ok());
+        if let Some(worker) = recorded.filter(|(program, _)| program.exists()) {
             return Ok(worker);
         }
         let worker = build_worker(package, &options.build, progress)?;
-        files::write(&note, serde_json::json!(worker).to_string()).map(|()| worker)
+        files::write(&record, serde_json::json!(worker).to_string()).map(|()| worker)
     })
 }
 

@@ -47,29 +47,29 @@ fn read(folder: &Path) -> LockFile {
     toml_edit::de::from_str(&text).unwrap_or_default()
 }
 
-/// Writes the lock file anew, and has cargo `resolve` it, whenever the package's has changed.
+/// Whenever the package's lock file has changed, rewrites the host's and has cargo `resolve` it.
 pub(super) fn update(
     workspace_root: &Path,
     host: &Path,
     resolve: impl Fn() -> Result,
     progress: &dyn Progress,
 ) -> Result {
-    let theirs = files::read_if_present(&workspace_root.join("Cargo.lock"))?.unwrap_or_default();
-    let sources = [&theirs, TESTED, &files::read_text(&workspace_root.join("Cargo.toml"))?].concat();
+    let users_lock = files::read_if_present(&workspace_root.join("Cargo.lock"))?.unwrap_or_default();
+    let sources = [&users_lock, TESTED, &files::read_text(&workspace_root.join("Cargo.toml"))?].concat();
     let (stamp_file, stamp) = (host.join("Cargo.lock.source"), files::short_hash(sources));
     if files::read_if_present(&stamp_file)?.as_ref() == Some(&stamp) {
         return Ok(());
     }
     let parse = |text: &str| toml_edit::de::from_str::<LockFile>(text).cannot("read Cargo.lock");
-    let (theirs, tested) = (parse(&theirs)?, parse(TESTED)?);
-    let taken: HashSet<_> = theirs.package.iter().map(Locked::range).collect();
+    let (users_lock, tested) = (parse(&users_lock)?, parse(TESTED)?);
+    let taken: HashSet<_> = users_lock.package.iter().map(Locked::range).collect();
     let seed = |patched: &[Locked]| {
         let is_wanted = |ours: &&Locked| {
             ours.source.is_some() && !taken.contains(&ours.range()) && patched.iter().all(|it| it.name != ours.name)
         };
-        let package = theirs.package.iter().chain(tested.package.iter().filter(is_wanted)).cloned().collect();
-        // Format 3 unless theirs is newer, so that older toolchains read it.
-        let merged = LockFile { version: theirs.version.or(Some(3)), package, patch: Patches::default() };
+        let package = users_lock.package.iter().chain(tested.package.iter().filter(is_wanted)).cloned().collect();
+        // Format 3 unless the package's is newer, so that older toolchains read it.
+        let merged = LockFile { version: users_lock.version.or(Some(3)), package, patch: Patches::default() };
         files::write(&host.join("Cargo.lock"), toml_edit::ser::to_string_pretty(&merged).cannot("write Cargo.lock")?)?;
         resolve().map(|()| read(host))
     };
@@ -78,7 +78,7 @@ pub(super) fn update(
     if !resolved.patch.unused.is_empty() {
         resolved = seed(&resolved.patch.unused)?;
     }
-    report_moved(&theirs, &resolved, progress);
+    warn_of_changed_versions(&users_lock, &resolved, progress);
     files::write(&stamp_file, stamp)
 }
 
@@ -95,8 +95,8 @@ pub(super) fn depends_on_tokio(host: &Path, package: &str) -> bool {
     seen.contains("tokio")
 }
 
-fn report_moved(theirs: &LockFile, resolved: &LockFile, progress: &dyn Progress) {
-    for locked in theirs.package.iter().filter(|locked| locked.source.is_some()) {
+fn warn_of_changed_versions(users_lock: &LockFile, resolved: &LockFile, progress: &dyn Progress) {
+    for locked in users_lock.package.iter().filter(|locked| locked.source.is_some()) {
         if let Some(used) = resolved
             .package
             .iter()

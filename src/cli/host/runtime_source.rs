@@ -31,7 +31,7 @@ pub fn node_worker() -> Result<PathBuf> {
     Ok(unpack()?.join("src/runtime/worker/node.cjs"))
 }
 
-/// Our own `Cargo.toml`, less all that names files which are not unpacked.
+/// Our own `Cargo.toml`, without the parts that name files which are not unpacked.
 fn library_manifest() -> String {
     let mut manifest: DocumentMut = CARGO_TOML.parse().expect("cargo has read it");
     manifest.retain(|key, _| ["package", "lib", "features", "dependencies", "target"].contains(&key));

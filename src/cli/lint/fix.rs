@@ -8,27 +8,31 @@ use crate::util::error::Result;
 use crate::util::files::Changes;
 use std::collections::BTreeMap;
 
-/// One fix can bring another finding to light, though never for long.
+/// A fix can uncover another finding, so fixing is repeated.
 const MAX_ROUNDS: usize = 10;
 /// Each try parses the whole file again.
-const MAX_TRIES_A_ROUND: usize = 64;
+const MAX_TRIES_PER_ROUND: usize = 64;
 
 /// Returns the project as it now is on disk, and how many findings were fixed.
 pub fn fix(mut project: Project, levels: &Levels) -> Result<(Project, usize)> {
     let mut fixed = 0;
     for _ in 0..MAX_ROUNDS {
-        // Edits that reach one shared anchor stand or fall together, and a mapping takes one new key a round.
+        // Edits are grouped by position. Equal ones, which reach one YAML anchor, are applied together. A different
+        // edit at the same position waits for the next round.
         let mut by_place = BTreeMap::<usize, (String, Vec<Edit>)>::new();
         for diagnostic in check_project(&project, levels) {
             if let Some(Fix::Edit(edit)) = diagnostic.fix
                 && let Some((range, text)) = project.document.replacement(&edit)
             {
                 let (first, edits) = by_place.entry(range.start).or_insert_with(|| (text.clone(), Vec::new()));
-                edits.extend((*first == text).then_some(edit));
+                if *first == text {
+                    edits.push(edit);
+                }
             }
         }
         let groups: Vec<_> = by_place.into_values().map(|(_, edits)| edits).collect();
-        let (document, made) = apply(project.document.clone(), &groups, &mut { MAX_TRIES_A_ROUND });
+        let mut tries = MAX_TRIES_PER_ROUND;
+        let (document, made) = apply(project.document.clone(), &groups, &mut tries);
         if made == 0 {
             break;
         }

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 /// How many bytes of a long line, such as minified JSON, are quoted.
-const LONGEST_QUOTE: usize = 400;
+const MAX_QUOTE_BYTES: usize = 400;
 
 pub(super) fn span(document: &Document, diagnostic: &Diagnostic) -> Range<usize> {
     match &document.syntax_error {
@@ -38,14 +38,14 @@ fn snippet<'a>(
 ) -> Option<Snippet<'a, annotate_snippets::Annotation<'a>>> {
     let (number, line) = document.line(span.start);
     let (start, end, line) = (span.start - line.start, span.end - line.start, &document.text[line]);
-    let quoted = &line[..line.floor_char_boundary(LONGEST_QUOTE)];
+    let quoted = &line[..line.floor_char_boundary(MAX_QUOTE_BYTES)];
     if quoted.is_empty() || start > quoted.len() {
         return None;
     }
     let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
     let annotation = kind.span(start..end.min(quoted.len())).label(label);
-    // A credential that the quote cuts short is recognised by its rest.
-    let has_credential = credentials::suspect(&line[..line.floor_char_boundary(2 * LONGEST_QUOTE)]).is_some();
+    // Search past the end of the quote, so that a credential which it cuts short is still recognised.
+    let has_credential = credentials::suspect(&line[..line.floor_char_boundary(2 * MAX_QUOTE_BYTES)]).is_some();
     (!has_credential).then(|| Snippet::source(quoted).line_start(number).path(path).annotation(annotation))
 }
 
@@ -75,8 +75,9 @@ pub fn human(document: &Document, diagnostics: &[Diagnostic], has_color: bool) -
             None => group.element(Origin::path(&path).line(line).char_column(column)),
         };
         let tool = tool_name(document, &diagnostic.pointer).map(|name| format!("`{name}`"));
-        let untold = tool.filter(|name| !diagnostic.message.contains(name));
-        group = group.elements(untold.map(|name| Level::NOTE.message(format!("in the tool {}", name.escape_debug()))));
+        let unmentioned = tool.filter(|name| !diagnostic.message.contains(name));
+        group =
+            group.elements(unmentioned.map(|name| Level::NOTE.message(format!("in the tool {}", name.escape_debug()))));
         group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
         format!("{}\n\n", renderer.render(&[group]))
     };

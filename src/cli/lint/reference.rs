@@ -1,15 +1,13 @@
 //! `explain`, and the page `docs/rules.md`, both from the rules themselves.
 
 use super::{Level, RULES, Rule};
-use clap::ValueEnum;
 
 pub fn summary(rule: &Rule) -> &'static str {
     rule.docs.lines().next().unwrap_or_default()
 }
 
 fn level(rule: &Rule) -> String {
-    let clients =
-        rule.clients.iter().filter_map(|client| Some(format!("`{}`", client.to_possible_value()?.get_name())));
+    let clients = rule.clients.iter().map(|client| format!("`{}`", client.name()));
     match clients.collect::<Vec<_>>() {
         clients if clients.is_empty() || rule.level != Level::Allow => rule.level.name().into(),
         clients => format!("allow; warn with `--client` {}", clients.join(", ")),

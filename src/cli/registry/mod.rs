@@ -3,6 +3,7 @@
 pub mod fetch;
 pub mod mcp_registry;
 
+use crate::package::cargo::CargoPackage;
 use crate::package::project::{Language, Project};
 use crate::util::archive;
 use crate::util::error::{Cannot, Error, Kind, Result};
@@ -20,7 +21,7 @@ pub struct Registry {
     scope: Option<String>,
     /// Whether cargo tries again after a network failure, which takes about ten seconds.
     pub retries: bool,
-    /// Whose configuration applies.
+    /// The folder whose cargo or npm configuration applies.
     folder: PathBuf,
 }
 
@@ -74,14 +75,13 @@ impl Registry {
             let scope = project.package_name().and_then(|name| Some(name.split_once('/')?.0.into()));
             return Self { language: Language::JavaScript, name, scope, retries: true, folder: project.root.clone() };
         }
-        let allowed = || crate::package::cargo::CargoPackage::of(&project.root).ok()?.package.publish;
-        let only = named
-            .is_none()
-            .then(allowed)
-            .flatten()
-            .filter(|allowed| allowed.len() == 1)
-            .and_then(|mut allowed| allowed.pop());
-        Self::cargo(named.or(only.as_deref()), &project.root)
+        // As in `cargo publish`, a package that allows only one registry is published there.
+        let only_allowed = || match CargoPackage::of(&project.root).ok()?.package.publish?.as_slice() {
+            [only] => Some(only.clone()),
+            _ => None,
+        };
+        let name = named.map(String::from).or_else(only_allowed);
+        Self::cargo(name.as_deref(), &project.root)
     }
 
     pub fn is_crates_io(&self) -> bool {
@@ -120,10 +120,9 @@ impl Registry {
 
     fn download_crate(&self, name: &str, wanted: &VersionReq, scratch: &Path) -> Result<Option<(Version, PathBuf)>> {
         let mut dependency = json!({ "version": wanted.to_string(), "default-features": false });
-        self.name
-            .iter()
-            .filter(|_| !self.is_crates_io())
-            .for_each(|registry| dependency["registry"] = registry.as_str().into());
+        if !self.is_crates_io() {
+            dependency["registry"] = json!(self.name);
+        }
         let probe = json!({
             "package": { "name": "cargo-mcp-download", "version": "0.0.0", "edition": "2021" },
             "lib": { "path": "lib.rs" },
@@ -167,14 +166,14 @@ impl Registry {
         Ok(version.map(|version| (version, scratch.into())))
     }
 
-    /// For a crate whose dependencies no longer resolve, as when one is yanked, which must not bar the release that
-    /// mends it. Cargo's `failure` names the version.
+    /// Downloads a crate without its dependencies, for when they no longer resolve, as when one is yanked. Otherwise
+    /// the release that repairs the crate could not be published. Cargo's `failure` names the version.
     fn download_alone(&self, name: &str, failure: &str) -> Option<(Version, PathBuf)> {
         let named = crate::util::regex!(r"package `([\w-]+) v([^ `]+)").captures_iter(failure);
         let version: Version = named.filter(|found| found[1] == *name).last()?[2].parse().ok()?;
         let registry = format!("--registry={}", self.name.as_deref().unwrap_or("crates-io"));
         programs::answer(programs::cargo(&self.folder).args(["info", &format!("{name}@{version}"), &registry]))?;
-        // `cargo info` does not say where it unpacks, so there must be no doubt.
+        // `cargo info` does not say where it unpacks, so exactly one registry must have that folder.
         let registries = cargo_home()?.join("registry/src").read_dir().ok()?.flatten();
         let unpacked =
             registries.map(|entry| entry.path().join(format!("{name}-{version}"))).filter(|path| path.is_dir());

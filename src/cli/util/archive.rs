@@ -7,14 +7,14 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 use zip::write::SimpleFileOptions;
 
-/// Some tools take a time of 0 for none. This is 1 January 2000.
+/// 1 January 2000, because some tools read a time of 0 as missing.
 const FIXED_TIME: u64 = 946_684_800;
 
 fn mode(is_executable: bool) -> u32 {
     if is_executable { 0o755 } else { 0o644 }
 }
 
-/// With no entries for folders, on which the reference MCPB unpacker fails, and Unix modes on every host.
+/// Writes no entries for folders, because the reference MCPB unpacker fails on them. Modes are Unix ones everywhere.
 pub fn zip(files: &Files) -> Result<Vec<u8>> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (path, file) in files {
@@ -49,7 +49,7 @@ pub fn unzip(bytes: &[u8], into: &Path) -> Result {
 
 pub fn untar(bytes: &[u8], into: &Path) -> Result {
     let mut archive = tar::Archive::new(GzDecoder::new(bytes));
-    // Packers fix the times, and cargo would take a changed file with an old time for built already.
+    // Archives hold fixed, old times, with which cargo would not rebuild a changed file.
     archive.set_preserve_mtime(false);
     archive.unpack(into).cannot("unpack the archive")
 }

@@ -1,6 +1,6 @@
-//! Recognises credentials by their form. Each pattern is specific enough to stop a release on.
+//! Recognises credentials by their patterns. Each one is specific enough that a match may stop a release.
 
-const FORMS: [(&str, &str); 10] = [
+const PATTERNS: [(&str, &str); 10] = [
     (
         "a private key",
         r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\[rn])+(?:[A-Za-z-]+: .*\s+)*[A-Za-z0-9+/]{16}",
@@ -16,21 +16,21 @@ const FORMS: [(&str, &str); 10] = [
     ("a crates.io token", r"\bcio[A-Za-z0-9]{32}\b"),
 ];
 
-fn any_form() -> &'static regex::bytes::Regex {
+fn any_pattern() -> &'static regex::bytes::Regex {
     static ANY: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
-        let groups: Vec<_> = FORMS.iter().map(|(_, pattern)| format!("({pattern})")).collect();
+        let groups: Vec<_> = PATTERNS.iter().map(|(_, pattern)| format!("({pattern})")).collect();
         regex::bytes::RegexBuilder::new(&groups.join("|")).unicode(false).build().expect("the patterns are valid")
     });
     &ANY
 }
 
-/// What kind of credential `bytes` holds, if any. Documentation's well-known stand-ins do not count.
+/// What kind of credential `bytes` holds, if any. Placeholders from documentation do not count.
 pub fn find(bytes: &[u8]) -> Option<&'static str> {
-    let is_stand_in = |found: &[u8]| {
+    let is_placeholder = |found: &[u8]| {
         ["example", "xxxxxxxx"].iter().any(|word| String::from_utf8_lossy(found).to_lowercase().contains(word))
     };
-    let found = any_form().captures_iter(bytes).find(|found| !is_stand_in(&found[0]))?;
-    FORMS.iter().enumerate().find(|(index, _)| found.get(index + 1).is_some()).map(|(_, (kind, _))| *kind)
+    let found = any_pattern().captures_iter(bytes).find(|found| !is_placeholder(&found[0]))?;
+    PATTERNS.iter().enumerate().find(|(index, _)| found.get(index + 1).is_some()).map(|(_, (kind, _))| *kind)
 }
 
 fn url_with_password() -> &'static regex::Regex {
@@ -47,6 +47,6 @@ pub fn suspect(text: &str) -> Option<&'static str> {
 
 /// `text` with `***` in place of each credential.
 pub fn masked(text: &str) -> String {
-    let text = any_form().replace_all(text.as_bytes(), b"***");
+    let text = any_pattern().replace_all(text.as_bytes(), b"***");
     url_with_password().replace_all(&String::from_utf8_lossy(&text), "${1}***@").into()
 }

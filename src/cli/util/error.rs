@@ -17,7 +17,7 @@ pub enum Kind {
 pub struct Error {
     pub kind: Kind,
     pub message: String,
-    /// The way out.
+    /// What the user can do about it.
     pub help: Option<String>,
 }
 
@@ -42,12 +42,15 @@ impl Error {
 impl Display for Error {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str(&self.message)?;
-        self.help.iter().try_for_each(|help| write!(formatter, "\nhelp: {help}"))
+        match &self.help {
+            Some(help) => write!(formatter, "\nhelp: {help}"),
+            None => Ok(()),
+        }
     }
 }
 
 pub trait Cannot<T> {
-    /// Makes a failure the environment's, worded "cannot `what`: cause".
+    /// Turns a failure into an error of kind `Environment`, worded "cannot `what`: cause".
     fn cannot(self, what: impl Display) -> Result<T>;
 }
 

@@ -81,7 +81,7 @@ pub fn write_executable(path: &Path, contents: &[u8]) -> Result {
     write_with_mode(path, contents, 0o777)
 }
 
-/// `mode` holds for a new file on Unix, less the umask.
+/// On Unix, a new file gets `mode`, limited by the umask.
 pub fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result {
     if fs::read(path).is_ok_and(|old| old == contents) {
         return Ok(());
@@ -110,14 +110,19 @@ pub fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result {
     replace().cannot(format_args!("write {}", path.display()))
 }
 
-/// Windows lets a running program be renamed, but not replaced or removed. The next replacement clears it away.
+/// Windows lets a running program be renamed, but not replaced or removed. So the old one is renamed,
+/// and the next replacement deletes it.
 fn replace_running(new: tempfile::TempPath, target: &Path, folder: &Path) -> std::io::Result<()> {
     const PREFIX: &str = ".replaced-";
     let earlier = folder.read_dir()?.flatten().filter(|old| old.file_name().to_string_lossy().starts_with(PREFIX));
-    earlier.for_each(|old| drop(fs::remove_file(old.path())));
+    for old in earlier {
+        let _ = fs::remove_file(old.path());
+    }
     let aside = folder.join(format!("{PREFIX}{:x}", fastrand::u64(..)));
     fs::rename(target, &aside)?;
-    new.persist(target).map_err(|failed| failed.error).inspect_err(|_| drop(fs::rename(&aside, target)))
+    new.persist(target).map_err(|failed| failed.error).inspect_err(|_| {
+        let _ = fs::rename(&aside, target);
+    })
 }
 
 pub fn is_executable(path: &Path) -> bool {
@@ -158,8 +163,13 @@ impl Changes {
             match old.and_then(|old| set(path, contents, *mode).map(|()| old)) {
                 Ok(old) => undo.push((path, old, old_mode)),
                 Err(error) => {
-                    undo.iter().rev().for_each(|(path, old, mode)| drop(set(path, old, *mode)));
-                    new_folders.into_iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
+                    // Undo as much as possible, and report the first error.
+                    for (path, old, mode) in undo.iter().rev() {
+                        let _ = set(path, old, *mode);
+                    }
+                    for folder in new_folders {
+                        let _ = fs::remove_dir_all(folder);
+                    }
                     return Err(error);
                 }
             }
@@ -177,7 +187,7 @@ pub fn current_dir() -> Result<PathBuf> {
     canonical(Path::new("."))
 }
 
-/// A path as short as it can be for someone in the current folder.
+/// A path for messages: relative if it is below the current folder.
 pub fn shown(path: &Path) -> String {
     let relative = current_dir().ok().and_then(|here| Some(path.strip_prefix(here).ok()?.to_owned()));
     relative.as_deref().filter(|relative| !relative.as_os_str().is_empty()).unwrap_or(path).display().to_string()
@@ -190,7 +200,9 @@ pub fn normalized(path: impl AsRef<Path>) -> Option<String> {
         match component {
             Component::Normal(step) => steps.push(step.to_str()?),
             Component::CurDir => {}
-            Component::ParentDir => drop(steps.pop()?),
+            Component::ParentDir => {
+                steps.pop()?;
+            }
             Component::RootDir | Component::Prefix(_) => return None,
         }
     }

@@ -56,7 +56,7 @@ pub fn attempt(command: &mut Command) -> Result<Output> {
     command.output().map_err(|error| not_started(command, error))
 }
 
-/// The failure of a command that printed `stderr`. `kind` holds unless the network or the disk was the cause.
+/// The failure of a command that printed `stderr`. It is of `kind`, unless the network or the disk was the cause.
 pub fn failure(command: &Command, stderr: &str, kind: Kind) -> Error {
     const OUTSIDE_CAUSES: [&str; 11] = [
         "failed to download",

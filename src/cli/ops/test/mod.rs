@@ -32,7 +32,7 @@ type Outcome = std::result::Result<Value, String>;
 
 pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec<Case>> {
     let mut tools = package.manifest.tools.clone();
-    let switched_on = tools.iter().filter(|tool| tool.common.enabled != Some(false)).count();
+    let enabled = tools.iter().filter(|tool| tool.common.enabled != Some(false)).count();
     tools.retain(|tool| plan.filter.as_ref().is_none_or(|filter| tool.common.name.contains(filter)));
     if let Some(filter) = plan.filter.as_ref().filter(|_| tools.is_empty()) {
         return Err(Error::usage(format!("no tool's name contains `{filter}`")));
@@ -40,9 +40,9 @@ pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec
     let secrets = &package.secrets();
     let mut client = connect::local(package, connect::all_granted(), false)?;
     let listed = client.list("tools/list", "tools")?.len();
-    if listed != switched_on {
+    if listed != enabled {
         return Err(Error::package(format!(
-            "the server lists {}, where the manifest has {switched_on}",
+            "the server lists {}, where the manifest has {enabled}",
             count(listed, "tool")
         )));
     }
@@ -131,13 +131,14 @@ fn mismatch(example: &Map<String, Value>, outcome: Outcome) -> Option<String> {
 fn differences(expected: &Value, actual: Option<&Value>, path: &str, found: &mut Vec<String>) {
     match (expected, actual) {
         (Value::Object(wanted), Some(Value::Object(got))) => {
-            wanted.iter().for_each(|(key, child)| differences(child, got.get(key), &format!("{path}.{key}"), found));
+            for (key, child) in wanted {
+                differences(child, got.get(key), &format!("{path}.{key}"), found);
+            }
         }
         (Value::Array(wanted), Some(Value::Array(got))) if wanted.len() == got.len() => {
-            wanted
-                .iter()
-                .enumerate()
-                .for_each(|(index, child)| differences(child, got.get(index), &format!("{path}[{index}]"), found));
+            for (index, child) in wanted.iter().enumerate() {
+                differences(child, got.get(index), &format!("{path}[{index}]"), found);
+            }
         }
         (Value::Number(wanted), Some(Value::Number(got)))
             if (wanted.is_f64() || got.is_f64()) && wanted.as_f64() == got.as_f64() => {}
@@ -149,7 +150,7 @@ fn differences(expected: &Value, actual: Option<&Value>, path: &str, found: &mut
     }
 }
 
-/// An error that the function returns is a fair answer to odd arguments. Only what it cannot have meant is a failure.
+/// Makes the generated calls. The function may return errors for them; a crash, a time-out or a bad result fails.
 fn generated(
     client: &mut Client,
     tool: &Tool,
