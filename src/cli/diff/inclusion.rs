@@ -205,7 +205,7 @@ impl<'a> Proof<'a> {
             for unproved in self.order.drain(start..) {
                 self.assumed.remove(&unproved);
             }
-            // In an output, a forbidden property has the opposite effect of other mismatches, so keep some of each kind.
+            // In an output, a forbidden property has the opposite effect of the others, so keep some of each kind.
             let some_of_each_kind = [false, true].into_iter().flat_map(|is_forbidden| {
                 found
                     .iter()

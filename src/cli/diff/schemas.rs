@@ -1,8 +1,8 @@
 //! Describes the differences between two schemas as changes.
 
-use super::Change;
-use super::Kind::{Breaking, Compatible, Cosmetic};
 use super::annotations::{AnnotationsByPath, annotations};
+use super::change::Change;
+use super::change::Kind::{self, Breaking, Compatible, Cosmetic};
 use super::inclusion::{Mismatch, Reason, mismatches};
 use mcp_tools_runtime::schema::filter_entries;
 use serde_json::Value;
@@ -64,7 +64,7 @@ fn compare(
 }
 
 /// `new_is_stricter` says which way the mismatch was found.
-fn change(base: &str, kind: super::Kind, Mismatch { path, reason }: &Mismatch, new_is_stricter: bool) -> Change {
+fn change(base: &str, kind: Kind, Mismatch { path, reason }: &Mismatch, new_is_stricter: bool) -> Change {
     let either = |stricter: &str, looser: &str| if new_is_stricter { stricter.to_owned() } else { looser.to_owned() };
     let reason = match reason {
         Reason::Required => either("it is now required", "it is no longer required"),

@@ -4,7 +4,10 @@ pub mod edit;
 mod json;
 mod spans;
 pub mod template_syntax;
+mod tools_list;
 pub mod yaml;
+
+pub use tools_list::{tools_pointer, without_nulls};
 pub mod yaml_tokens;
 
 pub use spans::{Spans, SyntaxError, child_pointer};

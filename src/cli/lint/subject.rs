@@ -2,11 +2,13 @@
 
 use super::Client;
 use crate::document::{Document, child_pointer};
+pub use crate::document::{tools_pointer, without_nulls};
 use crate::package::project::Project;
-use mcp_tools_runtime::schema::{Child, Node, Schema, filter_entries};
+use mcp_tools_runtime::schema::{Child, Node, Schema};
 use serde_json::Value;
 use std::cell::OnceCell;
 
+/// The manifest or `tools/list` result that is being linted.
 pub struct Subject<'a> {
     pub document: &'a Document,
     pub value: &'a Value,
@@ -19,6 +21,7 @@ pub struct Subject<'a> {
     pub schemas: Vec<Root<'a>>,
 }
 
+/// A tool, resource or prompt, or a mapping inside one.
 #[derive(Clone)]
 pub struct Entry<'a> {
     pub pointer: String,
@@ -50,11 +53,6 @@ pub struct Subschema<'a> {
     pub depth: usize,
     /// It only adds constraints or a condition to a value that an enclosing schema describes, as `allOf` and `if` do.
     pub is_fragment: bool,
-}
-
-/// Where the list of tools is, in a manifest, a bare result or a JSON-RPC reply.
-pub fn tools_pointer(value: &Value) -> &'static str {
-    if value["result"].is_object() { "/result/tools" } else { "/tools" }
 }
 
 impl<'a> Entry<'a> {
@@ -135,7 +133,7 @@ impl<'a> Root<'a> {
     /// The index of each of `values` that `node` refuses, with the reason.
     pub fn refusals<'v>(&self, node: &Subschema, values: impl IntoIterator<Item = &'v Value>) -> Vec<(usize, String)> {
         let validator = self.compiled().ok().and_then(|schema| {
-            // Compiling a part in place takes time in proportion to the whole schema, and only references need it.
+            // Compiling a part in owner takes time in proportion to the whole schema, and only references need it.
             if has_reference(node.value) {
                 return schema.part(&node.schema.pointer);
             }
@@ -186,13 +184,13 @@ impl<'a> Subject<'a> {
         self.inputs().flat_map(|root| &root.nodes)
     }
 
-    /// Each place that names a function, with its file and the function's name. A `tools/list` result has none.
+    /// Each entry or `complete` mapping that names a function, with its file and the function's name. A `tools/list` result has none.
     pub fn functions(&self) -> impl Iterator<Item = (Entry<'a>, &'a str, &'a str)> {
         let completer = |entry: &Entry<'a>| Entry { pointer: entry.at("complete"), value: &entry.value["complete"] };
-        let places =
+        let owners =
             self.entries().filter(|_| self.project.is_some()).flat_map(move |entry| [entry.clone(), completer(entry)]);
-        places.filter_map(|place| {
-            Some((place.clone(), place.value["implementation"].as_str()?, place.value["function"].as_str()?))
+        owners.filter_map(|owner| {
+            Some((owner.clone(), owner.value["implementation"].as_str()?, owner.value["function"].as_str()?))
         })
     }
 
@@ -232,9 +230,4 @@ fn has_reference(value: &Value) -> bool {
         }),
         _ => false,
     }
-}
-
-/// Many servers write `null` for what they leave out. Only where a value is data does it mean something.
-pub fn without_nulls(value: &Value) -> Value {
-    filter_entries(value, |keyword, value| !value.is_null() || keyword == Some("const"))
 }

@@ -122,6 +122,15 @@ fn references_are_followed_at_any_depth() {
 }
 
 #[test]
+fn references_are_followed_by_id() {
+    let by_id =
+        |limit: u8| format!("{}, $defs: {{ text: {{ $id: text, maxLength: {limit} }} }}", argument("$ref: text"));
+    input(&by_id(9), &by_id(8), &["breaking /a: `maxLength` changed from 9 to 8"]);
+    input(&by_id(8), &by_id(9), &["compatible /a"]);
+    input(&by_id(9), &argument("maxLength: 9"), &["cosmetic : "]);
+}
+
+#[test]
 fn definitions_that_all_refer_to_each_other_are_decided() {
     let graph = |length: u8| {
         let links: String = (0..12).map(|to| format!("to{to}: {{ $ref: '#/$defs/d{to}' }}, ")).collect();

@@ -10,7 +10,9 @@ It refuses bounds on integers and open objects, and takes at most 20 strict tool
 request.";
 
 fn check(subject: &Subject, report: &mut Report) {
-    let mut refused = |pointer, what: &str| _ = report.at(pointer, format!("Anthropic's strict mode refuses {what}"));
+    let mut refused = |pointer, what: &str| {
+        report.at(pointer, format!("Anthropic's strict mode refuses {what}"));
+    };
     for node in subject.input_nodes() {
         for keyword in
             ["minimum", "maximum"].into_iter().filter(|keyword| node.has_type("integer") && node.has(keyword))
@@ -21,11 +23,12 @@ fn check(subject: &Subject, report: &mut Report) {
             refused(node.pointer.clone(), "an object without `additionalProperties: false`");
         }
     }
-    let optional = subject.input_nodes().flat_map(|node| super::openai_strict::optional_properties(node.value)).count();
+    let optional =
+        subject.input_nodes().flat_map(|node| super::openai_strict::optional_properties(&node.schema)).count();
     for (count, limit, what) in [(subject.tools.len(), 20, "tools"), (optional, 24, "optional parameters")] {
         if count > limit {
             refused(
-                crate::lint::tools_pointer(subject.value).into(),
+                crate::document::tools_pointer(subject.value).into(),
                 &format!("more than {limit} {what}, and there are {count}"),
             );
         }

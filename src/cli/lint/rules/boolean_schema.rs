@@ -10,7 +10,7 @@ Claude Code and clients on the TypeScript and Python SDKs then lose all of the s
 
 fn check(subject: &Subject, report: &mut Report) {
     let booleans = subject.nodes().filter(|(_, node)| node.value.is_boolean() && node.property.is_some());
-    // The SDKs look no deeper.
+    // The SDKs check only the top-level properties.
     for (_, node) in booleans.filter(|(root, node)| node.pointer[root.pointer.len()..].matches('/').count() == 2) {
         report
             .at(&node.pointer, "a boolean schema makes Claude Code and SDK clients drop every tool of the server")

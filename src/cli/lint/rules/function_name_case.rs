@@ -11,7 +11,7 @@ A function's name is not in its language's style.
 Rust functions are snake_case, and JavaScript functions are camelCase.";
 
 fn check(subject: &Subject, report: &mut Report) {
-    for (place, file, function) in subject.functions() {
+    for (entry, file, function) in subject.functions() {
         let (style, better) = match Language::of_file(file) {
             Some(Language::Rust) if !names::is_snake_case(function.trim_start_matches("r#")) => {
                 ("snake_case", names::snake_case(function))
@@ -22,7 +22,7 @@ fn check(subject: &Subject, report: &mut Report) {
             _ => continue,
         };
         report
-            .at(place.at("function"), format!("the function name `{function}` is not {style}"))
+            .at(entry.at("function"), format!("the function name `{function}` is not {style}"))
             .help(format!("rename it to `{better}`"));
     }
 }

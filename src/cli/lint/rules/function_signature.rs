@@ -10,9 +10,9 @@ It may be async or blocking. It takes nothing, one argument that implements `Des
 and returns a `Result` of any `Serialize` value and any `Display` error.";
 
 fn check(subject: &Subject, report: &mut Report) {
-    for (place, problem) in
+    for (entry, problem) in
         super::missing_function::problems(subject).filter(|(_, problem)| problem.fault == Fault::Signature)
     {
-        report.at(place.at("function"), problem.message).help(problem.help);
+        report.at(entry.at("function"), problem.message).help(problem.help);
     }
 }

@@ -13,8 +13,9 @@ it. Gemini CLI sends a more lenient field.";
 
 fn check(subject: &Subject, report: &mut Report) {
     for node in subject.input_nodes() {
-        let mut refused =
-            |pointer, what: &str| _ = report.at(pointer, format!("{what} makes Gemini refuse every request"));
+        let mut refused = |pointer, what: &str| {
+            report.at(pointer, format!("{what} makes Gemini refuse every request"));
+        };
         for keyword in ["const", "exclusiveMinimum", "exclusiveMaximum", "propertyNames"]
             .into_iter()
             .filter(|keyword| node.has(keyword))

@@ -33,7 +33,7 @@ fn is_hidden(before: char, character: char) -> bool {
         '\u{200c}' | '\u{200d}' => before.is_ascii() || before == character,
         '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}' | '\u{3164}' => true,
         '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}' => true,
-        // One variation selector picks a glyph; a run of them spells a message.
+        // One variation selector picks a glyph; a run of them can encode hidden text.
         '\u{fe00}'..='\u{fe0d}' | '\u{e0100}'..='\u{e01ef}' => before.is_ascii() || !before.is_alphabetic(),
         _ => character.is_control(),
     }

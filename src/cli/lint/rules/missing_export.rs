@@ -12,13 +12,13 @@ A JavaScript file plainly does not export the function.
 The file is only read, not run. Where its exports are all spelt out, this finds a name that appears nowhere in it, or
 only in a declaration without `export`. Any other missing export is reported when the worker starts.";
 
-/// Looking for a near miss reads every word of the file.
+/// Suggestions are limited, because each one is compared with every word of the file.
 const MAX_SUGGESTIONS: usize = 20;
 
 fn check(subject: &Subject, report: &mut Report) {
     let Some(project) = subject.project else { return };
     let mut files = HashMap::new();
-    for (place, file, function) in
+    for (entry, file, function) in
         subject.functions().filter(|(_, file, _)| Language::of_file(file) == Some(Language::JavaScript))
     {
         let read = || {
@@ -26,9 +26,10 @@ fn check(subject: &Subject, report: &mut Report) {
                 .is_none()
                 .then(|| std::fs::read_to_string(project.root.join(file)).ok())?
         };
-        let Some(words) = files.entry(file).or_insert_with(|| read().map(Words::new)) else { continue };
+        let Some(words) = files.entry(file).or_insert_with(|| read().map(SourceWords::new)) else { continue };
         let mentions = words.mentions.get(function).copied().unwrap_or(0);
-        if mentions > 1 || (mentions == 1 && !words.unexported.contains(function)) || !words.spells_out_exports() {
+        if mentions > 1 || (mentions == 1 && !words.unexported.contains(function)) || !words.has_only_literal_exports()
+        {
             continue;
         }
         let help = if mentions == 1 {
@@ -38,23 +39,25 @@ fn check(subject: &Subject, report: &mut Report) {
             let close = (report.found.len() < MAX_SUGGESTIONS).then(|| suggest::closest(function, candidates));
             close.flatten().map(|close| format!("did you mean `{close}`?"))
         };
-        report.at(place.at("function"), format!("`{file}` does not export a function named `{function}`")).help = help;
+        report.at(entry.at("function"), format!("`{file}` does not export a function named `{function}`")).help = help;
     }
 }
 
-struct Words {
+struct SourceWords {
     text: String,
     mentions: BTreeMap<String, usize>,
     /// Names declared at the start of a line, with no `export` before them.
     unexported: HashSet<String>,
-    spells_out_exports: OnceCell<bool>,
+    has_only_literal_exports: OnceCell<bool>,
 }
 
-impl Words {
+impl SourceWords {
     fn new(text: String) -> Self {
         let is_separator = |character: char| !character.is_alphanumeric() && !"_$".contains(character);
         let mut mentions = BTreeMap::new();
-        text.split(is_separator).for_each(|word| *mentions.entry(word.into()).or_default() += 1);
+        for word in text.split(is_separator) {
+            *mentions.entry(word.into()).or_default() += 1;
+        }
         let (mut unexported, mut before) = (HashSet::new(), "");
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
             let mut openings = ["function ", "async function ", "const ", "let "].iter();
@@ -65,14 +68,14 @@ impl Words {
             unexported.extend(name.map(String::from));
             before = line;
         }
-        Self { text, mentions, unexported, spells_out_exports: OnceCell::new() }
+        Self { text, mentions, unexported, has_only_literal_exports: OnceCell::new() }
     }
 
     /// False wherever names could come from another file, or be computed.
-    fn spells_out_exports(&self) -> bool {
+    fn has_only_literal_exports(&self) -> bool {
         let indirect = crate::util::regex!(
             r"export\s*\*|exports\s*[\[,)]|(?:exports\s*=|export\s+default|export\s*=)\s*(?:[^\s{]|\{(?s:.)*(?:\.\.\.|\]\s*[:(]))"
         );
-        *self.spells_out_exports.get_or_init(|| !indirect.is_match(&self.text))
+        *self.has_only_literal_exports.get_or_init(|| !indirect.is_match(&self.text))
     }
 }

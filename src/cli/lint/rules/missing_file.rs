@@ -14,9 +14,9 @@ functions are in Rust, beside a `Cargo.toml`, or all in JavaScript and TypeScrip
 fn check(subject: &Subject, report: &mut Report) {
     let Some(project) = subject.project else { return };
     let language = project.language();
-    let mut verdicts = std::collections::HashMap::new();
-    for (place, file, _) in subject.functions() {
-        let problem = verdicts.entry(file).or_insert_with(|| match Language::of_file(file) {
+    let mut problems_by_file = std::collections::HashMap::new();
+    for (entry, file, _) in subject.functions() {
+        let problem = problems_by_file.entry(file).or_insert_with(|| match Language::of_file(file) {
             None => Some((format!("`{file}` is not a .rs, .js, .cjs, .mjs or .ts file"), None)),
             Some(other) if Some(other) != language => {
                 Some(("a package's functions must all be in one language".into(), None))
@@ -24,7 +24,7 @@ fn check(subject: &Subject, report: &mut Report) {
             Some(_) => problem(project, file),
         });
         if let Some((message, help)) = problem {
-            report.at(place.at("implementation"), message.clone()).help = help.clone();
+            report.at(entry.at("implementation"), message.clone()).help = help.clone();
         }
     }
     for resource in &subject.resources {
@@ -32,11 +32,11 @@ fn check(subject: &Subject, report: &mut Report) {
             report.at(resource.at("file"), message).help = help;
         }
     }
-    if let Some((place, ..)) =
+    if let Some((entry, ..)) =
         subject.functions().next().filter(|_| project.is_rust() && project.package_name().is_none())
     {
         report.at(
-            place.at("implementation"),
+            entry.at("implementation"),
             "Rust functions need a valid Cargo.toml with a `[package]` beside the manifest",
         );
     }

@@ -12,13 +12,15 @@ A Rust function does not exist, or cannot be reached from outside its crate.
 module on the way to it is declared with `pub mod`.";
 
 fn check(subject: &Subject, report: &mut Report) {
-    let mut told = std::collections::HashSet::new();
-    for (place, Problem { fault, message, help }) in problems(subject) {
+    let mut reported = std::collections::HashSet::new();
+    for (entry, Problem { fault, message, help }) in problems(subject) {
         match fault {
-            Fault::Module if told.insert(message.clone()) => {
-                _ = report.at(place.at("implementation"), message).help(help)
+            Fault::Module if reported.insert(message.clone()) => {
+                report.at(entry.at("implementation"), message).help(help);
             }
-            Fault::Missing => _ = report.at(place.at("function"), message).help(help),
+            Fault::Missing => {
+                report.at(entry.at("function"), message).help(help);
+            }
             _ => {}
         }
     }
@@ -26,10 +28,10 @@ fn check(subject: &Subject, report: &mut Report) {
 
 pub(super) fn problems<'a>(subject: &Subject<'a>) -> impl Iterator<Item = (Entry<'a>, Problem)> {
     subject.functions().filter(|(_, file, _)| Language::of_file(file) == Some(Language::Rust)).filter_map(
-        |(place, file, function)| {
+        |(entry, file, function)| {
             let project = subject.project?;
             let problem = project.library().callable(&project.root.join(file), function).err()?;
-            super::missing_file::problem(project, file).is_none().then_some((place, problem))
+            super::missing_file::problem(project, file).is_none().then_some((entry, problem))
         },
     )
 }

@@ -27,7 +27,7 @@ fn check(subject: &Subject, report: &mut Report) {
     }
 }
 
-/// Whether the node is silent about other keys, and names all of its own.
+/// Whether `additionalProperties: false` can be added safely: all the keys that the object uses are in `properties`.
 pub(super) fn can_be_closed(node: &Subschema) -> bool {
     let others =
         ["additionalProperties", "unevaluatedProperties", "$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"];

@@ -1,5 +1,5 @@
 use crate::lint::{Client, Level, Report, Rule, Subject};
-use serde_json::Value;
+use mcp_tools_runtime::schema::Node;
 use std::collections::HashSet;
 
 pub const RULE: Rule =
@@ -15,14 +15,16 @@ const FORMATS: [&str; 9] = ["date-time", "time", "date", "duration", "email", "h
 
 fn check(subject: &Subject, report: &mut Report) {
     for node in subject.input_nodes() {
-        let mut refused = |pointer, what: &str| _ = report.at(pointer, format!("OpenAI's strict mode refuses {what}"));
+        let mut refused = |pointer, what: &str| {
+            report.at(pointer, format!("OpenAI's strict mode refuses {what}"));
+        };
         for keyword in ["oneOf", "allOf", "not", "if", "dependentRequired", "dependentSchemas"]
             .into_iter()
             .filter(|keyword| node.has(keyword))
         {
             refused(node.at(keyword), &format!("`{keyword}`"));
         }
-        for name in optional_properties(node.value) {
+        for name in optional_properties(&node.schema) {
             refused(
                 crate::document::child_pointer(&node.at("properties"), name),
                 &format!("the optional property `{name}`"),
@@ -43,8 +45,7 @@ fn check(subject: &Subject, report: &mut Report) {
     }
 }
 
-pub(super) fn optional_properties(schema: &Value) -> impl Iterator<Item = &str> {
-    let names = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
-    let required: HashSet<_> = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-    names.filter(move |name| !required.contains(name))
+pub(super) fn optional_properties<'a>(schema: &Node<'a>) -> impl Iterator<Item = &'a str> {
+    let required: HashSet<_> = schema.required().collect();
+    schema.property_names().filter(move |name| !required.contains(name))
 }

@@ -12,15 +12,15 @@ fn check(subject: &Subject, report: &mut Report) {
     let placeholder = crate::util::regex!(
         r"(?-u)^(?:TODO|FIXME|TBD|XXX)(?:$|\s*[:.!(]|\s+-|\s+(?i:add|describe|document|fill|replace|write)\b)|(?i)^(?:(?:todo|fixme|tbd)\s*:|lorem ipsum|(?:tbd|[.?_-]+|no description(?: provided| available| yet)?|(?:your|add a|insert) (?:tool )?description(?: here)?|(?:tool )?description (?:goes )?here)\.?$)"
     );
-    // These can be the truth about a property, but never about a tool.
-    let is_empty_word = |text: &str| {
+    // These words can describe a property, but never a tool.
+    let is_filler_word = |text: &str| {
         ["todo", "placeholder", "description", "tool description"]
             .contains(&&*text.trim_end_matches('.').to_lowercase())
     };
     let entries = subject.entries().map(|entry| (&entry.pointer, entry.value, Some(entry.name())));
     for (pointer, owner, name) in entries.chain(subject.nodes().map(|(_, node)| (&node.pointer, node.value, None))) {
         let Some(text) = owner["description"].as_str().map(str::trim).filter(|text| !text.is_empty()) else { continue };
-        if placeholder.is_match(text) || name.is_some_and(|name| text == name || is_empty_word(text)) {
+        if placeholder.is_match(text) || name.is_some_and(|name| text == name || is_filler_word(text)) {
             report
                 .at(format!("{pointer}/description"), "this description is a placeholder")
                 .help("write what a model needs to know");

@@ -18,6 +18,8 @@ or refuse names that pass about 64 with their prefix. Keep a tool's name to 46 c
 fn check(subject: &Subject, report: &mut Report) {
     let server = subject.value["name"].as_str().map_or(0, str::len);
     for tool in subject.tools.iter().filter(|tool| tool.name().len() > 46 || server + tool.name().len() > 57) {
-        report.at(tool.at("name"), format!("with the server's name before it, Cursor, Claude Code, Gemini CLI, Cline or VS Code cut or refuse `{}`", tool.name()));
+        let clients = "Cursor, Claude Code, Gemini CLI, Cline or VS Code";
+        let message = format!("with the server's name before it, {clients} cut or refuse `{}`", tool.name());
+        report.at(tool.at("name"), message);
     }
 }

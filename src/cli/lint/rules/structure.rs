@@ -1,6 +1,7 @@
 use crate::document::child_pointer;
 use crate::document::edit::Edit;
-use crate::lint::{Fix, tools_pointer};
+use crate::document::tools_pointer;
+use crate::lint::Fix;
 use crate::lint::{Level, Report, Rule, Subject};
 use jsonschema::error::ValidationErrorKind as Kind;
 use mcp_tools_runtime::manifest::{self, Timeout};

@@ -19,7 +19,7 @@ fn check(subject: &Subject, report: &mut Report) {
     };
     if count > limit {
         report.at(
-            crate::lint::tools_pointer(subject.value),
+            crate::document::tools_pointer(subject.value),
             format!("there are {count} tools, and past {limit} {effect}"),
         );
     }

@@ -14,15 +14,17 @@ keywords that differ only in case, `_` or `-`.";
 
 pub(super) const COMMA_HELP: &str = "inside `{ }` a comma ends the text before it; put that text in quotes";
 
-const KEYWORDS: &str = "$anchor $comment $defs $dynamicAnchor $dynamicRef $id $ref $schema $vocabulary additionalItems \
-    additionalProperties allOf anyOf const contains contentEncoding contentMediaType contentSchema default definitions \
-    dependencies dependentRequired dependentSchemas deprecated description else enum examples exclusiveMaximum \
-    exclusiveMinimum format if items maxContains maxItems maxLength maxProperties maximum minContains minItems minLength \
-    minProperties minimum multipleOf not oneOf pattern patternProperties prefixItems properties propertyNames readOnly \
-    required then title type unevaluatedItems unevaluatedProperties uniqueItems writeOnly";
+const KEYWORDS: &str = "\
+    $anchor $comment $defs $dynamicAnchor $dynamicRef $id $ref $schema $vocabulary additionalItems \
+    additionalProperties allOf anyOf const contains contentEncoding contentMediaType contentSchema default \
+    definitions dependencies dependentRequired dependentSchemas deprecated description else enum examples \
+    exclusiveMaximum exclusiveMinimum format if items maxContains maxItems maxLength maxProperties maximum \
+    minContains minItems minLength minProperties minimum multipleOf not oneOf pattern patternProperties prefixItems \
+    properties propertyNames readOnly required then title type unevaluatedItems unevaluatedProperties uniqueItems \
+    writeOnly";
 /// From OpenAPI, older drafts and MCP's forms.
-const FOREIGN: [&str; 5] = ["comment", "example", "enumNames", "note", "schema"];
-const OTHER_WORDS: [(&str, &str); 6] = [
+const OTHER_TOOLS_KEYWORDS: [&str; 5] = ["comment", "example", "enumNames", "note", "schema"];
+const COMMON_MISTAKES: [(&str, &str); 6] = [
     ("min", "minimum"),
     ("max", "maximum"),
     ("minValue", "minimum"),
@@ -59,7 +61,7 @@ fn check(subject: &Subject, report: &mut Report) {
 
 /// Stricter than other suggestions, because schemas carry many keywords of other tools, such as `propertyOrder`.
 fn meant(key: &str, keywords: &BTreeSet<&'static str>) -> Option<&'static str> {
-    if let Some((_, keyword)) = OTHER_WORDS.iter().find(|(word, _)| *word == key) {
+    if let Some((_, keyword)) = COMMON_MISTAKES.iter().find(|(word, _)| *word == key) {
         return Some(keyword);
     }
     let closest = mcp_tools_runtime::suggest::closest(key, keywords.iter().copied())?;
@@ -69,5 +71,5 @@ fn meant(key: &str, keywords: &BTreeSet<&'static str>) -> Option<&'static str> {
         3..8 => 1,
         _ => 2,
     };
-    (distance <= allowed && !FOREIGN.contains(&key)).then_some(closest)
+    (distance <= allowed && !OTHER_TOOLS_KEYWORDS.contains(&key)).then_some(closest)
 }

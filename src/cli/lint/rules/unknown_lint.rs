@@ -17,7 +17,7 @@ fn check(subject: &Subject, report: &mut Report) {
             match crate::lint::rule(name) {
                 Err(error) => report.at(pointer, error.message).at_key().help = error.help,
                 Ok(rule) if rule.level == Level::Error => {
-                    _ = report.at(pointer, format!("`{name}` is always an error")).at_key()
+                    report.at(pointer, format!("`{name}` is always an error")).at_key();
                 }
                 Ok(_) => {}
             }

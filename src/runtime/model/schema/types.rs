@@ -60,7 +60,7 @@ impl Types {
         self.0 & other.0 != 0
     }
 
-    /// This set less `other`.
+    /// This set without the types in `other`.
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }

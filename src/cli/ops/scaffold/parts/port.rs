@@ -27,7 +27,7 @@ pub fn port(
     let denied = lint::check::refuse_errors(&document, findings, summary, progress)?;
     let listed = document
         .value
-        .pointer(lint::tools_pointer(&document.value))
+        .pointer(crate::document::tools_pointer(&document.value))
         .and_then(Value::as_array)
         .filter(|tools| !tools.is_empty());
     let listed = listed.ok_or_else(|| Error::package(format!("{} lists no tools", tools_file.display())))?;
@@ -58,7 +58,7 @@ pub fn port(
                     given.retain(|key, value| hints.get(key).is_some() && !value.is_null())
                 }
                 ("inputSchema" | "outputSchema", schema) if mcp_tools_runtime::schema::Schema::new(schema).is_ok() => {}
-                (_, other) if key != "_meta" => *other = lint::without_nulls(other),
+                (_, other) if key != "_meta" => *other = crate::document::without_nulls(other),
                 _ => {}
             }
             entry.insert(key, value);
@@ -70,7 +70,7 @@ pub fn port(
     };
     let mut tools: Vec<_> = listed.iter().map(entry).collect();
     for finding in denied {
-        let index = finding.pointer[lint::tools_pointer(&document.value).len()..]
+        let index = finding.pointer[crate::document::tools_pointer(&document.value).len()..]
             .split('/')
             .nth(1)
             .and_then(|index| index.parse::<usize>().ok());
