@@ -28,7 +28,7 @@ fn execute() -> ExitCode {
     let arguments = std::env::args_os().enumerate().filter(|(index, argument)| !(*index == 1 && argument == "mcp"));
     let result = commands::Cli::parse_from(arguments.map(|(_, argument)| argument)).execute();
     if let Err(error) = &result {
-        util::shell::error(error);
+        commands::shell::error(error);
     }
     mcp_tools_runtime::stderr::flush();
     result.map_or_else(|error| (error.kind as u8).into(), |()| ExitCode::SUCCESS)

@@ -1,8 +1,8 @@
 use super::flags::PackagePath;
+use super::shell::{self, Stderr};
 use crate::host::{self, BuildOptions, Flavor};
 use crate::lint::check;
 use crate::util::error::Result;
-use crate::util::shell::{self, Stderr};
 use clap::Args;
 
 #[derive(Args)]

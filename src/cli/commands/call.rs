@@ -1,11 +1,11 @@
 use super::flags::{Format, LaunchFlags, PackagePath, parse_assignment};
+use super::shell::{self, Stderr};
+use super::terminal::{self, Terminal};
 use crate::client::{Client, connect};
-use crate::commands::terminal::{self, Terminal};
 use crate::host::launch;
 use crate::lint::check;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
-use crate::util::shell::{self, Stderr};
 use clap::Args;
 use mcp_tools_runtime::Settings;
 use serde_json::{Map, Value, json};

@@ -1,8 +1,8 @@
 use super::flags::{LaunchFlags, PackagePath};
+use super::shell::{self, Stderr};
 use crate::ops::dev::Reloader;
 use crate::package::project::Project;
 use crate::util::error::Result;
-use crate::util::shell::{self, Stderr};
 use clap::Args;
 use mcp_tools_runtime::ServeOptions;
 use std::path::PathBuf;

@@ -1,8 +1,8 @@
 use super::flags::{Format, PackagePath};
+use super::shell;
 use crate::diff::{self, Bump, Kind, sources};
 use crate::util::count;
 use crate::util::error::{Error, Result};
-use crate::util::shell;
 use clap::Args;
 use serde_json::json;
 

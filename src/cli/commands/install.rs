@@ -1,8 +1,8 @@
 use super::run::PackageSource;
+use super::shell::{self, Stderr};
 use crate::ops::install::clients::{CLIENTS, Scope};
 use crate::ops::install::{self, Destination, InstallOptions};
 use crate::util::error::{Error, Result};
-use crate::util::shell::{self, Stderr};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, ValueEnum};
 

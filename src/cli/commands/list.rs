@@ -1,7 +1,7 @@
 use super::call::Connection;
+use super::shell;
 use crate::util::count;
 use crate::util::error::Result;
-use crate::util::shell;
 use clap::Args;
 use serde_json::{Value, json};
 

@@ -11,6 +11,7 @@ mod new;
 mod questions;
 mod release;
 mod run;
+pub mod shell;
 mod template;
 mod terminal;
 mod test;
@@ -19,7 +20,7 @@ mod validate;
 use crate::lint;
 use crate::package::project::schema_text;
 use crate::util::error::Result;
-use crate::util::shell;
+
 use clap::{CommandFactory, Parser, Subcommand};
 
 /// Turn plain functions plus mcp-tools.yaml into a checked, tested, published MCP server

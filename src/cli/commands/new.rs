@@ -1,10 +1,11 @@
 use super::flags::{PackagePath, SelectionFlags, parse_assignment};
 use super::questions;
+use super::shell;
 use crate::ops::scaffold::add::{self, EntryKind, NewArgument, NewEntry};
 use crate::ops::scaffold::init::{self, Initialized};
 use crate::ops::scaffold::new::{self, Created, NewOptions};
 use crate::util::error::{Error, Result};
-use crate::util::{files, shell};
+use crate::util::files;
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 

@@ -1,8 +1,8 @@
 //! Asks the questions of `new`, `init`, `add` and `template update` in a terminal.
 
+use super::shell;
 use crate::ops::scaffold::template::answers::Questions;
 use crate::util::error::Result;
-use crate::util::shell;
 use dialoguer::{Confirm, Input, Select};
 
 struct Terminal;

@@ -1,8 +1,8 @@
 use super::flags::PackagePath;
+use super::shell::{self, Stderr};
 use crate::ops::bundle::{self, BundleFormat, BundleOptions};
 use crate::ops::publish::{self, PublishOptions, Release};
 use crate::util::error::Result;
-use crate::util::shell::{self, Stderr};
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 

@@ -1,9 +1,9 @@
 use super::flags::{LaunchFlags, PackagePath, SelectionFlags};
+use super::shell::{self, Stderr};
 use crate::host::launch;
 use crate::lint::check::{self, Checked};
 use crate::registry::fetch::{self, FetchOptions, Origin};
 use crate::util::error::{Cannot, Error, Result};
-use crate::util::shell::{self, Stderr};
 use clap::Args;
 use mcp_tools_runtime::manifest::Manifest;
 use mcp_tools_runtime::{ServeOptions, Server};

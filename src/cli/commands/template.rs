@@ -1,13 +1,14 @@
 use super::flags::{PackagePath, SelectionFlags, parse_assignment};
 use super::new::show_created;
 use super::questions;
+use super::shell;
 use crate::ops::scaffold::check;
 use crate::ops::scaffold::template::names;
 use crate::ops::scaffold::update::{self, FileChange, UpdateOptions};
 use crate::ops::test;
 use crate::util::error::{Error, Result};
 use crate::util::git::Selection;
-use crate::util::{count, files, shell};
+use crate::util::{count, files};
 use clap::Subcommand;
 use std::path::Path;
 

@@ -1,9 +1,10 @@
-//! A person as an MCP client: typed arguments, forms, progress, and content on the screen or in files.
+//! The terminal side of `call`, `read` and `prompt`: arguments, forms, progress, and content on the screen or in files.
 
+use super::shell;
 use crate::client::Listener;
 use crate::util::count;
 use crate::util::error::{Cannot, Error, Result};
-use crate::util::{files, shell};
+use crate::util::files;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use dialoguer::{Confirm, Input, Select};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -101,7 +102,7 @@ impl Terminal {
         Self { bar: None, answers }
     }
 
-    /// A form that has none of the given fields is not consented to, so it is left to a person.
+    /// Sends a form unasked only if `--answer` names one of its fields. Any other form is shown to the user.
     fn fill_in(&self, form: &Value) -> Result<Value> {
         let given = self.answers.iter().filter(|(name, _)| form["properties"].get(name).is_some());
         let mut content = typed_arguments(form, &given.cloned().collect::<Vec<_>>())?;
@@ -118,7 +119,9 @@ impl Terminal {
     }
 
     fn clear(&mut self) {
-        self.bar.take().inspect(ProgressBar::finish_and_clear);
+        if let Some(bar) = self.bar.take() {
+            bar.finish_and_clear();
+        }
     }
 }
 

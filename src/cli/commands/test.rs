@@ -1,10 +1,10 @@
 use super::flags::{LaunchFlags, PackagePath};
+use super::shell::{self, Stderr};
 use crate::host::launch;
 use crate::lint::check;
 use crate::ops::test::{self, Plan};
 use crate::util::error::Result;
 use crate::util::files;
-use crate::util::shell::{self, Stderr};
 use clap::Args;
 use std::path::PathBuf;
 

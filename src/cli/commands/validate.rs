@@ -1,11 +1,11 @@
 use super::flags::PackagePath;
+use super::shell::{self, Stderr};
 use crate::client::connect;
 use crate::document::Document;
 use crate::lint::{self, Client, Diagnostic, Level, Levels, output};
 use crate::package::project::Project;
 use crate::util::count;
 use crate::util::error::{Error, Result};
-use crate::util::shell::{self, Stderr};
 use crate::util::{files, programs};
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};

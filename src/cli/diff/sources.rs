@@ -68,10 +68,10 @@ pub fn load(spec: &str, package: &dyn Fn() -> Result<Project>, registry: Option<
             .help("a published version is `1.2.3`, `latest` or `NAME@1.2.3`")
     })?;
     let (registry, name) = match (project, name) {
-        (Err(_), Some(name)) => (Registry::cargo(registry, Path::new(".")), name.into()),
+        (Err(_), Some(name)) => (Registry::cargo(registry, Path::new("."))?, name.into()),
         (project, _) => {
             let project = project?;
-            (Registry::of(&project, registry), name.or(project.package_name()).unwrap_or_default().to_owned())
+            (Registry::of(&project, registry)?, name.or(project.package_name()).unwrap_or_default().to_owned())
         }
     };
     let found = published(&registry, &name, &wanted)?

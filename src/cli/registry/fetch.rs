@@ -110,7 +110,7 @@ fn from_git(
 fn from_registry(name: &str, version: &str, options: &FetchOptions, progress: &dyn Progress) -> Result<PathBuf> {
     let wanted = registry::requirement(version)
         .ok_or_else(|| Error::usage(format!("`{version}` is not a version")).help("write it as 1.2.3, or as latest"))?;
-    let mut registry = Registry::cargo(options.registry.as_deref(), Path::new("."));
+    let mut registry = Registry::cargo(options.registry.as_deref(), Path::new("."))?;
     let (cache, is_latest) = (Cache::of((name, registry.index()))?, version == "latest");
     // A client gives a server only seconds to start, so do not retry when there is a cached version to use.
     registry.retries = !(is_latest && cache.current().is_some());

@@ -36,7 +36,8 @@ fn login() -> Result<Login> {
 
 /// Tries the login, so that a bad one is found before the package is uploaded.
 pub fn check_login(registry: &str, is_dry_run: bool) -> Result {
-    if !registry.starts_with("https://") && !(registry.starts_with("http://") && loopback::is_url(registry)) {
+    let is_local_http = registry.starts_with("http://") && loopback::is_url(registry);
+    if !registry.starts_with("https://") && !is_local_http {
         return Err(Error::usage(format!("the MCP Registry's URL must be https, and `{registry}` is not")));
     }
     if is_dry_run { Ok(()) } else { log_in(registry).map(drop) }

@@ -36,44 +36,32 @@ pub fn requirement(text: &str) -> Option<VersionReq> {
     if text == "latest" { Some(VersionReq::STAR) } else { format!("={}", text.parse::<Version>().ok()?).parse().ok() }
 }
 
-fn cargo_home() -> Option<PathBuf> {
-    std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cargo")))
-}
-
-/// A setting of cargo's, such as `registry.default`, which it has no stable command to print.
-fn cargo_setting(folder: &Path, keys: &[&str]) -> Option<String> {
-    let folder = files::canonical(folder).ok()?;
-    let mut configs = folder
-        .ancestors()
-        .map(|above| above.join(".cargo"))
-        .chain(cargo_home())
-        .flat_map(|dot| [dot.join("config"), dot.join("config.toml")]);
-    let in_file = |path: PathBuf| {
-        let config = files::read_toml(&path).ok()?;
-        Some(keys.iter().try_fold(config.as_item(), |table, key| table.get(key))?.as_str()?.to_owned())
-    };
-    let variable = format!("CARGO_{}", keys.join("_").replace('-', "_").to_uppercase());
-    std::env::var(variable).ok().or_else(|| configs.find_map(in_file))
+fn cargo_config(folder: &Path) -> Result<cargo_config2::Config> {
+    cargo_config2::Config::load_with_cwd(files::canonical(folder)?).cannot("read cargo's configuration")
 }
 
 impl Registry {
-    pub fn cargo(name: Option<&str>, folder: &Path) -> Self {
-        Self {
-            language: Language::Rust,
-            name: name.map(Into::into).or_else(|| cargo_setting(folder, &["registry", "default"])),
-            scope: None,
-            retries: true,
-            folder: folder.into(),
-        }
+    pub fn cargo(name: Option<&str>, folder: &Path) -> Result<Self> {
+        let name = match name {
+            Some(name) => Some(name.into()),
+            None => cargo_config(folder)?.registry.default,
+        };
+        Ok(Self { language: Language::Rust, name, scope: None, retries: true, folder: folder.into() })
     }
 
     /// Where `project` is published, unless `named` says otherwise.
-    pub fn of(project: &Project, named: Option<&str>) -> Self {
+    pub fn of(project: &Project, named: Option<&str>) -> Result<Self> {
         let declared = project.package_file().unwrap_or(&Value::Null);
         if !project.is_rust() {
             let name = named.or(declared["publishConfig"]["registry"].as_str()).map(Into::into);
             let scope = project.package_name().and_then(|name| Some(name.split_once('/')?.0.into()));
-            return Self { language: Language::JavaScript, name, scope, retries: true, folder: project.root.clone() };
+            return Ok(Self {
+                language: Language::JavaScript,
+                name,
+                scope,
+                retries: true,
+                folder: project.root.clone(),
+            });
         }
         // As in `cargo publish`, a package that allows only one registry is published there.
         let only_allowed = || match CargoPackage::of(&project.root).ok()?.package.publish?.as_slice() {
@@ -101,7 +89,10 @@ impl Registry {
     /// A cargo registry's index, if it is not crates.io. Two projects may give one name to different registries.
     pub fn index(&self) -> Option<String> {
         let name = self.name.as_deref().filter(|_| !self.is_crates_io())?;
-        cargo_setting(&self.folder, &["registries", name, "index"]).or(self.name.clone())
+        let registries = cargo_config(&self.folder).map(|config| config.registries).unwrap_or_default();
+        // A registry that the environment sets is listed under its variable's spelling.
+        let spellings = [name.replace('-', "_").to_uppercase(), name.into()];
+        spellings.iter().find_map(|key| registries.get(key)?.index.clone()).or(self.name.clone())
     }
 
     /// The newest version of `name` that meets `wanted`, unpacked. Nothing of it is run.
@@ -174,7 +165,7 @@ impl Registry {
         let registry = format!("--registry={}", self.name.as_deref().unwrap_or("crates-io"));
         programs::answer(programs::cargo(&self.folder).args(["info", &format!("{name}@{version}"), &registry]))?;
         // `cargo info` does not say where it unpacks, so exactly one registry must have that folder.
-        let registries = cargo_home()?.join("registry/src").read_dir().ok()?.flatten();
+        let registries = cargo_config(&self.folder).ok()?.cargo_home()?.join("registry/src").read_dir().ok()?.flatten();
         let unpacked =
             registries.map(|entry| entry.path().join(format!("{name}-{version}"))).filter(|path| path.is_dir());
         let [folder] = <[PathBuf; 1]>::try_from(unpacked.collect::<Vec<_>>()).ok()?;

@@ -7,7 +7,6 @@ pub mod files;
 pub mod git;
 pub mod programs;
 pub mod progress;
-pub mod shell;
 
 /// A regular expression that is compiled on first use.
 macro_rules! regex {

@@ -56,7 +56,7 @@ impl Checklist<'_> {
 pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progress) -> Result<Release> {
     let mut list = Checklist { progress, uploaded: None };
     let package = list.step("validate the manifest", || check::strict(project, progress))?;
-    let registry = Registry::of(&package, options.registry.as_deref());
+    let registry = Registry::of(&package, options.registry.as_deref())?;
     let metadata = list.step("check the registry's metadata", || {
         let metadata = Metadata::of(&package)?;
         metadata.check(registry.is_crates_io())?;

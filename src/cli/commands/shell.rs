@@ -1,17 +1,22 @@
 //! All printing and prompting. Status goes to stderr, worded as cargo does, and data goes to stdout.
 
 use crate::util::error::{Cannot, Error, Result};
+use crate::util::progress::Progress;
+use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use mcp_tools_runtime::stderr;
 use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 /// What shells report for Ctrl-C.
 const INTERRUPTED: i32 = 130;
-const GREEN: &str = "\x1b[1;92m";
-const YELLOW: &str = "\x1b[1;33m";
-const RED: &str = "\x1b[1;91m";
-const CYAN: &str = "\x1b[1;96m";
+const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+const RED: Style = AnsiColor::BrightRed.on_default().bold();
+const CYAN: Style = AnsiColor::BrightCyan.on_default().bold();
 
 pub fn has_color() -> bool {
     match std::env::var("CARGO_TERM_COLOR").as_deref() {
@@ -26,8 +31,8 @@ pub fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
-fn paint(color: &str, text: impl Display) -> String {
-    if has_color() { format!("{color}{text}\x1b[0m") } else { text.to_string() }
+fn paint(style: Style, text: impl Display) -> String {
+    if has_color() { format!("{style}{text}{style:#}") } else { text.to_string() }
 }
 
 pub fn status(verb: &str, message: impl Display) {
@@ -65,18 +70,24 @@ pub fn json(value: &impl serde::Serialize) -> Result {
     data(serde_json::to_string_pretty(value).cannot("write JSON")?)
 }
 
+/// Whether SIGINT ends the process. A prompt hides the cursor and raises SIGINT on Ctrl-C, so it must not during one.
+fn interrupt_switch() -> &'static AtomicBool {
+    static SWITCH: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+    SWITCH.get_or_init(|| {
+        let switch = Arc::new(AtomicBool::new(true));
+        #[cfg(unix)]
+        signal_hook::flag::register_conditional_default(signal_hook::consts::SIGINT, switch.clone())
+            .expect("SIGINT can be handled");
+        switch
+    })
+}
+
 /// Runs a dialoguer prompt.
 pub fn ask<T>(prompt: impl FnOnce() -> dialoguer::Result<T>) -> Result<T> {
-    // A prompt hides the cursor and turns Ctrl-C into SIGINT, which would end us before the cursor is back.
-    #[cfg(unix)]
-    // SAFETY: no handler of ours runs.
-    let usual = unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+    let ends_process = interrupt_switch();
+    ends_process.store(false, Ordering::SeqCst);
     let answer = prompt();
-    #[cfg(unix)]
-    // SAFETY: it restores what was there.
-    unsafe {
-        libc::signal(libc::SIGINT, usual)
-    };
+    ends_process.store(true, Ordering::SeqCst);
     if matches!(&answer, Err(dialoguer::Error::IO(error)) if error.kind() == ErrorKind::Interrupted) {
         let _ = dialoguer::console::Term::stderr().show_cursor();
         std::process::exit(INTERRUPTED);
@@ -87,7 +98,7 @@ pub fn ask<T>(prompt: impl FnOnce() -> dialoguer::Result<T>) -> Result<T> {
 /// Shows an operation's progress on standard error.
 pub struct Stderr;
 
-impl crate::util::progress::Progress for Stderr {
+impl Progress for Stderr {
     fn status(&self, verb: &str, message: &str) {
         status(verb, message);
     }
@@ -108,7 +119,7 @@ impl crate::util::progress::Progress for Stderr {
         stderr::write(rendered);
     }
 
-    fn produced(&self, path: &std::path::Path) -> Result {
+    fn produced(&self, path: &Path) -> Result {
         data(path.display())
     }
 
