@@ -27,10 +27,10 @@ fn an_upward_import_is_found_however_it_is_written() {
 
 #[test]
 fn the_worker_may_use_only_the_lock() {
-    let worker = ("worker/mod.rs", "use crate::support::{lock::lock, outbox};");
+    let worker = ("worker/mod.rs", "use crate::{lock::lock, support::outbox};");
     check(
         RUNTIME,
-        &[worker, ("support/mod.rs", ""), ("support/lock.rs", ""), ("support/outbox.rs", "")],
+        &[worker, ("support/mod.rs", ""), ("lock.rs", ""), ("support/outbox.rs", "")],
         &["worker/mod.rs:1: `crate::support::outbox` is an upward import of support/outbox.rs"],
     );
 }

@@ -15,6 +15,8 @@ const CLI: &[&str] =
 const MAX_LOOSE_FILES: usize = 4;
 /// A tool may call a tool, so these files are recursive by nature.
 const RECURSIVE: [&str; 3] = ["call/run.rs", "call/context.rs", "call/tools.rs"];
+/// The one loose file that lies below every layer, because the worker is built without the others.
+const SHARED: &str = "lock.rs";
 /// It only lists the rules, each of which uses the types of `lint`.
 const RULE_LIST: &str = "lint/rules/mod.rs";
 /// It does the printing for the commands, which alone may import it.
@@ -73,7 +75,7 @@ fn faults(source: &Crate, layers: &[&str]) -> Vec<String> {
                 faults.push(format!("{place} belongs in commands/"));
             }
             let Some(to) = source.target(import).filter(|to| *to != from) else { continue };
-            if rank(to) > rank(from) && (folder(from), to) != (Some("worker"), "support/lock.rs") {
+            if rank(to) > rank(from) && to != SHARED {
                 faults.push(format!("{place} is an upward import of {to}"));
             } else if can_close_a_circle(from, to, import) {
                 edges.push((from, to, place));

@@ -201,3 +201,12 @@ fn a_registry_that_is_down_is_not_taken_for_a_first_release() {
         .exits(3)
         .says("[ ] compare");
 }
+
+#[test]
+fn a_token_in_dotenv_does_not_replace_the_login() {
+    let (package, registry) = (package::rust("own-login"), Registry::start());
+    package.write(".cargo/config.toml", "[registries.local]\ntoken = \"loopback\"\n");
+    package.write(".env", "CARGO_REGISTRIES_LOCAL_TOKEN=another-token\n");
+    run(registry.mcp(package.path(), &["publish"]).env_remove("CARGO_REGISTRIES_LOCAL_TOKEN")).exits(0);
+    assert_eq!(registry.uploads(), ["own-login@0.1.0"]);
+}
