@@ -5,8 +5,8 @@ use super::{Change, Contract, schemas};
 use crate::document::child_pointer;
 use mcp_tools_runtime::manifest::{TaskMode, Tool};
 use serde::Deserialize;
-use serde_json::Value;
-use std::collections::BTreeMap;
+use serde_json::{Map, Value};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 /// Each hint, and the value of it that callers may rely on. The other value is its default.
@@ -88,7 +88,8 @@ impl Pair<'_> {
     fn keys_without_a_rule(&mut self) {
         let (old, new) = (self.old, self.new);
         let has_rule = |key: &str| COMPARED_KEYS.split(' ').chain(IGNORED_KEYS.split(' ')).any(|known| known == key);
-        for key in [old, new].into_iter().filter_map(Value::as_object).flat_map(|keys| keys.keys()) {
+        let keys: BTreeSet<_> = [old, new].into_iter().filter_map(Value::as_object).flat_map(Map::keys).collect();
+        for key in keys {
             if old[key] != new[key] && !key.starts_with("x-") && !has_rule(key) {
                 self.note(Breaking, key, "it changed, and the effect on callers cannot be decided");
             }
