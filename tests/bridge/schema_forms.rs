@@ -90,3 +90,10 @@ fn a_mistake_in_a_schema_does_not_stop_its_good_references() {
         assert_eq!(target("bad"), None, "{mistake}");
     }
 }
+
+#[test]
+fn a_remote_reference_does_not_stop_an_anchor_from_resolving() {
+    let remote = json!({ "$ref": "urn:example:elsewhere" });
+    let schema = json!({ "$ref": "#it", "not": remote, "$defs": { "a": { "$anchor": "it" } } });
+    assert_eq!(Node::root(&schema).target().unwrap().pointer, "/$defs/a");
+}

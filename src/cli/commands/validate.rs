@@ -130,7 +130,7 @@ impl Validate {
         }
         let tools = document
             .value
-            .pointer(lint::tools_pointer(&document.value))
+            .pointer(crate::document::tools_pointer(&document.value))
             .and_then(|tools| tools.as_array())
             .map_or(0, Vec::len);
         shell::status("Validated", format_args!("{shown}: {}, {warnings}", count(tools, "tool")));

@@ -1,8 +1,7 @@
 //! Where a contract comes from: a file, a folder, a git revision or a published version.
 
 use super::Contract;
-use crate::document::Document;
-use crate::lint;
+use crate::document::{Document, tools_pointer, without_nulls};
 use crate::package::project::{MANIFEST, Project};
 use crate::registry::{self, Registry};
 use crate::util::error::{Error, Kind, Result};
@@ -24,8 +23,8 @@ fn of_document(document: &Document, is_manifest: bool, version: Option<Version>)
     if let Some(error) = &document.syntax_error {
         return Err(Error::package(format!("cannot read {shown}: {}", error.message)));
     }
-    let tools = document.value.pointer(lint::tools_pointer(&document.value)).unwrap_or(&Value::Null);
-    let value = if is_manifest { document.value.clone() } else { json!({ "tools": lint::without_nulls(tools) }) };
+    let tools = document.value.pointer(tools_pointer(&document.value)).unwrap_or(&Value::Null);
+    let value = if is_manifest { document.value.clone() } else { json!({ "tools": without_nulls(tools) }) };
     let lists = ["tools", "resources", "prompts"].map(|key| &value[key]);
     let is_list_of_named = |list: &&Value| {
         list.is_null() || list.as_array().is_some_and(|entries| entries.iter().all(|entry| entry["name"].is_string()))

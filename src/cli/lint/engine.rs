@@ -2,8 +2,8 @@
 
 use super::client::Client;
 use super::rule::{Diagnostic, Level, Report, Rule};
-use super::{RULES, Subject, output, without_nulls};
-use crate::document::Document;
+use super::{RULES, Subject, output};
+use crate::document::{Document, without_nulls};
 use crate::package::project::Project;
 use crate::util::error::{Error, Result};
 use serde_json::Value;

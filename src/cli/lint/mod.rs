@@ -15,4 +15,4 @@ pub use engine::{Levels, check_project, check_tools_list, rule};
 pub use rule::{Diagnostic, Fix, Level, Report, Rule};
 pub use rules::invalid_template::looks_like_uri;
 pub use rules::{RULES, description_length};
-pub use subject::{Subject, tools_pointer, without_nulls};
+pub use subject::Subject;

@@ -51,7 +51,7 @@ fn snippet<'a>(
 
 /// The name of the tool that `pointer` leads into.
 fn tool_name<'a>(document: &'a Document, pointer: &str) -> Option<&'a str> {
-    let tools = super::tools_pointer(&document.value);
+    let tools = crate::document::tools_pointer(&document.value);
     let index: usize = pointer.strip_prefix(tools)?.split('/').nth(1)?.parse().ok()?;
     document.value.pointer(tools)?[index]["name"].as_str()
 }

@@ -1,8 +1,7 @@
 //! What rules look at: entries and schema nodes with their pointers, taken from a value that may hold any mistake.
 
 use super::Client;
-use crate::document::{Document, child_pointer};
-pub use crate::document::{tools_pointer, without_nulls};
+use crate::document::{Document, child_pointer, tools_pointer};
 use crate::package::project::Project;
 use mcp_tools_runtime::schema::{Child, Node, Schema};
 use serde_json::Value;
@@ -81,7 +80,7 @@ impl<'a> Subschema<'a> {
             _ => false,
         };
         Self {
-            pointer: format!("{}{}", self.pointer, &node.pointer[self.schema.pointer.len()..]),
+            pointer: [&self.pointer, &node.pointer[self.schema.pointer.len()..]].concat(),
             value: node.value,
             schema: node,
             keyword,

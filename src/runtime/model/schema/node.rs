@@ -1,11 +1,11 @@
 //! The one way to walk a schema: its children, its references and its dialect.
 
 use super::keywords::Holds;
-use super::references::{Targets, escape_pointer};
+use super::references::{References, escape_pointer};
 use super::types::Types;
 use jsonschema::Draft;
 use serde_json::Value;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 /// How many schemas [`Node::allowed_types`] looks at. References can form cycles.
 const MAX_TYPE_STEPS: u32 = 256;
@@ -22,8 +22,8 @@ pub struct Node<'a> {
     pub value: &'a Value,
     dialect: Draft,
     root: &'a Value,
-    /// Shared by all nodes of a schema, and filled when the first `$ref` is followed.
-    targets: Arc<OnceLock<Targets>>,
+    /// Shared by all nodes of a schema.
+    references: Arc<References>,
 }
 
 /// A subschema directly below another.
@@ -40,15 +40,15 @@ impl<'a> Node<'a> {
     /// The node of a whole schema.
     pub fn root(value: &'a Value) -> Self {
         let dialect = Draft::default().detect(value);
-        Self { pointer: String::new(), value, dialect, root: value, targets: Arc::default() }
+        Self { pointer: String::new(), value, dialect, root: value, references: Arc::default() }
     }
 
-    fn below(&self, steps: impl std::fmt::Display, value: &'a Value) -> Self {
-        self.at(format!("{}/{steps}", self.pointer), value, self.dialect.detect(value))
+    fn below(&self, steps: &str, value: &'a Value) -> Self {
+        self.at([&self.pointer, "/", steps].concat(), value, self.dialect.detect(value))
     }
 
     fn at(&self, pointer: String, value: &'a Value, dialect: Draft) -> Self {
-        Self { pointer, value, dialect, root: self.root, targets: self.targets.clone() }
+        Self { pointer, value, dialect, root: self.root, references: self.references.clone() }
     }
 
     /// The draft that the nearest `$schema` names, or else 2020-12.
@@ -74,9 +74,9 @@ impl<'a> Node<'a> {
 
     /// As [`Node::target`], for any value that is borrowed from the same root schema.
     pub fn target_of(&self, value: &Value) -> Option<Self> {
-        value.get("$ref")?;
-        let (pointer, dialect) = self.targets.get_or_init(|| Targets::find(self.root)).of(value)?;
-        Some(self.at(pointer.clone(), self.root.pointer(pointer)?, *dialect))
+        let (pointer, dialect) = self.references.locate(self.root, value)?;
+        let target = self.root.pointer(&pointer)?;
+        Some(self.at(pointer, target, dialect))
     }
 
     /// The schema under a keyword such as `not`.
@@ -87,7 +87,7 @@ impl<'a> Node<'a> {
     /// The schemas under a keyword such as `anyOf`.
     pub fn list(&self, keyword: &str) -> Vec<Self> {
         let items = self.get(keyword).and_then(Value::as_array).into_iter().flatten().enumerate();
-        items.map(|(index, item)| self.below(format_args!("{keyword}/{index}"), item)).collect()
+        items.map(|(index, item)| self.below(&format!("{keyword}/{index}"), item)).collect()
     }
 
     /// The schemas under a keyword such as `properties`, with their names.
@@ -97,7 +97,7 @@ impl<'a> Node<'a> {
     }
 
     fn below_name(&self, keyword: &str, name: &str, value: &'a Value) -> Self {
-        self.below(format_args!("{keyword}/{}", escape_pointer(name)), value)
+        self.below(&[keyword, "/", &escape_pointer(name)].concat(), value)
     }
 
     /// Every subschema directly below this one, in the order written, whether or not it has an effect.
@@ -112,7 +112,7 @@ impl<'a> Node<'a> {
             match (Holds::of(keyword), held) {
                 (holds, Value::Array(items)) if holds == Holds::SchemaList || keyword == "items" => {
                     for (index, item) in items.iter().enumerate() {
-                        add(None, self.below(format_args!("{keyword}/{index}"), item));
+                        add(None, self.below(&format!("{keyword}/{index}"), item));
                     }
                 }
                 (Holds::SchemasByName, Value::Object(named)) => {
