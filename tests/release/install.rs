@@ -307,12 +307,18 @@ fn a_javascript_package_starts_without_path() {
     assert_eq!(home.parsed(CURSOR)["mcpServers"]["acme-greeter"]["args"][1], json!(home.join("moved")));
 }
 
+const ONLY_A_PROMPT: &str = r#"
+version: "1.0"
+name: notes
+prompts:
+  - { name: hello, description: Says hello, template: Hello there }
+"#;
+
 #[test]
 fn a_package_without_functions_needs_no_node() {
-    let manifest = "name: notes\nprompts:\n  - { name: hello, description: Says hello, template: Hello there }\n";
     let package_json = ("notes/package.json", r#"{ "name": "notes", "version": "1.0.0" }"#);
     for others in [&[][..], &[package_json]] {
-        let home = Home::with(&[&[("notes/mcp-tools.yaml", manifest)], others].concat());
+        let home = Home::with(&[&[("notes/mcp-tools.yaml", ONLY_A_PROMPT)], others].concat());
         run(home.command(&["install", "--client", "cursor", "notes"]).env("PATH", "")).exits(0);
         let entry = &home.parsed(CURSOR)["mcpServers"]["notes"];
         assert_eq!(entry["args"], json!(["run", home.join("notes")]));
@@ -324,8 +330,7 @@ fn a_package_without_functions_needs_no_node() {
 
 #[test]
 fn a_package_without_a_language_is_not_called_javascript() {
-    let manifest = "name: notes\nprompts:\n  - { name: hello, description: Says hello, template: Hello there }\n";
-    let home = Home::with(&[("mcp-tools.yaml", manifest)]);
+    let home = Home::with(&[("mcp-tools.yaml", ONLY_A_PROMPT)]);
     for command in ["build", "package"] {
         let ran = run(&mut home.command(&[command])).exits(2).says("a package without functions needs no build");
         assert!(!ran.stderr.contains("JavaScript"), "{}", ran.stderr);
