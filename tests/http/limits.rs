@@ -76,6 +76,7 @@ fn a_session_too_many_gets_503_until_one_ends() {
     let server = Server::team(&["--max-sessions", "3"]);
     let (client, filter) = (server.client(), json!({ "notifications": { "toolsListChanged": true } }));
     let session = client.session("2025-11-25");
+    let _in_use = session.get("/mcp").is(200);
     let streams = (client.sse(), client.modern("subscriptions/listen", filter.clone()).is(200));
     for refused in
         [client.post(&handshake("2025-11-25")), client.get("/sse"), client.modern("subscriptions/listen", filter)]
@@ -83,7 +84,7 @@ fn a_session_too_many_gets_503_until_one_ends() {
         refused.is(503).fails("--max-sessions");
     }
     client.whoami().answers("anonymous");
-    session.send("DELETE", "/mcp", "").is(202);
+    session.send("DELETE", "/mcp", "").is(204);
     server.measures("mcp_sessions 2");
     client.session("2025-11-25");
     drop(streams);
@@ -117,7 +118,7 @@ fn a_question_that_was_abandoned_frees_its_place() {
     let session = server.client().session("2025-11-25");
     let mut deleted = session.post(&interview);
     assert_eq!(deleted.message()["method"], "elicitation/create");
-    session.send("DELETE", "/mcp", "").is(202);
+    session.send("DELETE", "/mcp", "").is(204);
     server.measures("mcp_calls_in_flight 0");
 
     let (mut stream, path) = server.client().sse();

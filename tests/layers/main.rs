@@ -14,7 +14,7 @@ const CLI: &[&str] =
 
 const MAX_LOOSE_FILES: usize = 4;
 /// A tool may call a tool, so these files are recursive by nature.
-const RECURSIVE: [&str; 3] = ["call/run.rs", "call/context.rs", "call/tools.rs"];
+const RECURSIVE: [&str; 4] = ["call/run.rs", "call/context.rs", "call/nested.rs", "call/tools.rs"];
 /// The one loose file that lies below every layer, because the worker is built without the others.
 const SHARED: &str = "lock.rs";
 /// It only lists the rules, each of which uses the types of `lint`.

@@ -3,21 +3,51 @@
 use super::error::CallError;
 use super::record::CallRecord;
 use super::request::Request;
+use crate::lock::lock;
 use crate::model::manifest::Common;
 use crate::state::server::ServerState;
 use crate::worker::Failure;
+
+/// While this lives, the request has its slot. A function that outlives the request keeps the slot for itself.
+pub(super) struct Admitted<'a>(&'a Request);
+
+impl<'a> Admitted<'a> {
+    pub async fn wait(server: &ServerState, request: &'a Request) -> Self {
+        if lock(&request.slot).is_none() {
+            let slot = server.admission.admit(&request.caller.owner).await;
+            *lock(&request.slot) = Some(slot);
+        }
+        Self(request)
+    }
+}
+
+impl Drop for Admitted<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.slot).take();
+    }
+}
 
 /// Runs a client's call within the limit on calls in flight, and records it.
 pub(super) async fn admitted<T>(
     server: &ServerState,
     request: &Request,
-    (kind, name): (&'static str, &str),
-    call: impl AsyncFnOnce() -> Result<T, CallError>,
+    entry: (&'static str, &str),
+    call: impl Future<Output = Result<T, CallError>>,
 ) -> Result<T, CallError> {
-    let _permit = server.call_permits.acquire().await;
+    let _admitted = Admitted::wait(server, request).await;
+    request.warn_if_stale(server);
+    recorded(server, request, entry, call).await
+}
+
+/// Runs a call, with its log line and its metrics.
+pub(super) async fn recorded<T>(
+    server: &ServerState,
+    request: &Request,
+    (kind, name): (&'static str, &str),
+    call: impl Future<Output = Result<T, CallError>>,
+) -> Result<T, CallError> {
     let mut record = CallRecord::start(server, request, kind, name);
-    request.warn_if_stale(server).await;
-    let result = call().await;
+    let result = call.await;
     record.outcome = match &result {
         Ok(_) => "ok",
         Err(CallError::Denied(_)) => "denied",

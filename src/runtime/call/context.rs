@@ -3,7 +3,7 @@
 use super::error::CallError;
 use super::frame::CallFrame;
 use super::request::{Request, log_rank};
-use super::{input, tools};
+use super::{input, nested};
 use crate::model::revision::Revision;
 use crate::state::catalog::EntryKind;
 use crate::state::server::Change;
@@ -12,17 +12,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::collections::VecDeque;
-
-/// If the client falls this far behind, the oldest progress and log messages are dropped.
-const MAX_UNSENT: usize = 4096;
 
 /// A function's progress, log messages and resource chunks, which need no answer. They are passed on in order.
 pub(super) struct Notifications<'a> {
     request: &'a Request,
     secrets: &'a Secrets,
-    unsent: VecDeque<(&'static str, Value)>,
-    sending: Option<BoxFuture<'a, ()>>,
     last_progress: f64,
     pub chunks: Vec<Value>,
     pub chunk_bytes: usize,
@@ -30,15 +24,7 @@ pub(super) struct Notifications<'a> {
 
 impl<'a> Notifications<'a> {
     pub fn new(request: &'a Request, secrets: &'a Secrets) -> Self {
-        Self {
-            request,
-            secrets,
-            unsent: VecDeque::new(),
-            sending: None,
-            last_progress: f64::MIN,
-            chunks: Vec::new(),
-            chunk_bytes: 0,
-        }
+        Self { request, secrets, last_progress: f64::MIN, chunks: Vec::new(), chunk_bytes: 0 }
     }
 
     /// Takes a notification, or gives `params` back if `method` is a question.
@@ -48,9 +34,6 @@ impl<'a> Notifications<'a> {
             "log" => self.log(&params),
             "emit" => self.emit(params),
             _ => return Some(params),
-        }
-        if self.unsent.len() > MAX_UNSENT {
-            self.unsent.pop_front();
         }
         None
     }
@@ -72,7 +55,7 @@ impl<'a> Notifications<'a> {
             if let Some(message) = message.filter(|_| self.request.revision >= Revision::V2025_03_26) {
                 report["message"] = message.into();
             }
-            self.unsent.push_back(("notifications/progress", report));
+            self.request.notify("notifications/progress", report);
         }
     }
 
@@ -81,7 +64,7 @@ impl<'a> Notifications<'a> {
         let level = level.filter(|level| log_rank(level).is_some()).unwrap_or("info");
         let data = self.secrets.mask_value(params["data"].clone());
         if self.request.wants_log(level) {
-            self.unsent.push_back(("notifications/message", json!({ "level": level, "data": data })));
+            self.request.notify("notifications/message", json!({ "level": level, "data": data }));
         } else if level != "debug" {
             crate::support::stderr::line(format_args!(
                 "{level}: {}",
@@ -97,22 +80,6 @@ impl<'a> Notifications<'a> {
         // Each chunk is sent with a URI and a type of its own, so an empty one has a size too.
         self.chunk_bytes += 64 + chunk["text"].as_str().or(chunk["blob"].as_str()).map_or(0, str::len);
         self.chunks.push(chunk);
-    }
-
-    pub fn has_unsent(&self) -> bool {
-        self.sending.is_some() || !self.unsent.is_empty()
-    }
-
-    /// Can be dropped and called again without losing a message.
-    pub async fn send_next(&mut self) {
-        if self.sending.is_none() {
-            self.sending =
-                self.unsent.pop_front().map(|(method, params)| Box::pin(self.request.notify(method, params)) as _);
-        }
-        if let Some(sending) = &mut self.sending {
-            sending.await;
-        }
-        self.sending = None;
     }
 }
 
@@ -132,8 +99,7 @@ pub(super) fn answer(
                 "capabilities": *request.capabilities,
             })),
             "call_tool" => {
-                tools::call_nested(&frame, params["name"].as_str().unwrap_or_default(), params["arguments"].clone())
-                    .await
+                nested::call(&frame, params["name"].as_str().unwrap_or_default(), params["arguments"].clone()).await
             }
             "ask" => input::ask(&frame, params).await,
             "start_task" => {

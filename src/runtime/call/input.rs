@@ -7,14 +7,13 @@
 use super::answers::{Binding, Inputs};
 use super::error::CallError;
 use super::frame::CallFrame;
+use super::reply::Reply;
 use super::request::Request;
 use crate::lock::lock;
 use crate::model::schema::Schema;
 use crate::state::server::ServerState;
 use rmcp::ErrorData;
-use rmcp::model::{
-    CustomRequest, ErrorCode, InputRequiredResult, InputResponses, RequestStateCodec, SealOptions, ServerRequest,
-};
+use rmcp::model::{ErrorCode, RequestStateCodec, SealOptions};
 use serde_json::{Map, Value, json};
 use std::time::{Duration, Instant};
 
@@ -23,7 +22,7 @@ const STATE_LIFE: Duration = Duration::from_secs(15 * 60);
 /// What a client sends when it repeats a call.
 #[derive(Default)]
 pub(crate) struct Retry {
-    pub responses: Option<InputResponses>,
+    pub responses: Option<Map<String, Value>>,
     pub state: Option<String>,
 }
 
@@ -43,31 +42,36 @@ pub(super) fn resume(
         return Ok(());
     }
     let mut inputs = lock(&request.inputs);
-    inputs.binding = serde_json::to_vec(&(&request.caller.owner, call)).ok().map(Binding::Unhashed);
+    inputs.binding = serde_json::to_vec(&(&*request.caller.owner, call)).ok().map(Binding::Unhashed);
     inputs.answers.extend(retry.responses.into_iter().flatten());
     if let Some(state) = retry.state {
-        let earlier: Map<String, Value> = codec(server).open_json_with(&state, inputs.binding()).map_err(|_| {
-            ErrorData::invalid_params(
-                "the request state is not valid for this call, or has expired; call again without it",
-                None,
-            )
-        })?;
+        let (earlier, finished): (Map<String, Value>, _) =
+            codec(server).open_json_with(&state, inputs.binding()).map_err(|_| {
+                ErrorData::invalid_params(
+                    "the request state is not valid for this call, or has expired; call again without it",
+                    None,
+                )
+            })?;
         inputs.answers.extend(earlier);
+        inputs.finished = finished;
     }
     Ok(())
 }
 
-pub(super) fn required(server: &ServerState, request: &Request) -> Result<InputRequiredResult, ErrorData> {
+fn required(server: &ServerState, request: &Request) -> Result<Reply, ErrorData> {
     let mut inputs = lock(&request.inputs);
-    let Inputs { answers, unanswered, .. } = &mut *inputs;
+    let Inputs { answers, unanswered, finished, .. } = &mut *inputs;
     // An answer that this run did not get to is kept: questions put side by side come in any order.
     answers.retain(|key, _| !unanswered.contains_key(key));
-    let (answers, questions) = (std::mem::take(answers), std::mem::take(unanswered));
+    let (payload, questions) = (json!([answers, finished]).to_string(), std::mem::take(unanswered));
     let options = SealOptions::new().associated_data(inputs.binding()).ttl(STATE_LIFE);
-    let state = codec(server).seal_with(Value::Object(answers).to_string().as_bytes(), &options);
-    let questions =
-        serde_json::from_value(questions.into()).map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
-    Ok(InputRequiredResult::new(Some(questions), Some(state)))
+    let state = codec(server).seal_with(payload.as_bytes(), &options);
+    if state.len() > server.settings.limits.max_message_bytes {
+        let why = "the answers and nested results so far are too large for the client to send back (--max-message-bytes); \
+                   the function should ask before it calls other tools";
+        return Err(ErrorData::internal_error(why, None));
+    }
+    Ok(Reply::InputRequired(json!({ "inputRequests": questions, "requestState": state }).to_string()))
 }
 
 pub(super) fn missing_capability(request: &Request) -> Option<ErrorData> {
@@ -75,7 +79,12 @@ pub(super) fn missing_capability(request: &Request) -> Option<ErrorData> {
     missing.filter(|_| request.revision.is_modern() && request.task.get().is_none()).map(capability_error)
 }
 
-pub(super) fn capability_error(required: Value) -> ErrorData {
+pub(crate) fn require_polling(request: &Request) -> Result<(), ErrorData> {
+    let required = || capability_error(json!({ "extensions": { "io.modelcontextprotocol/tasks": {} } }));
+    request.can_poll().then_some(()).ok_or_else(required)
+}
+
+fn capability_error(required: Value) -> ErrorData {
     let message = format!("this call needs the client capability {required}");
     ErrorData::new(
         ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY,
@@ -90,24 +99,34 @@ pub(super) fn time_waiting(request: &Request) -> Duration {
     inputs.waited + inputs.waiting_since.map_or(Duration::ZERO, |since| since.elapsed())
 }
 
-struct Waiting<'a>(&'a Request);
+/// While one of these lives, the request waits for its client, and does not count as a running call.
+struct Waiting<'a>(&'a CallFrame);
 
 impl<'a> Waiting<'a> {
-    fn start(request: &'a Request) -> Self {
-        let mut inputs = lock(&request.inputs);
+    fn start(frame: &'a CallFrame) -> Result<Self, CallError> {
+        let mut inputs = lock(&frame.request.inputs);
+        if inputs.open_questions == 0 {
+            if let Some(slot) = &*lock(&frame.request.slot) {
+                frame.server.admission.pause(slot).map_err(CallError::failed)?;
+            }
+            inputs.waiting_since = Some(Instant::now());
+        }
         inputs.open_questions += 1;
-        inputs.waiting_since.get_or_insert_with(Instant::now);
-        Self(request)
+        Ok(Self(frame))
     }
 }
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        let mut inputs = lock(&self.0.inputs);
+        let CallFrame { server, request, .. } = self.0;
+        let mut inputs = lock(&request.inputs);
         inputs.open_questions -= 1;
         if inputs.open_questions == 0 {
             let waited = inputs.waiting_since.take().map_or(Duration::ZERO, |since| since.elapsed());
             inputs.waited += waited;
+            if let Some(slot) = &*lock(&request.slot) {
+                server.admission.resume(slot);
+            }
         }
     }
 }
@@ -177,10 +196,8 @@ fn check_question(request: &Request, question: &Value) -> Result<(), CallError> 
 async fn ask_one(frame: &CallFrame, key: String, question: &Value) -> Result<Value, CallError> {
     let request = &*frame.request;
     let answer = if let Some(task) = request.task.get() {
-        let _waiting = Waiting::start(request);
-        let question =
-            serde_json::from_value(question.clone()).map_err(|error| CallError::failed(error.to_string()))?;
-        task.request_input(key, question).await.map_err(|_| CallError::failed("the task was cancelled"))?
+        let _waiting = Waiting::start(frame)?;
+        task.ask(key, question.clone()).await.ok_or_else(|| CallError::failed("the task was cancelled"))?
     } else if request.revision.is_modern() {
         let mut inputs = lock(&request.inputs);
         if let Some(answer) =
@@ -191,7 +208,7 @@ async fn ask_one(frame: &CallFrame, key: String, question: &Value) -> Result<Val
         inputs.unanswered.insert(key, question.clone());
         return Err(CallError::NeedsInput);
     } else {
-        let _waiting = Waiting::start(request);
+        let _waiting = Waiting::start(frame)?;
         send_request(request, question)
             .await
             .map_err(|why| CallError::failed(format!("the client did not answer: {why}")))?
@@ -201,11 +218,9 @@ async fn ask_one(frame: &CallFrame, key: String, question: &Value) -> Result<Val
 }
 
 async fn send_request(request: &Request, question: &Value) -> Result<Value, String> {
-    let peer = request.peer.as_ref().ok_or("it cannot be reached")?;
-    let question = CustomRequest::new(question["method"].as_str().unwrap_or_default(), question.get("params").cloned());
-    let input_closed = request.input_closed.clone().unwrap_or_default();
-    let answer = input_closed.run_until_cancelled(peer.send_request(ServerRequest::CustomRequest(question))).await;
-    Ok(json!(answer.ok_or("its input has ended")?.map_err(|error| error.to_string())?))
+    let reachable = request.peer.as_ref().and_then(|peer| Some((&peer.outlet, peer.questions.as_ref()?)));
+    let (outlet, questions) = reachable.ok_or("it cannot be reached")?;
+    questions.ask(&**outlet, question).await
 }
 
 fn checked_answer(frame: &CallFrame, question: &Value, mut answer: Value) -> Result<Value, String> {
@@ -230,11 +245,7 @@ fn checked_answer(frame: &CallFrame, question: &Value, mut answer: Value) -> Res
 
 impl CallError {
     /// The reply for the two cases that MCP defines itself: input is required, or the client lacks a capability.
-    pub(super) fn as_protocol(
-        &self,
-        server: &ServerState,
-        request: &Request,
-    ) -> Option<Result<InputRequiredResult, ErrorData>> {
+    pub(super) fn as_protocol(&self, server: &ServerState, request: &Request) -> Option<Result<Reply, ErrorData>> {
         match self {
             Self::NeedsInput => Some(required(server, request)),
             Self::Failed(_) => missing_capability(request).map(Err),
@@ -243,7 +254,7 @@ impl CallError {
     }
 
     /// For resources and prompts, which have no `isError`.
-    pub fn into_reply(self, server: &ServerState, request: &Request) -> Result<InputRequiredResult, ErrorData> {
+    pub fn into_reply(self, server: &ServerState, request: &Request) -> Result<Reply, ErrorData> {
         self.as_protocol(server, request).unwrap_or_else(|| match self {
             Self::Denied(_) | Self::Refused(_) => Err(ErrorData::invalid_params(self.message(server), None)),
             _ => Err(ErrorData::internal_error(self.message(server), None)),

@@ -1,9 +1,10 @@
 //! Getting a prompt, and completing the arguments of prompts and URI templates.
 
-use super::checks::{admitted, check_environment, check_permissions};
+use super::checks::{Admitted, admitted, check_environment, check_permissions};
 use super::error::CallError;
 use super::frame::CallFrame;
 use super::input::{self, Retry};
+use super::reply::Reply;
 use super::request::Request;
 use super::tools;
 use crate::executor::Target;
@@ -11,7 +12,8 @@ use crate::model::manifest::{Argument, Common, Prompt, Returns, Source};
 use crate::state::catalog::Entry;
 use crate::state::server::ServerState;
 use rmcp::ErrorData;
-use rmcp::model::{CompleteRequestParams, GetPromptResponse, GetPromptResult, Reference};
+use rmcp::model::{CompleteRequestParams, PromptMessage, Reference};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
@@ -29,22 +31,18 @@ pub(crate) async fn get(
     name: &str,
     arguments: Map<String, Value>,
     retry: Retry,
-) -> Result<GetPromptResponse, ErrorData> {
+) -> Result<Reply, ErrorData> {
     server.until_not_held().await;
     let prompt = find(server, name)?;
     input::resume(server, &request, ("prompts/get", name, &arguments.clone().into()), retry)?;
     let frame = CallFrame::new(server, &request);
-    match admitted(server, &request, ("prompt", name), async || render(&frame, &prompt, arguments).await).await {
-        Ok(result) => Ok(result.into()),
-        Err(error) => error.into_reply(server, &request).map(Into::into),
+    match admitted(server, &request, ("prompt", name), render(&frame, &prompt, arguments)).await {
+        Ok(result) => Ok(Reply::Complete(result.to_string())),
+        Err(error) => error.into_reply(server, &request),
     }
 }
 
-async fn render(
-    frame: &CallFrame,
-    prompt: &Entry<Prompt>,
-    given: Map<String, Value>,
-) -> Result<GetPromptResult, CallError> {
+async fn render(frame: &CallFrame, prompt: &Entry<Prompt>, given: Map<String, Value>) -> Result<Value, CallError> {
     let common = &prompt.spec.common;
     check_permissions(&frame.request, common)?;
     let (mut arguments, mut missing) = (Map::new(), Vec::new());
@@ -76,9 +74,16 @@ async fn render(
     for content in messages.iter_mut().filter_map(|message| message.get_mut("content")) {
         *content = tools::content_block(content.take(), frame.request.revision)?;
     }
-    serde_json::from_value(json!({ "description": common.description, "messages": messages })).map_err(|error| {
-        CallError::failed(format!("with `returns: content`, the result must be MCP prompt messages: {error}"))
-    })
+    for message in &messages {
+        PromptMessage::deserialize(message).map_err(|error| {
+            CallError::failed(format!("with `returns: content`, the result must be MCP prompt messages: {error}"))
+        })?;
+    }
+    let mut result = json!({ "messages": messages });
+    if let Some(description) = &common.description {
+        result["description"] = description.as_str().into();
+    }
+    Ok(result)
 }
 
 pub(crate) async fn complete(
@@ -122,7 +127,7 @@ async fn candidates(
     check_environment(&frame.server, entry)?;
     let others = context.as_ref().and_then(|context| context.arguments.clone()).unwrap_or_default();
     let question = json!({ "argument": argument.name, "value": argument.value, "arguments": others });
-    let _permit = frame.server.call_permits.acquire().await;
+    let _admitted = Admitted::wait(&frame.server, &frame.request).await;
     let finished = frame.run(entry, completer, entry.time_limit(), question).await?;
     serde_json::from_str(&finished.json)
         .map_err(|_| CallError::failed("a `complete` function must return a list of strings"))

@@ -1,16 +1,15 @@
 //! One request of a client: who sent it, what their client understands, and how to reach that client.
 
 use super::answers::Inputs;
+use super::peer::Peer;
 use crate::model::caller::Identity;
 use crate::model::revision::Revision;
+use crate::state::admission::Slot;
 use crate::state::server::ServerState;
-use rmcp::model::{CustomNotification, ProgressNotification, ProgressNotificationParam, ServerNotification};
-use rmcp::{Peer, RoleServer};
-use serde::Deserialize;
+use crate::state::tasks::Task;
 use serde_json::{Value, json};
 use std::sync::{Arc, Mutex, OnceLock};
 use tokio::sync::Notify;
-use tokio_util::sync::CancellationToken;
 
 pub(crate) fn log_rank(level: &str) -> Option<usize> {
     ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"]
@@ -23,16 +22,16 @@ pub(crate) struct Request {
     pub revision: Revision,
     pub capabilities: Arc<Value>,
     /// Absent where the reply is the only message that can be sent.
-    pub peer: Option<Peer<RoleServer>>,
-    /// Fires when the client can send nothing more.
-    pub input_closed: Option<CancellationToken>,
+    pub peer: Option<Peer>,
+    /// Set by a transport that refuses a call when the server is full. Without it, the call waits for its turn.
+    pub slot: Mutex<Option<Arc<Slot>>>,
     pub progress_token: Option<Value>,
     /// The rank of the least severe log message that the client wants.
     pub log_rank: Option<usize>,
     pub traceparent: Option<String>,
     pub(super) inputs: Mutex<Inputs>,
     pub task_wanted: Notify,
-    pub task: OnceLock<rmcp::task_manager::TaskContext>,
+    pub task: OnceLock<Arc<Task>>,
 }
 
 impl Request {
@@ -42,7 +41,7 @@ impl Request {
             revision,
             capabilities,
             peer: None,
-            input_closed: None,
+            slot: Mutex::default(),
             progress_token: None,
             log_rank: None,
             traceparent: None,
@@ -66,30 +65,27 @@ impl Request {
     }
 
     pub fn can_poll(&self) -> bool {
-        self.revision.is_modern() && self.capabilities["extensions"].get("io.modelcontextprotocol/tasks").is_some()
+        self.revision.is_modern() && self.capabilities["extensions"]["io.modelcontextprotocol/tasks"].is_object()
     }
 
     pub fn wants_log(&self, level: &str) -> bool {
         self.task.get().is_none() && self.log_rank.is_some_and(|least| log_rank(level) >= Some(least))
     }
 
-    /// Sends a notification on this request's stream. A client that has gone is not the function's problem.
-    pub async fn notify(&self, method: &str, params: Value) {
-        if let Some(peer) = &self.peer {
-            // Over HTTP, rmcp puts progress on its call's stream only if it has its own type.
-            let notification = match ProgressNotificationParam::deserialize(&params) {
-                Ok(progress) => ProgressNotification::new(progress).into(),
-                Err(_) => ServerNotification::CustomNotification(CustomNotification::new(method, Some(params))),
-            };
-            let _ = Box::pin(peer.send_notification(notification)).await;
+    /// Sends progress or a log message, unless the client is far behind with reading.
+    pub(super) fn notify(&self, method: &str, params: Value) {
+        let Some(peer) = &self.peer else { return };
+        let outlet = peer.log_outlet.as_ref().filter(|_| method == "notifications/message").unwrap_or(&peer.outlet);
+        if !outlet.is_behind() {
+            outlet.notify(method, params);
         }
     }
 
     /// A modern client hears log messages only during its requests, so each of those repeats the warning.
-    pub(super) async fn warn_if_stale(&self, server: &ServerState) {
+    pub(super) fn warn_if_stale(&self, server: &ServerState) {
         if self.revision.is_modern() && self.wants_log("error") {
             let Some(problem) = server.catalog().stale.clone() else { return };
-            self.notify("notifications/message", json!({ "level": "error", "data": problem })).await;
+            self.notify("notifications/message", json!({ "level": "error", "data": problem }));
         }
     }
 }

@@ -4,6 +4,7 @@ use super::checks::{admitted, check_environment, check_permissions};
 use super::error::CallError;
 use super::frame::CallFrame;
 use super::input::{self, Retry};
+use super::reply::Reply;
 use super::request::Request;
 use super::run::too_large;
 use crate::model::manifest::{Resource, Returns, Source};
@@ -11,7 +12,7 @@ use crate::state::catalog::Entry;
 use crate::state::server::ServerState;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::ErrorData;
-use rmcp::model::{ReadResourceResponse, ReadResourceResult, ResourceContents};
+use rmcp::model::ResourceContents;
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
@@ -36,15 +37,15 @@ pub(crate) async fn read(
     request: Arc<Request>,
     uri: &str,
     retry: Retry,
-) -> Result<ReadResourceResponse, ErrorData> {
+) -> Result<Reply, ErrorData> {
     server.until_not_held().await;
     let (resource, variables) = find(server, uri)?;
     input::resume(server, &request, ("resources/read", uri, &Value::Null), retry)?;
     let frame = CallFrame::new(server, &request);
-    let read = async || contents(&frame, &resource, uri, variables).await;
+    let read = contents(&frame, &resource, uri, variables);
     match admitted(server, &request, ("resource", resource.name()), read).await {
-        Ok(contents) => Ok(ReadResourceResult::new(contents).into()),
-        Err(error) => error.into_reply(server, &request).map(Into::into),
+        Ok(contents) => Ok(Reply::cacheable(&json!({ "contents": contents }))),
+        Err(error) => error.into_reply(server, &request),
     }
 }
 

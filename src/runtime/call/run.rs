@@ -6,6 +6,7 @@ use super::frame::CallFrame;
 use super::input;
 use crate::executor::Target;
 use crate::model::manifest::Common;
+use crate::model::numbers::parse_exactly;
 use crate::worker::channel::Event;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::Value;
@@ -31,7 +32,8 @@ impl Finished {
 
     /// The objects that a function with `returns: content` gave: a list of them, or a single one.
     pub fn into_list(self) -> Result<Vec<Value>, CallError> {
-        Ok(match self.value()? {
+        let exact = parse_exactly(&self.json);
+        Ok(match exact.map_err(|why| CallError::failed(format!("the result cannot be sent as JSON: {why}")))? {
             Value::Array(items) => items,
             Value::Null => Vec::new(),
             single => vec![single],
@@ -72,9 +74,13 @@ impl CallFrame {
                     let (limit, ending) = (humantime::format_duration(limit), Box::pin(running.stop()).await);
                     return Err(CallError::TimedOut(format!("`{}` timed out after {limit} {ending}", entry.name)));
                 }
-                () = notifications.send_next(), if notifications.has_unsent() => {}
                 Some((ask, answer)) = async { questions.as_mut()?.next().await } => match answer {
-                    Err(CallError::NeedsInput) => return Err(CallError::NeedsInput),
+                    Err(CallError::NeedsInput) => {
+                        // Nested calls that have begun are finished, or they would begin again with the next run.
+                        drop(running);
+                        questions.unwrap_or_default().count().await;
+                        return Err(CallError::NeedsInput);
+                    }
                     Err(error) => running.answer(ask, Err(error.message(&self.server))),
                     Ok(value) => running.answer(ask, Ok(value)),
                 },
@@ -91,9 +97,6 @@ impl CallFrame {
                 },
             }
         };
-        while notifications.has_unsent() {
-            notifications.send_next().await;
-        }
         let json = outcome?;
         if json.len() + notifications.chunk_bytes > size_limit {
             return Err(too_large(entry, size_limit));

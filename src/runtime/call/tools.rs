@@ -4,37 +4,20 @@ use super::checks::{admitted, check_environment, check_permissions};
 use super::error::CallError;
 use super::frame::CallFrame;
 use super::input::{self, Retry};
+use super::reply::{Output, Reply};
 use super::request::Request;
 use crate::model::manifest::{Returns, TaskMode, Tool};
 use crate::model::revision::Revision;
 use crate::state::catalog::Entry;
 use crate::state::server::ServerState;
+use crate::state::tasks::End;
 use rmcp::ErrorData;
-use rmcp::model::{CallToolResult, ContentBlock, CreateTaskResult, InputRequiredResult};
+use rmcp::model::ContentBlock;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::io::{self, Write};
 use std::sync::Arc;
 
-const MAX_NESTING: usize = 8;
-
-pub(crate) enum Reply {
-    Complete(Output),
-    InputRequired(InputRequiredResult),
-    Task(CreateTaskResult),
-}
-
-pub(crate) enum Output {
-    /// The function's JSON, passed on without being parsed again.
-    Json {
-        json: String,
-        has_schema: bool,
-    },
-    Content(Vec<Value>),
-    Error(String),
-}
-
-fn find(server: &ServerState, request: &Request, name: &str) -> Result<Arc<Entry<Tool>>, String> {
+pub(super) fn find(server: &ServerState, request: &Request, name: &str) -> Result<Arc<Entry<Tool>>, String> {
     let catalog = server.catalog();
     catalog.tools.get(name).cloned().ok_or_else(|| {
         let visible = catalog.tools.enabled().filter(|tool| request.caller.may_use(&tool.spec.common));
@@ -53,15 +36,14 @@ pub(crate) async fn call(
     server.until_not_held().await;
     let tool = find(server, &request, name).map_err(|why| ErrorData::invalid_params(why, None))?;
     input::resume(server, &request, ("tools/call", name, &arguments), retry)?;
-    if tool.spec.task == TaskMode::Required && !request.can_poll() {
-        return Err(input::capability_error(json!({ "extensions": { "io.modelcontextprotocol/tasks": {} } })));
+    if tool.spec.task == TaskMode::Required {
+        input::require_polling(&request)?;
     }
     let may_become_task = tool.spec.task != TaskMode::Never && request.can_poll();
     let frame = CallFrame::new(server, &request);
     // Boxed once, since the large future would otherwise be copied at each level above.
     let mut call = Box::pin(async move {
-        admitted(&frame.server, &frame.request, ("tool", tool.name()), async || run(&frame, &tool, arguments).await)
-            .await
+        admitted(&frame.server, &frame.request, ("tool", tool.name()), run(&frame, &tool, arguments)).await
     });
     let result = tokio::select! {
         biased;
@@ -69,11 +51,10 @@ pub(crate) async fn call(
         result = &mut call => result,
     };
     match result {
-        Ok(output) => Ok(Reply::Complete(output)),
-        Err(error) => match error.as_protocol(server, &request) {
-            Some(reply) => reply.map(Reply::InputRequired),
-            None => Ok(Reply::Complete(Output::Error(error.message(server)))),
-        },
+        Ok(output) => Ok(Reply::Tool(output)),
+        Err(error) => {
+            error.as_protocol(server, &request).unwrap_or_else(|| Ok(Reply::Tool(Output::Error(error.message(server)))))
+        }
     }
 }
 
@@ -82,44 +63,27 @@ fn into_task(
     request: &Request,
     call: impl Future<Output = Result<Output, CallError>> + Send + 'static,
 ) -> Reply {
-    let (own_server, revision) = (server.clone(), request.revision);
-    let started = |task| {
-        let _ = request.task.set(task);
-    };
-    let task = server.tasks.spawn(&request.caller.owner, started, async move {
-        match call.await {
-            Ok(output) => output.into_result(revision),
-            // Tasks tell a function that returned an error, which has completed, from one that never returned.
+    let task = request.task.get_or_init(|| server.tasks.create(&request.caller.owner));
+    let (reply, own_server, revision) = (Reply::Task(task.to_json()), server.clone(), request.revision);
+    tokio::spawn(server.tasks.clone().run(task.clone(), async move {
+        let failed = |message: String| End::Failed(ErrorData::internal_error(message, None));
+        let output = match call.await {
+            Ok(output) => output,
+            // A function that returned an error has completed. Only one that never returned has failed.
             Err(error) if matches!(&error, CallError::Failed(failure) if failure.crashed) => {
-                Err(ErrorData::internal_error(error.message(&own_server), None))
+                return failed(error.message(&own_server));
             }
-            Err(error) => Output::Error(error.message(&own_server)).into_result(revision),
-        }
-    });
-    Reply::Task(CreateTaskResult::new(task))
+            Err(error) => Output::Error(error.message(&own_server)),
+        };
+        let mut json = Vec::new();
+        let written = Reply::Tool(output).write(&mut json, revision, &own_server.catalog().info);
+        let result = written.and_then(|()| Ok(serde_json::from_slice(&json)?));
+        result.map_or_else(|error| failed(error.to_string()), End::Completed)
+    }));
+    reply
 }
 
-/// One function calling another tool, as the same caller and with the same checks.
-pub(super) async fn call_nested(outer: &CallFrame, name: &str, arguments: Value) -> Result<Value, CallError> {
-    if outer.depth == MAX_NESTING {
-        return Err(CallError::failed(format!("tool calls are nested past the depth limit of {MAX_NESTING}")));
-    }
-    let tool = find(&outer.server, &outer.request, name).map_err(CallError::failed)?;
-    let arguments = if arguments.is_null() { json!({}) } else { arguments };
-    let digest: String = super::answers::digest(&arguments)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-    let frame = CallFrame {
-        depth: outer.depth + 1,
-        key_prefix: format!("{}{name}.{digest}.", outer.key_prefix),
-        ..outer.clone()
-    };
-    match run(&frame, &tool, arguments).await? {
-        Output::Json { json, .. } => serde_json::from_str(&json).map_err(|error| CallError::failed(error.to_string())),
-        Output::Content(blocks) => Ok(blocks.into()),
-        Output::Error(message) => Err(CallError::failed(message)),
-    }
-}
-
-async fn run(frame: &CallFrame, tool: &Entry<Tool>, mut arguments: Value) -> Result<Output, CallError> {
+pub(super) async fn run(frame: &CallFrame, tool: &Entry<Tool>, mut arguments: Value) -> Result<Output, CallError> {
     let Tool { common, task, .. } = &tool.spec;
     check_permissions(&frame.request, common)?;
     let schemas = tool.compiled().map_err(CallError::failed)?;
@@ -176,48 +140,4 @@ pub(super) fn content_block(block: Value, revision: Revision) -> Result<Value, C
         _ => return Ok(block),
     };
     Ok(json!({ "type": "text", "text": stand_in }))
-}
-
-impl Output {
-    /// Writes the members of the MCP result, without its braces.
-    pub fn write_members(&self, out: &mut Vec<u8>, revision: Revision) -> io::Result<()> {
-        out.write_all(br#""content":"#)?;
-        match self {
-            Self::Json { json, has_schema } => {
-                let is_string = json.starts_with('"');
-                out.write_all(br#"[{"type":"text","text":"#)?;
-                if is_string {
-                    out.write_all(json.as_bytes())?
-                } else {
-                    serde_json::to_writer(&mut *out, json)?
-                }
-                out.write_all(b"}]")?;
-                let is_structured = match revision {
-                    Revision::V2026_07_28 => *has_schema || !(is_string || json == "null"),
-                    _ => revision >= Revision::V2025_06_18 && json.starts_with('{'),
-                };
-                if is_structured {
-                    out.write_all(br#","structuredContent":"#)?;
-                    out.write_all(json.as_bytes())?;
-                }
-            }
-            Self::Content(blocks) => serde_json::to_writer(&mut *out, blocks)?,
-            Self::Error(message) => {
-                serde_json::to_writer(&mut *out, &json!([{ "type": "text", "text": message }]))?;
-                out.write_all(br#","isError":true"#)?;
-            }
-        }
-        if revision.is_modern() {
-            out.write_all(br#","resultType":"complete""#)?;
-        }
-        Ok(())
-    }
-
-    pub fn into_result(self, revision: Revision) -> Result<CallToolResult, ErrorData> {
-        let mut json = b"{".to_vec();
-        let written = self.write_members(&mut json, revision).and_then(|()| json.write_all(b"}"));
-        written
-            .and_then(|()| Ok(serde_json::from_slice(&json)?))
-            .map_err(|error| ErrorData::internal_error(error.to_string(), None))
-    }
 }

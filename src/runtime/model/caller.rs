@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub(crate) struct Identity {
     pub name: String,
     /// Sessions, tasks and request state belong to this. Unlike the name, it says how the caller was authenticated.
-    pub owner: String,
+    pub owner: Arc<str>,
     pub permissions: Vec<String>,
 }
 
@@ -20,7 +20,7 @@ impl Identity {
         permissions: impl IntoIterator<Item = String>,
     ) -> Arc<Self> {
         let permissions = permissions.into_iter().chain(settings.grant.iter().cloned()).collect();
-        Arc::new(Self { name: name.into(), owner: format!("{realm}:{name}"), permissions })
+        Arc::new(Self { name: name.into(), owner: format!("{realm}:{name}").into(), permissions })
     }
 
     /// The permissions that `entry` needs and this caller was not granted.

@@ -2,7 +2,9 @@
 
 pub(crate) mod caller;
 pub mod environment;
+pub mod headers;
 pub mod manifest;
+pub(crate) mod numbers;
 pub(crate) mod revision;
 pub mod schema;
 pub(crate) mod settings;

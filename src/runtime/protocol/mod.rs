@@ -1,5 +1,7 @@
-//! MCP's messages and methods, whichever transport carries them.
+//! MCP's messages and methods, whichever transport carries them. Every request takes this one path.
 
-pub(crate) mod handler;
+mod changes;
+mod lists;
 pub(crate) mod message;
-pub(crate) mod plain_call;
+pub(crate) mod methods;
+pub(crate) mod session;

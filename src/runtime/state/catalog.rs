@@ -3,6 +3,7 @@
 use super::package::{Files, Functions, Package};
 use crate::executor::{Hooks, Supervisor, Target};
 use crate::model::environment::Environment;
+use crate::model::headers::HeaderArgument;
 use crate::model::manifest::{Common, FunctionRef, Prompt, Resource, Tool};
 use crate::model::schema::Schema;
 use crate::model::uri_template::UriTemplate;
@@ -32,7 +33,7 @@ pub(crate) trait Spec: Sized {
 pub(crate) struct ToolSchemas {
     pub input: Schema,
     pub output: Option<Schema>,
-    pub mirrors_headers: bool,
+    pub header_arguments: Vec<HeaderArgument>,
 }
 
 impl Spec for Tool {
@@ -55,7 +56,7 @@ impl Spec for Tool {
         Ok(ToolSchemas {
             input: compile(&self.input_schema)?,
             output: self.output_schema.as_ref().map(compile).transpose()?,
-            mirrors_headers: self.input_schema.to_string().contains("x-mcp-header"),
+            header_arguments: HeaderArgument::all_of(&self.input_schema),
         })
     }
 

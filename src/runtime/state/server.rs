@@ -1,5 +1,6 @@
 //! The state that all of a server's connections share.
 
+use super::admission::Admission;
 use super::catalog::{Catalog, EntryKind};
 use super::metrics::Metrics;
 use super::package::Package;
@@ -10,15 +11,15 @@ use crate::support::secrets::Secrets;
 use crate::support::stderr;
 use rmcp::model::RequestStateCodec;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
-use tokio::sync::{Semaphore, broadcast, watch};
+use tokio::sync::{broadcast, watch};
 
 pub(crate) struct ServerState {
     pub settings: Settings,
     pub secrets: Secrets,
     pub hooks: Arc<Hooks>,
     pub changes: broadcast::Sender<Change>,
-    pub call_permits: Arc<Semaphore>,
-    pub tasks: Tasks,
+    pub admission: Admission,
+    pub tasks: Arc<Tasks>,
     pub state_codec: OnceLock<RequestStateCodec>,
     pub metrics: OnceLock<Metrics>,
     /// New calls wait while this is above zero, as during a reload.
@@ -43,14 +44,14 @@ impl ServerState {
             let _ = subscribers.send(Change::Resource(uri.into()));
         });
         Arc::new(Self {
-            call_permits: Arc::new(Semaphore::new(settings.limits.max_calls as usize)),
+            admission: Admission::new(settings.limits.max_calls.max(1) as usize),
             served_tools: settings.tools.iter().map(globset::Glob::compile_matcher).collect(),
             hooks: Arc::new(Hooks { resource_changed, secrets: secrets.clone(), quick_jobs: OnceLock::new() }),
             settings,
             secrets,
             changes,
             catalog: RwLock::default(),
-            tasks: Tasks::default(),
+            tasks: Tasks::new(),
             state_codec: OnceLock::new(),
             metrics: OnceLock::new(),
             holds: watch::Sender::new(0),

@@ -44,11 +44,15 @@ impl Outbox {
         self.drained.notify_waiters();
     }
 
+    pub fn is_full(&self) -> bool {
+        let state = lock(&self.state);
+        !state.closed && state.waiting.len() + state.being_written >= HIGH_WATER
+    }
+
     pub async fn has_room(&self) {
         loop {
             let drained = self.drained.notified();
-            if matches!(&*lock(&self.state), state if state.closed || state.waiting.len() + state.being_written < HIGH_WATER)
-            {
+            if !self.is_full() {
                 return;
             }
             drained.await;

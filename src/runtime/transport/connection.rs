@@ -1,28 +1,28 @@
 //! One client on a stream. Every request is answered exactly once, unless it is cancelled.
 
-use super::Framing;
+use super::framing::Framing;
+use crate::call::peer::{Outlet, Peer};
 use crate::lock::lock;
 use crate::model::caller::Identity;
-use crate::protocol::handler::{Handler, Session};
-use crate::protocol::message::{self, INVALID_REQUEST, error_reply};
-use crate::protocol::plain_call::PlainCall;
+use crate::model::revision::Revision;
+use crate::protocol::message::{self, Call, INVALID_REQUEST, Message, error_reply};
+use crate::protocol::methods::{self, Response};
+use crate::protocol::session::Session;
+use crate::state::admission::Slot;
 use crate::state::server::ServerState;
 use crate::support::outbox::Outbox;
-use rmcp::RoleServer;
-use rmcp::model::{
-    ClientJsonRpcMessage, InitializeRequestParams, JsonRpcMessage, ProtocolVersion, RequestId, ServerJsonRpcMessage,
-};
-use rmcp::service::RunningService;
+use rmcp::model::RequestId;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 /// Reading pauses after this many open requests, so that we learn how large the replies are before accepting more.
 const WAVE: usize = 64;
@@ -38,8 +38,7 @@ pub(crate) struct Connection {
     pub replies: Arc<Replies>,
     session: Arc<Session>,
     pub caller: Arc<Identity>,
-    to_rmcp: mpsc::UnboundedSender<ClientJsonRpcMessage>,
-    rmcp: RunningService<RoleServer, Handler>,
+    notices: Mutex<Option<AbortOnDropHandle<()>>>,
 }
 
 pub(crate) struct Replies {
@@ -56,6 +55,8 @@ struct State {
     reply_bytes: usize,
     /// For messages that answer no request.
     last_framing: Framing,
+    /// Reading goes on although the budget is used up, so further requests are refused.
+    is_stalled: bool,
 }
 
 struct Open {
@@ -65,9 +66,9 @@ struct Open {
     batch: Option<Arc<Batch>>,
 }
 
-/// The replies to a JSON-RPC batch, sent together when the last request lets go of it.
+/// The replies to a JSON-RPC batch, sent together when its last request has been answered.
 struct Batch {
-    replies: Mutex<Vec<Value>>,
+    replies: Mutex<Vec<Vec<u8>>>,
     framing: Framing,
     to: Arc<Replies>,
 }
@@ -76,13 +77,24 @@ impl Drop for Batch {
     fn drop(&mut self) {
         let replies = std::mem::take(&mut *lock(&self.replies));
         if !replies.is_empty() {
-            self.to.send_value(self.framing, &replies.into());
+            self.to.write(self.framing, |out| out.write_all(&[b"[", &*replies.join(&b','), b"]"].concat()));
         }
     }
 }
 
+impl Outlet for Replies {
+    fn send(&self, message: &Value) {
+        let framing = lock(&self.state).last_framing;
+        self.send_value(framing, message);
+    }
+
+    fn is_behind(&self) -> bool {
+        self.outbox.is_full()
+    }
+}
+
 impl Replies {
-    fn send(&self, framing: Framing, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) {
+    fn write(&self, framing: Framing, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) {
         self.outbox.push(|out| {
             framing.write(out, |out| {
                 let start = out.len();
@@ -92,7 +104,7 @@ impl Replies {
     }
 
     pub fn send_value(&self, framing: Framing, message: &Value) {
-        self.send(framing, |out| write!(out, "{message}"));
+        self.write(framing, |out| write!(out, "{message}"));
     }
 
     fn close(&self, state: &mut State, id: &RequestId) -> Option<Open> {
@@ -102,20 +114,22 @@ impl Replies {
         Some(open)
     }
 
-    fn reply(&self, id: &RequestId, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) {
+    fn reply(&self, response: &Response) {
         // Locked until the reply is queued, or another thread could see nothing open and close the outbox first.
         let mut state = lock(&self.state);
-        let open = self.close(&mut state, id);
-        let write = |out: &mut Vec<u8>| {
+        let open = self.close(&mut state, &response.id);
+        let mut write = |out: &mut Vec<u8>| {
             let start = out.len();
-            write(out).map(|()| state.reply_bytes = (out.len() - start).max(state.reply_bytes / 8 * 7))
+            response
+                .write(&self.server, out)
+                .map(|()| state.reply_bytes = (out.len() - start).max(state.reply_bytes / 8 * 7))
         };
         match open {
             Some(Open { batch: Some(batch), .. }) => {
                 let mut json = Vec::new();
-                lock(&batch.replies).extend(write(&mut json).ok().and_then(|()| serde_json::from_slice(&json).ok()));
+                lock(&batch.replies).extend(write(&mut json).ok().map(|()| json));
             }
-            Some(open) => self.send(open.framing, write),
+            Some(open) => self.write(open.framing, write),
             None => {}
         }
     }
@@ -139,17 +153,21 @@ impl Replies {
 
 impl Connection {
     pub fn new(server: &Arc<ServerState>, caller: Arc<Identity>, framing: Framing, ending: CancellationToken) -> Self {
-        let state = Mutex::new(State { open: HashMap::new(), open_bytes: 0, reply_bytes: 0, last_framing: framing });
+        let state = Mutex::new(State {
+            open: HashMap::new(),
+            open_bytes: 0,
+            reply_bytes: 0,
+            last_framing: framing,
+            is_stalled: false,
+        });
         let replies =
             Arc::new(Replies { outbox: Outbox::default(), server: server.clone(), state, settled: Notify::new() });
-        let session = Session::new(Some(caller.clone()), ending);
-        let (to_rmcp, inbox) = mpsc::unbounded_channel();
-        // Served directly, so that a request with neither a handshake nor `_meta` is answered too.
-        let mut assumed = InitializeRequestParams::default();
-        assumed.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
-        let handler = Handler { server: server.clone(), session: session.clone() };
-        let rmcp = rmcp::service::serve_directly(handler, RmcpSide { inbox, replies: replies.clone() }, Some(assumed));
-        Self { replies, session, caller, to_rmcp, rmcp }
+        Self {
+            replies,
+            session: Session::new(Revision::LAST_WITH_HANDSHAKE, ending),
+            caller,
+            notices: Mutex::default(),
+        }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -160,6 +178,9 @@ impl Connection {
     pub async fn has_room(&self) {
         let (replies, limits) = (&self.replies, &self.replies.server.settings.limits);
         replies.outbox.has_room().await;
+        if lock(&replies.state).is_stalled && self.session.questions.any_open() {
+            return;
+        }
         let (open, expected_bytes) = replies.load();
         let one_ends = || replies.until(|state| state.open.len() < open);
         if open > 1 && expected_bytes > MAX_EXPECTED_BYTES {
@@ -173,11 +194,23 @@ impl Connection {
             let pause = if replies.server.is_loading() { LONG_PAUSE } else { WAVE_PAUSE * waves.pow(2) };
             let _ = timeout(pause.min(LONG_PAUSE), one_ends()).await;
         }
-        // Reading goes on past the limit on calls, so that cancellations and answers still arrive.
-        let max_open = limits.max_calls as usize + 1024;
-        replies.until(|state| state.open.len() < max_open && state.open_bytes / 4 < limits.max_message_bytes).await;
+        while !self.is_within_budget(&lock(&replies.state)) {
+            let has_room = timeout(LONG_PAUSE, replies.until(|state| self.is_within_budget(state))).await.is_ok();
+            // The open requests may be waiting for answers that lie behind further requests, so reading must go on.
+            if !has_room && self.session.questions.any_open() {
+                lock(&replies.state).is_stalled = true;
+                return;
+            }
+        }
     }
 
+    /// The budget is well above the limit on calls, so that cancellations and answers still arrive.
+    fn is_within_budget(&self, state: &State) -> bool {
+        let limits = &self.replies.server.settings.limits;
+        state.open.len() < limits.max_calls as usize + 1024 && state.open_bytes / 4 < limits.max_message_bytes
+    }
+
+    /// Takes a message, or a batch of them.
     pub async fn receive(&self, bytes: &[u8], framing: Framing) {
         let replies = &self.replies;
         replies.server.trace("<-", bytes);
@@ -185,96 +218,104 @@ impl Connection {
         if let Err(reply) = message::check_depth(bytes, &replies.server.settings.limits) {
             return replies.send_value(framing, &reply);
         }
-        let open = |bytes, batch| Open { framing, bytes, task: None, batch };
-        if let Some(call) = PlainCall::parse(bytes) {
-            return self.start(call, open(bytes.len(), None)).await;
-        }
-        match message::parse(bytes) {
-            Err(reply) => replies.send_value(framing, &reply),
-            Ok(Value::Array(messages)) if !messages.is_empty() => {
-                let batch = Arc::new(Batch { replies: Mutex::default(), framing, to: replies.clone() });
-                for message in messages {
-                    self.has_room().await;
-                    let refusal = self.forward(message, open(0, Some(batch.clone()))).await.err();
-                    lock(&batch.replies).extend(refusal);
-                }
-            }
-            Ok(message) => {
-                if let Err(reply) = self.forward(message, open(bytes.len(), None)).await {
-                    replies.send_value(framing, &reply);
-                }
-            }
+        let Some(messages) = message::split_batch(bytes).filter(|messages| !messages.is_empty()) else {
+            return match message::parse(bytes) {
+                Ok(message) => self.take(message, bytes.len(), None).await,
+                Err(Some(reply)) => replies.send_value(framing, &reply),
+                Err(None) => {}
+            };
+        };
+        let batch = Arc::new(Batch { replies: Mutex::default(), framing, to: replies.clone() });
+        for bytes in messages {
+            self.has_room().await;
+            let refusal = match message::parse(bytes) {
+                Ok(message) => self.act_on(message, 0, Some(batch.clone()), None).await.err(),
+                Err(reply) => reply,
+            };
+            lock(&batch.replies).extend(refusal.map(|reply| reply.to_string().into()));
         }
     }
 
-    async fn open(&self, id: &RequestId, open: Open) -> Result<(), Value> {
+    /// Takes one message that is no part of a batch. `slot` is given if the transport has admitted it already.
+    pub async fn take(&self, message: Message, bytes: usize, slot: Option<Arc<Slot>>) {
+        if let Err(reply) = self.act_on(message, bytes, None, slot).await {
+            self.replies.send(&reply);
+        }
+    }
+
+    /// Fails with the reply that refuses the message.
+    async fn act_on(
+        &self,
+        message: Message,
+        bytes: usize,
+        batch: Option<Arc<Batch>>,
+        slot: Option<Arc<Slot>>,
+    ) -> Result<(), Value> {
+        match message {
+            Message::Response { id, result } => self.session.questions.answer(&id, result),
+            Message::Notification { method, mut params } => {
+                if method == "notifications/cancelled"
+                    && let Ok(id) = RequestId::deserialize(params.take("requestId"))
+                    && let Some(Open { task: Some(task), .. }) = self.replies.close(&mut lock(&self.replies.state), &id)
+                {
+                    task.abort();
+                }
+            }
+            Message::Request(call) => {
+                self.open(&call.id, bytes, batch).await?;
+                self.start(call, slot).await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn open(&self, id: &RequestId, bytes: usize, batch: Option<Arc<Batch>>) -> Result<(), Value> {
         let is_free = |state: &State| !state.open.contains_key(id);
         if !is_free(&lock(&self.replies.state)) && timeout(REUSED_ID_WAIT, self.replies.until(is_free)).await.is_err() {
-            return Err(error_reply(&id.clone().into_json_value(), INVALID_REQUEST, "a running request has this id"));
+            return Err(error_reply(&json!(id), INVALID_REQUEST, "a running request has this id"));
         }
         let mut state = lock(&self.replies.state);
-        state.open_bytes += open.bytes;
-        state.open.insert(id.clone(), open);
+        if state.is_stalled && !self.is_within_budget(&state) {
+            let why = "too many requests are open; answer the server's questions, and then send this again";
+            return Err(error_reply(&json!(id), INVALID_REQUEST, why));
+        }
+        state.is_stalled = false;
+        state.open_bytes += bytes;
+        let framing = state.last_framing;
+        state.open.insert(id.clone(), Open { framing, bytes, task: None, batch });
         Ok(())
     }
 
-    async fn start(&self, mut call: PlainCall, open: Open) {
-        let (id, framing) = (call.id.clone(), open.framing);
-        if let Err(reply) = self.open(&id, open).await {
-            return self.replies.send_value(framing, &reply);
-        }
-        let mut request = call.request(self.caller.clone(), || self.session.agreed());
-        self.session.attach(&mut request, self.rmcp.peer(), call.params.meta.log_level.as_deref());
-        let (replies, own_id) = (self.replies.clone(), id.clone());
-        let task = tokio::spawn(async move {
-            let answered = call.run(&replies.server, request).await;
-            replies.reply(&own_id, |out| answered.write(&replies.server, out));
-        });
-        if let Some(open) = lock(&self.replies.state).open.get_mut(&id) {
-            open.task = Some(task.abort_handle());
-        }
-    }
-
-    /// Hands a message to rmcp, or returns the reply that refuses it.
-    async fn forward(&self, mut message: Value, open: Open) -> Result<(), Value> {
-        message::drop_null_arguments(&mut message);
-        let method = message["method"].as_str();
-        let id = RequestId::deserialize(&message["id"]).ok();
-        let is_notification = method.is_some() && message.get("id").is_none();
-        let is_response = method.is_none() && (message.get("result").is_some() || message.get("error").is_some());
-        let parsed = ClientJsonRpcMessage::deserialize(&message).ok();
-        if is_notification || is_response {
-            if method == Some("notifications/cancelled")
-                && let Ok(id) = RequestId::deserialize(&message["params"]["requestId"])
-                && let Some(Open { task: Some(task), .. }) = self.replies.close(&mut lock(&self.replies.state), &id)
-            {
-                task.abort();
-            }
-            if let Some(parsed) = parsed {
-                let _ = self.to_rmcp.send(parsed);
-            }
-            return Ok(());
-        }
-        let (Some(request @ JsonRpcMessage::Request(_)), Some(id)) = (parsed, &id) else {
-            let id = id.map_or(Value::Null, RequestId::into_json_value);
-            return Err(error_reply(
-                &id,
-                INVALID_REQUEST,
-                "a request needs `\"jsonrpc\": \"2.0\"`, a string or integer `id`, and a `method`",
-            ));
+    async fn start(&self, mut call: Box<Call>, slot: Option<Arc<Slot>>) {
+        let (replies, session, id) = (self.replies.clone(), self.session.clone(), call.id.clone());
+        let mut request = match session.request(self.caller.clone(), &mut call) {
+            Ok(request) => request,
+            Err(error) => return replies.reply(&Response { id, revision: session.revision(), answer: Err(error) }),
         };
-        self.open(id, open).await?;
-        let _ = self.to_rmcp.send(request);
-        // These change how the requests behind them are served.
-        if matches!(method, Some("initialize" | "logging/setLevel" | "resources/subscribe")) {
-            self.replies.until(|state| !state.open.contains_key(id)).await;
+        request.slot = Mutex::new(slot);
+        request.peer =
+            Some(Peer { outlet: replies.clone(), log_outlet: None, questions: Some(session.questions.clone()) });
+        let (is_handshake, changes_session) = (call.method == "initialize", methods::changes_session(&call.method));
+        let answer = async move { replies.reply(&methods::respond(&replies.server, &session, request, call).await) };
+        if changes_session {
+            Box::pin(answer).await;
+        } else {
+            let task = tokio::spawn(answer);
+            if let Some(open) = lock(&self.replies.state).open.get_mut(&id) {
+                open.task = Some(task.abort_handle());
+            }
         }
-        Ok(())
+        if is_handshake {
+            let (replies, session) = (self.replies.clone(), self.session.clone());
+            let notices = tokio::spawn(async move { session.pass_on_changes(&*replies).await });
+            *lock(&self.notices) = Some(AbortOnDropHandle::new(notices));
+        }
     }
 
     /// Lets running calls finish, once the client has no more to say.
     pub async fn finish(&self) {
         self.session.ending.cancel();
+        self.session.questions.close();
         self.replies.until(|state| state.open.is_empty()).await;
         self.replies.outbox.close();
     }
@@ -285,41 +326,5 @@ impl Drop for Connection {
         let open = std::mem::take(&mut lock(&self.replies.state).open);
         open.into_values().filter_map(|open| open.task).for_each(|task| task.abort());
         self.replies.outbox.close();
-    }
-}
-
-struct RmcpSide {
-    inbox: mpsc::UnboundedReceiver<ClientJsonRpcMessage>,
-    replies: Arc<Replies>,
-}
-
-impl rmcp::transport::Transport<RoleServer> for RmcpSide {
-    type Error = io::Error;
-
-    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let write = |out: &mut Vec<u8>| Ok(serde_json::to_writer(out, &message)?);
-        let answered = match &message {
-            JsonRpcMessage::Response(response) => Some(&response.id),
-            JsonRpcMessage::Error(error) => error.id.as_ref(),
-            _ => None,
-        };
-        let replies = self.replies.clone();
-        let framing = lock(&replies.state).last_framing;
-        match answered {
-            Some(id) => replies.reply(id, write),
-            None => replies.send(framing, write),
-        }
-        async move {
-            replies.outbox.has_room().await;
-            Ok(())
-        }
-    }
-
-    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        self.inbox.recv().await
-    }
-
-    async fn close(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

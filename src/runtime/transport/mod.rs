@@ -5,5 +5,3 @@ mod framing;
 pub(crate) mod http;
 pub(crate) mod standard_streams;
 pub(crate) mod stdio;
-
-use framing::Framing;

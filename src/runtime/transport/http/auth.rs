@@ -107,7 +107,7 @@ impl Auth {
 
     /// OAuth clients can go and get more scopes, so they are told which in the way that they expect.
     pub fn check_scopes(&self, caller: &Identity, entry: &crate::model::manifest::Common) -> Result<(), Box<Refusal>> {
-        if self.oauth.is_none() || caller.may_use(entry) {
+        if caller.may_use(entry) {
             return Ok(());
         }
         let scopes = entry.permissions.join(" ");

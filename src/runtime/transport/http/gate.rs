@@ -11,7 +11,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use std::collections::HashMap;
 use std::io;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// A caller may use a whole second's requests at once.
@@ -24,7 +24,7 @@ pub(super) struct Gate {
     is_public: bool,
     request_cost: Option<Duration>,
     /// The rate limiter's state (GCRA): for each caller, the time when its allowance is full again.
-    full_at_by_caller: Mutex<HashMap<String, Instant>>,
+    full_at_by_caller: Mutex<HashMap<Arc<str>, Instant>>,
 }
 
 impl Gate {

@@ -1,6 +1,7 @@
 //! The listening socket, and closing it without losing a request.
 
 use super::app::App;
+use super::connections::{Connections, Tracked};
 use axum::body::Body;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -26,29 +27,37 @@ pub(super) fn bind(address: SocketAddr) -> io::Result<TcpListener> {
 
 /// Takes connections until draining begins, and returns them once every request that will arrive has.
 pub(super) async fn accept_until_draining(mut socket: TcpListener, app: &Arc<App>) -> TaskTracker {
-    let connections = TaskTracker::new();
-    app.draining.run_until_cancelled(accept(&mut socket, app, &connections)).await;
+    let (connections, open) = (TaskTracker::new(), Arc::new(Connections::new()));
+    app.draining.run_until_cancelled(accept(&mut socket, app, &connections, &open)).await;
     ignore_new_connections(&socket);
-    let _ = tokio::time::timeout(LINGER, accept(&mut socket, app, &connections)).await;
+    let _ = tokio::time::timeout(LINGER, accept(&mut socket, app, &connections, &open)).await;
     drop(socket);
     tokio::time::sleep(LINGER).await;
     connections.close();
     connections
 }
 
-async fn accept(socket: &mut TcpListener, app: &Arc<App>, connections: &TaskTracker) {
+async fn accept(socket: &mut TcpListener, app: &Arc<App>, connections: &TaskTracker, open: &Arc<Connections>) {
     loop {
         // axum's version waits out errors, such as having no descriptor left.
         let (stream, _) = axum::serve::Listener::accept(socket).await;
-        connections.spawn(serve_connection(stream, app.clone()));
+        let (connection, app, own_open) = (open.add(), app.clone(), open.clone());
+        connections.spawn(async move {
+            connection.evicted.run_until_cancelled(serve_connection(stream, app, &connection)).await;
+            own_open.remove(&connection);
+        });
+        if open.is_full() {
+            // Lets the connection that was evicted close its socket before another is opened.
+            tokio::task::yield_now().await;
+        }
     }
 }
 
 /// `axum::serve` would keep a silent connection for ever.
-async fn serve_connection(stream: TcpStream, app: Arc<App>) {
+async fn serve_connection(stream: TcpStream, app: Arc<App>, tracked: &Arc<Tracked>) {
     let _ = stream.set_nodelay(true);
     let service = hyper::service::service_fn(|request: hyper::Request<_>| async {
-        io::Result::Ok(super::routes::handle(&app, request.map(Body::new)).await)
+        io::Result::Ok(super::routes::handle(&app, tracked, request.map(Body::new)).await)
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(app.sessions.idle_timeout);

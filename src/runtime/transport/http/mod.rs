@@ -2,7 +2,11 @@
 
 mod app;
 mod auth;
+mod connections;
+mod events;
+mod exchange;
 mod gate;
+mod headers;
 mod listener;
 mod oauth;
 mod response;
@@ -12,13 +16,12 @@ mod sse;
 mod streamable;
 
 use crate::model::settings::HttpOptions;
-use crate::protocol::handler::{Handler, Session};
 use crate::state::metrics::Metrics;
+use crate::state::quota::Quota;
 use crate::state::server::ServerState;
 use crate::support::{invalid, stderr};
 use app::App;
 use rmcp::model::RequestStateCodec;
-use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -26,6 +29,8 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 const DEFAULT_PORT: u16 = 3000;
+/// A caller's large messages may take this much memory at once, or 64 times the largest message if that is more.
+const MIN_BUFFER_BYTES: usize = 1 << 30;
 
 pub(crate) async fn serve(server: &Arc<ServerState>, options: &HttpOptions) -> io::Result<()> {
     let auth = auth::Auth::new(server, options)?;
@@ -40,24 +45,13 @@ pub(crate) async fn serve(server: &Arc<ServerState>, options: &HttpOptions) -> i
     server.metrics.get_or_init(Metrics::new);
 
     let (draining, ending) = (CancellationToken::new(), CancellationToken::new());
-    let sessions = sessions::Sessions::new(options);
-    let manager = sessions.manager.clone();
-    // The gate checks Host and Origin for every route.
-    let config = StreamableHttpServerConfig::default()
-        .disable_allowed_hosts()
-        .with_legacy_session_mode(!options.stateless)
-        .with_json_response(true)
-        .with_max_request_body_bytes(usize::MAX);
-    let _ends_sessions = config.cancellation_token.clone().drop_guard();
-    let (own_server, own_ending) = (server.clone(), ending.clone());
-    let handler = move || Ok(Handler { server: own_server.clone(), session: Session::new(None, own_ending.clone()) });
     let app = Arc::new(App {
         server: server.clone(),
         gate: gate::Gate::new(options, auth.is_required())?,
         auth,
-        sessions,
-        sse: sessions::SseStreams::default(),
-        rmcp: StreamableHttpService::new(handler, manager, config),
+        sessions: sessions::Sessions::new(options),
+        is_stateless: options.stateless,
+        buffers: Quota::new(server.settings.limits.max_message_bytes.saturating_mul(64).max(MIN_BUFFER_BYTES)),
         draining: draining.clone(),
         ending: ending.clone(),
     });
@@ -68,7 +62,7 @@ pub(crate) async fn serve(server: &Arc<ServerState>, options: &HttpOptions) -> i
     stderr::line(format_args!("   Listening on http://{}/mcp", socket.local_addr()?));
     let drained = async {
         let connections = listener::accept_until_draining(socket, &app).await;
-        while server.call_permits.available_permits() < server.settings.limits.max_calls as usize {
+        while !server.admission.is_idle() {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
         ending.cancel();
@@ -82,6 +76,7 @@ pub(crate) async fn serve(server: &Arc<ServerState>, options: &HttpOptions) -> i
     };
     tokio::select! {
         () = drained => {}
+        () = app.sessions.end_idle() => {}
         () = out_of_time => stderr::line("warning: calls were still running at the end of --drain-timeout"),
     }
     Ok(())

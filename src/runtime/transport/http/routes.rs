@@ -1,11 +1,13 @@
 //! From an HTTP request to the endpoint that serves it.
 
 use super::app::App;
-use super::response::{Handled, Refusal, json_response, single_header};
+use super::connections::Tracked;
+use super::response::{Handled, LARGE_BODY, Refusal, holding, json_response, single_header};
 use super::{gate, sse, streamable};
+use crate::model::caller::Identity;
 use crate::protocol::message;
 use crate::state::metrics::Metrics;
-use axum::body::{Body, Bytes};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::Request;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -16,9 +18,9 @@ use std::time::Duration;
 /// How long a client gets to send a request's body.
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub(super) async fn handle(app: &Arc<App>, request: Request) -> Response {
+pub(super) async fn handle(app: &Arc<App>, connection: &Arc<Tracked>, request: Request) -> Response {
     let origin = request.headers().get(header::ORIGIN).filter(|origin| app.gate.lists_origin(origin)).cloned();
-    let mut response = route(app, request).await.unwrap_or_else(|refusal| {
+    let mut response = route(app, connection, request).await.unwrap_or_else(|refusal| {
         if let Some(metrics) = app.server.metrics.get() {
             metrics.refusals.get_or_create(&[("status", refusal.status.as_str().to_owned().into())]).inc();
         }
@@ -46,8 +48,8 @@ pub(super) async fn handle(app: &Arc<App>, request: Request) -> Response {
     })
 }
 
-async fn route(app: &Arc<App>, request: Request) -> Handled {
-    let (mut parts, body) = request.into_parts();
+async fn route(app: &Arc<App>, connection: &Arc<Tracked>, request: Request) -> Handled {
+    let (parts, body) = request.into_parts();
     let path = parts.uri.path();
     if path == "/healthz" {
         let draining = app.draining.is_cancelled();
@@ -63,36 +65,38 @@ async fn route(app: &Arc<App>, request: Request) -> Handled {
     }
     let caller = app.auth.identify(&app.server, &parts.headers).await?;
     app.gate.check_rate(&caller)?;
-    match (&parts.method, path.trim_end_matches('/')) {
-        (_, "/mcp") => {
-            let body = read_body(app, &parts.headers, body).await?;
-            parts.extensions.insert(caller.clone());
-            streamable::handle(app, caller, parts, body).await
+    let in_use = connection.use_by(&caller.owner);
+    let response = match (&parts.method, path.trim_end_matches('/')) {
+        (method, "/mcp") => {
+            let body = read_body(app, &caller, &parts.headers, body).await?;
+            streamable::handle(app, caller, method, &parts.headers, &body).await
         }
-        (&Method::GET, "/sse") => sse::open(app, caller).await,
+        (&Method::GET, "/sse") => sse::open(app, caller),
         (&Method::POST, "/messages") => {
-            sse::receive(app, &caller, &parts, read_body(app, &parts.headers, body).await?).await
+            sse::receive(app, &caller, &parts, &read_body(app, &caller, &parts.headers, body).await?).await
         }
         (&Method::GET, "/metrics") => {
-            let (metrics, open) = (app.server.metrics.get_or_init(Metrics::new), app.sessions.count().await);
-            metrics.sessions.set(open as i64);
-            Ok((
-                [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
-                metrics.encode(),
-            )
-                .into_response())
+            let metrics = app.server.metrics.get_or_init(Metrics::new);
+            metrics.sessions.set(app.sessions.quota.in_use() as i64);
+            let content_type = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+            Ok(([(header::CONTENT_TYPE, content_type)], metrics.encode()).into_response())
         }
         _ => Err(Refusal::new(StatusCode::NOT_FOUND, "nothing is served here; the MCP endpoint is /mcp")),
-    }
+    };
+    Ok(holding(response?, in_use))
 }
 
-async fn read_body(app: &App, headers: &HeaderMap, body: Body) -> Result<Bytes, Box<Refusal>> {
+async fn read_body(app: &App, caller: &Identity, headers: &HeaderMap, body: Body) -> Result<Bytes, Box<Refusal>> {
     let limits = &app.server.settings.limits;
     let too_large = || Refusal::with_body(StatusCode::PAYLOAD_TOO_LARGE, message::too_large(&[], limits));
+    let busy = || Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many of your large messages are on their way");
     let declared = single_header(headers, "content-length").and_then(|length| length.parse::<u64>().ok());
     if declared.is_some_and(|length| length > limits.max_message_bytes as u64) {
         return Err(too_large());
     }
+    let expected = body.size_hint().exact().map_or(limits.max_message_bytes, |length| length as usize);
+    let _share =
+        (expected >= LARGE_BODY).then(|| app.buffers.try_take(&caller.owner, expected).ok_or_else(busy)).transpose()?;
     let read = tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, limits.max_message_bytes)).await;
     let read = read.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"))?;
     read.map_err(|error| match error.into_inner().downcast::<axum::Error>() {

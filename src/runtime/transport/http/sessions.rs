@@ -1,31 +1,80 @@
-//! Whose each session is, and how many may be open.
+//! The sessions of clients before 2026-07-28: whose each is, and which make room when there are too many.
 
+use super::events::Events;
 use super::response::Refusal;
 use crate::lock::lock;
 use crate::model::caller::Identity;
 use crate::model::settings::HttpOptions;
+use crate::protocol::session::Session;
+use crate::state::quota::{Quota, Share};
+use crate::support::random_id;
 use crate::transport::connection::Connection;
-use axum::body::Body;
 use axum::http::StatusCode;
-use axum::response::Response;
-use futures_util::StreamExt;
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::model::RequestId;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-
-/// What a client whose stream broke is told to wait before it resumes.
-const RECONNECT_AFTER: Duration = Duration::from_secs(1);
-/// How long a reply is kept for such a client. rmcp walks a session's kept replies on each of its messages.
-const REPLY_LIFE: Duration = Duration::from_secs(5);
+use tokio_util::sync::CancellationToken;
 
 pub(super) struct Sessions {
-    pub manager: Arc<LocalSessionManager>,
-    owners: Mutex<HashMap<Arc<str>, (String, OwnedSemaphorePermit)>>,
-    permits: Arc<Semaphore>,
-    max: usize,
+    by_id: Mutex<HashMap<String, (Arc<HttpSession>, Share)>>,
+    pub sse_by_id: Mutex<HashMap<String, Arc<SseSession>>>,
+    /// Sessions of both transports and listening streams count against it.
+    pub quota: Arc<Quota>,
     pub idle_timeout: Duration,
+}
+
+/// A session of the HTTP+SSE transport, which lasts as long as its stream.
+pub(super) struct SseSession {
+    pub connection: Connection,
+    pub last_used: Mutex<Instant>,
+}
+
+/// A session of Streamable HTTP.
+pub(super) struct HttpSession {
+    pub id: String,
+    pub protocol: Arc<Session>,
+    /// Fires when the session is ended, which cancels its calls and ends its streams.
+    pub closed: CancellationToken,
+    pub state: Mutex<State>,
+}
+
+pub(super) struct State {
+    last_used: Instant,
+    /// How many HTTP requests of the session are open.
+    visitors: usize,
+    last_number: u64,
+    pub running: HashMap<u64, (RequestId, CancellationToken)>,
+    /// The streams that a client can resume.
+    pub streams: HashMap<u64, Arc<Events>>,
+    /// The `GET` stream.
+    pub listener: Weak<Events>,
+}
+
+impl State {
+    /// A key for `running` or `streams`.
+    pub fn next_number(&mut self) -> u64 {
+        self.last_number += 1;
+        self.last_number
+    }
+}
+
+/// While one of these lives, its session is not idle.
+pub(super) struct Visit(pub Arc<HttpSession>);
+
+impl Visit {
+    fn to(session: &Arc<HttpSession>) -> Self {
+        lock(&session.state).visitors += 1;
+        Self(session.clone())
+    }
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        let mut state = lock(&self.0.state);
+        state.visitors -= 1;
+        state.last_used = Instant::now();
+    }
 }
 
 /// Another caller's session is as unknown as one that never existed.
@@ -33,63 +82,70 @@ pub(super) fn unknown() -> Box<Refusal> {
     Refusal::new(StatusCode::NOT_FOUND, "unknown session; start a new one")
 }
 
-/// Keeps `held` until the response has been sent, or the client has gone.
-pub(super) fn holding(response: Response, held: impl Send + 'static) -> Response {
-    response.map(|body| {
-        Body::from_stream(body.into_data_stream().inspect(move |_| {
-            let _ = &held;
-        }))
-    })
-}
-
 impl Sessions {
     pub fn new(options: &HttpOptions) -> Self {
-        let mut manager = LocalSessionManager::default();
-        manager.session_config.keep_alive = Some(options.idle_timeout);
-        manager.session_config.sse_retry = Some(RECONNECT_AFTER);
-        manager.session_config.completed_cache_ttl = REPLY_LIFE;
-        let max = options.max_sessions.min(Semaphore::MAX_PERMITS);
         Self {
-            manager: Arc::new(manager),
-            owners: Mutex::default(),
-            permits: Arc::new(Semaphore::new(max)),
-            max,
+            by_id: Mutex::default(),
+            sse_by_id: Mutex::default(),
+            quota: Quota::new(options.max_sessions),
             idle_timeout: options.idle_timeout,
         }
     }
 
-    /// Counts after freeing the permits of sessions that rmcp has ended.
-    pub async fn count(&self) -> usize {
-        let live = self.manager.sessions.read().await;
-        lock(&self.owners).retain(|id, _| live.contains_key(id));
-        self.max - self.permits.available_permits()
+    /// Room for a session or a listening stream. Many clients never end their sessions, so idle ones make way.
+    pub fn reserve(&self, caller: &Identity) -> Result<Share, Box<Refusal>> {
+        loop {
+            if let Some(share) = self.quota.try_take(&caller.owner, 1) {
+                return Ok(share);
+            }
+            let by_id = lock(&self.by_id);
+            let idle = by_id.values().filter_map(|(session, share)| {
+                let state = lock(&session.state);
+                (state.visitors == 0).then_some((share, (!state.running.is_empty(), state.last_used), session))
+            });
+            let evicted = self.quota.choose_to_evict(&caller.owner, idle).cloned();
+            drop(by_id);
+            let full = || Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many open sessions (--max-sessions)");
+            self.end(&evicted.ok_or_else(full)?.id);
+        }
     }
 
-    /// A permit for a session or a listening stream.
-    pub async fn reserve(&self) -> Result<OwnedSemaphorePermit, Box<Refusal>> {
-        self.count().await;
-        let full = |_| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many open sessions (--max-sessions)");
-        self.permits.clone().try_acquire_owned().map_err(full)
+    pub fn begin(&self, protocol: Arc<Session>, share: Share) -> Visit {
+        let state = Mutex::new(State {
+            last_used: Instant::now(),
+            visitors: 0,
+            last_number: 0,
+            running: HashMap::new(),
+            streams: HashMap::new(),
+            listener: Weak::new(),
+        });
+        let visit =
+            Visit::to(&Arc::new(HttpSession { id: random_id(), protocol, closed: CancellationToken::new(), state }));
+        lock(&self.by_id).insert(visit.0.id.clone(), (visit.0.clone(), share));
+        visit
     }
 
-    pub fn record(&self, id: &str, caller: &Identity, permit: OwnedSemaphorePermit) {
-        lock(&self.owners).insert(id.into(), (caller.owner.clone(), permit));
+    pub fn visit(&self, id: &str, caller: &Identity) -> Result<Visit, Box<Refusal>> {
+        let by_id = lock(&self.by_id);
+        let (session, _) = by_id.get(id).filter(|(_, share)| share.owner == caller.owner).ok_or_else(unknown)?;
+        Ok(Visit::to(session))
     }
 
-    /// An id without an owner is left to rmcp, which knows whether the request needs a session at all.
-    pub fn check_owner(&self, id: &[u8], caller: &Identity) -> Result<(), Box<Refusal>> {
-        let is_foreign =
-            lock(&self.owners).get(&*String::from_utf8_lossy(id)).is_some_and(|(owner, _)| *owner != caller.owner);
-        if is_foreign { Err(unknown()) } else { Ok(()) }
+    pub fn end(&self, id: &str) {
+        if let Some((session, _)) = lock(&self.by_id).remove(id) {
+            session.closed.cancel();
+        }
+    }
+
+    /// Ends sessions as they reach `--idle-timeout`. It never completes.
+    pub async fn end_idle(&self) {
+        loop {
+            tokio::time::sleep((self.idle_timeout / 4).clamp(Duration::from_millis(10), Duration::from_secs(10))).await;
+            let is_idle = |_: &String, (session, _): &mut (Arc<HttpSession>, Share)| {
+                let state = lock(&session.state);
+                state.visitors == 0 && state.last_used.elapsed() >= self.idle_timeout
+            };
+            lock(&self.by_id).extract_if(is_idle).for_each(|(_, (session, _))| session.closed.cancel());
+        }
     }
 }
-
-/// A session of the HTTP+SSE transport.
-pub(super) struct SseStream {
-    pub owner: String,
-    pub connection: Connection,
-    pub last_used: Mutex<Instant>,
-}
-
-#[derive(Default)]
-pub(super) struct SseStreams(pub Mutex<HashMap<String, Arc<SseStream>>>);
