@@ -49,19 +49,15 @@ impl Connection {
         if let Some(server) = &self.server {
             let mut client = connect::remote(server, can_elicit)?;
             let tools = if tool.is_some() { client.list("tools/list", "tools")? } else { Vec::new() };
-            return Ok((
-                client,
-                find(tools.iter().map(|it| (it["name"].as_str().unwrap_or_default(), &it["inputSchema"])).collect())?,
-            ));
+            let schemas = tools.iter().map(|it| (it["name"].as_str().unwrap_or_default(), &it["inputSchema"]));
+            return Ok((client, find(schemas.collect())?));
         }
         let package = check::runnable(self.package.find()?, &Stderr)?;
         let schema =
             find(package.manifest.tools.iter().map(|tool| (tool.common.name.as_str(), &tool.input_schema)).collect())?;
         let settings = Settings { grant: self.grant.clone(), debug: self.debug, ..Settings::default() };
-        Ok((
-            connect::local(launch::prepare_local(&package, &self.launch.options(), &Stderr)?, settings, can_elicit)?,
-            schema,
-        ))
+        let prepared = launch::prepare_local(&package, &self.launch.options(), &Stderr)?;
+        Ok((connect::local(prepared, settings, can_elicit)?, schema))
     }
 }
 

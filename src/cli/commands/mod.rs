@@ -87,7 +87,7 @@ enum Command {
 impl Cli {
     pub fn execute(self) -> Result {
         if matches!(self.command, Command::Run(_) | Command::Dev(_)) {
-            // Already while building: the client that started us may not be reading.
+            // The client that started us may never read stderr, so even the build's messages must not block.
             mcp_tools_runtime::stderr::never_block();
         }
         match self.command {

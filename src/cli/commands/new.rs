@@ -6,6 +6,7 @@ use crate::ops::scaffold::init::{self, Initialized};
 use crate::ops::scaffold::new::{self, Created, NewOptions};
 use crate::util::error::{Error, Result};
 use crate::util::files;
+use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 
@@ -102,16 +103,19 @@ impl Init {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum KindArgument {
-    Tool,
-    Resource,
-    Prompt,
+impl ValueEnum for EntryKind {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Tool, Self::Resource, Self::Prompt]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(self.name().into())
+    }
 }
 
 #[derive(Args)]
 pub struct Add {
-    kind: KindArgument,
+    kind: EntryKind,
     name: String,
     /// What it does, for the model
     #[arg(long)]
@@ -139,14 +143,9 @@ impl Add {
             // `validate` warns about this placeholder until it is replaced.
             (None, None) => format!("TODO: describe {name}"),
         };
-        let kind = match kind {
-            KindArgument::Tool => EntryKind::Tool,
-            KindArgument::Resource => EntryKind::Resource,
-            KindArgument::Prompt => EntryKind::Prompt,
-        };
         let entry = NewEntry { kind, name, description, arguments, uri };
         let file = files::shown(&add::add(&project, &entry)?);
-        shell::status("Added", format_args!("the {} `{}`; write its function in {file}", entry.kind(), entry.name));
+        shell::status("Added", format_args!("the {} `{}`; write its function in {file}", kind.name(), entry.name));
         Ok(())
     }
 }

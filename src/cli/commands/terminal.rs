@@ -2,9 +2,8 @@
 
 use super::shell;
 use crate::client::Listener;
-use crate::util::count;
 use crate::util::error::{Cannot, Error, Result};
-use crate::util::files;
+use crate::util::{count, files, plain_text};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use dialoguer::{Confirm, Input, Select};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -16,12 +15,12 @@ use std::path::Path;
 
 /// Text stays text wherever the schema allows a string. What does not parse is left for the server to refuse.
 fn typed(schema: &Node, text: &str) -> Value {
-    let parsed =
-        || serde_json::from_str(text).ok().filter(|parsed: &Value| !parsed.is_f64() || text.contains(['.', 'e', 'E']));
-    Some(text)
-        .filter(|_| !schema.allowed_types().has(Types::STRING))
-        .and_then(|_| parsed())
-        .unwrap_or_else(|| text.into())
+    if schema.allowed_types().has(Types::STRING) {
+        return text.into();
+    }
+    // An integer that is too large would be parsed as a float, and lose digits.
+    let is_exact = |parsed: &Value| !parsed.is_f64() || text.contains(['.', 'e', 'E']);
+    serde_json::from_str(text).ok().filter(is_exact).unwrap_or_else(|| text.into())
 }
 
 fn any_value<'a>() -> Node<'a> {
@@ -66,11 +65,10 @@ pub fn ask_for_properties(schema: &Value, given: &mut Map<String, Value>, also_o
         }
         let label =
             property["description"].as_str().map_or(name.into(), |description| format!("{name} ({description})"));
-        let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
         let value = if let Some(choices) = property["enum"].as_array().filter(|choices| !choices.is_empty()) {
             let default = choices.iter().position(|choice| *choice == property["default"]).unwrap_or(0);
             choices[shell::ask(|| {
-                Select::new().with_prompt(&label).items(choices.iter().map(plain)).default(default).interact()
+                Select::new().with_prompt(&label).items(choices.iter().map(plain_text)).default(default).interact()
             })?]
             .clone()
         } else if property["type"] == "boolean" {
@@ -135,7 +133,7 @@ impl Listener for Terminal {
     fn notice(&mut self, method: &str, params: &Value) {
         if method == "notifications/message" {
             self.clear();
-            let data = params["data"].as_str().map_or_else(|| params["data"].to_string(), Into::into);
+            let data = plain_text(&params["data"]);
             stderr::line(format_args!("{}: {data}", params["level"].as_str().unwrap_or("info")));
         } else if method == "notifications/progress" {
             let (done, total) =
@@ -192,7 +190,7 @@ pub fn show_contents(parts: &[Value], name: &str, folder: &Path) -> Result {
     Ok(())
 }
 
-/// The server has no say in where the file goes, and no file is overwritten.
+/// The server cannot choose where the file goes, and no file is overwritten.
 fn save(bytes: &[u8], name: &str, mime_type: &str, folder: &Path) -> Result {
     let subtype = mime_type
         .split(['/', '+', ';'])

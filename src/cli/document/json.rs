@@ -7,7 +7,7 @@ use serde_json::Value;
 use std::ops::Range;
 
 pub(super) fn parse(text: &str) -> Result<(Value, SpanMap), SyntaxError> {
-    // serde_json decides what is JSON, and bounds the depth; jsonc-parser only supplies the places.
+    // serde_json decides what is JSON, and bounds the depth; jsonc-parser only supplies the positions.
     let value = serde_json::from_str(text).map_err(|error| {
         let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
         let offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1));

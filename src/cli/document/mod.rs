@@ -4,15 +4,13 @@ pub mod edit;
 mod json;
 mod spans;
 pub mod template_syntax;
-mod tools_list;
 pub mod yaml;
-
-pub use tools_list::{tools_pointer, without_nulls};
 pub mod yaml_tokens;
 
 pub use spans::{Spans, SyntaxError, child_pointer};
 
 use crate::util::error::{Cannot, Result};
+use mcp_tools_runtime::schema::filter_entries;
 use serde_json::Value;
 use spans::SpanMap;
 use std::cell::OnceCell;
@@ -124,4 +122,14 @@ impl Document {
 
 pub fn is_named_yaml(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
+}
+
+/// Where the list of tools is, in a manifest, a bare result or a JSON-RPC reply.
+pub fn tools_pointer(value: &Value) -> &'static str {
+    if value["result"].is_object() { "/result/tools" } else { "/tools" }
+}
+
+/// Drops the `null`s that many servers write for absent keys. Those in data, such as a `const` or an `enum`, stay.
+pub fn without_nulls(value: &Value) -> Value {
+    filter_entries(value, |keyword, value| !value.is_null() || keyword == Some("const"))
 }

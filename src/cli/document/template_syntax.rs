@@ -33,7 +33,7 @@ fn in_element(element: &TemplateElement, line: usize, found: &mut Vec<(String, u
             _ => {}
         }
     }
-    // Inside these two, names belong to another context.
+    // In the body of these blocks, a name does not refer to the top-level context.
     let body = template.iter().filter(|_| !matches!(name.as_name(), Some("each" | "with" | "raw")));
     body.chain(inverse).for_each(|inner| in_template(inner, line, found));
 }

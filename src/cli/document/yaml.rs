@@ -11,7 +11,7 @@ const MAX_NODES: usize = 2_000_000;
 /// About one for each node that aliases add. Low enough for an alias bomb to be refused at once.
 const MAX_REPLAYED_EVENTS: usize = 250_000;
 
-/// The way out of common slips, by a part of the parser's message.
+/// Advice for common mistakes, each found by a part of the parser's message.
 const HELPS: [(&str, &str); 8] = [
     ("mapping values are not allowed", "check the indentation here, and quote any text that holds `: `"),
     ("unexpected character", "quote text that starts with this character"),
@@ -66,7 +66,7 @@ fn explain(text: &str, error: &serde_saphyr::Error) -> SyntaxError {
     let cause = cause.lines().next().unwrap_or_default();
     let cause = cause.rsplit_once(" at line ").map_or(cause, |(cause, _)| cause);
     let invalid = format!("the file is not valid YAML: {cause}");
-    // The parser may stumble some lines after these.
+    // The parser may report these mistakes some lines after where they are.
     let first = |pattern: &regex::Regex| pattern.captures(text).and_then(|found| found.get(1)).map(|at| at.start());
     let (message, help, offset) = if cause.contains("too large or too complex") {
         let message = "the file is too large or too deeply nested once its aliases are expanded";
@@ -133,7 +133,7 @@ impl<'de> Visitor<'de> for NodeVisitor {
 
     scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
 
-    // Past 64 bits, as serde_json reads them.
+    // Integers beyond 64 bits become floats, as in serde_json.
     fn visit_i128<E>(self, value: i128) -> Result<Node, E> {
         Ok(Node::Scalar((value as f64).into()))
     }

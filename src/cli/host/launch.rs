@@ -1,4 +1,4 @@
-//! From a checked package to something that the bridge can serve.
+//! Prepares a checked package for the bridge to serve.
 
 use super::build::{build, refresh_types};
 use super::options::{BuildOptions, Flavor};
@@ -38,8 +38,8 @@ pub fn prepare(package: &Checked, options: &LaunchOptions, progress: &dyn Progre
 
 /// The worker's program, and the package's version.
 fn build_worker(package: &Checked, options: &BuildOptions, progress: &dyn Progress) -> Result<(PathBuf, String)> {
-    build(package, Flavor::Worker, options, progress)
-        .map(|built| (built.program, built.cargo.package.version.to_string()))
+    let built = build(package, Flavor::Worker, options, progress)?;
+    Ok((built.program, built.cargo.package.version.to_string()))
 }
 
 fn prepare_with(

@@ -74,7 +74,7 @@ pub(super) fn update(
         resolve().map(|()| read(host))
     };
     let mut resolved = seed(&[])?;
-    // Cargo prefers a locked version to a patch, and a version that only we locked must not win.
+    // Cargo prefers a locked version to a patch, so a version from our lock file must not override the user's.
     if !resolved.patch.unused.is_empty() {
         resolved = seed(&resolved.patch.unused)?;
     }

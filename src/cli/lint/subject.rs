@@ -132,7 +132,7 @@ impl<'a> Root<'a> {
     /// The index of each of `values` that `node` refuses, with the reason.
     pub fn refusals<'v>(&self, node: &Subschema, values: impl IntoIterator<Item = &'v Value>) -> Vec<(usize, String)> {
         let validator = self.compiled().ok().and_then(|schema| {
-            // Compiling a part in owner takes time in proportion to the whole schema, and only references need it.
+            // Compiling a subschema together with its root is slow for a large root, and only references need that.
             if has_reference(node.value) {
                 return schema.part(&node.schema.pointer);
             }
@@ -146,8 +146,8 @@ impl<'a> Root<'a> {
 
 impl<'a> Subject<'a> {
     pub fn new(document: &'a Document, value: &'a Value, project: Option<&'a Project>, clients: &'a [Client]) -> Self {
-        let owner = if project.is_some() { "" } else { tools_pointer(value).trim_end_matches("/tools") };
-        let top = Entry { pointer: owner.into(), value: value.pointer(owner).unwrap_or(value) };
+        let pointer = if project.is_some() { "" } else { tools_pointer(value).trim_end_matches("/tools") };
+        let top = Entry { pointer: pointer.into(), value: value.pointer(pointer).unwrap_or(value) };
         let entries = |key| {
             top.items(key).filter(|entry| entry.value.is_object() && (project.is_some() || key == "tools")).collect()
         };
@@ -183,7 +183,8 @@ impl<'a> Subject<'a> {
         self.inputs().flat_map(|root| &root.nodes)
     }
 
-    /// Each entry or `complete` mapping that names a function, with its file and the function's name. A `tools/list` result has none.
+    /// Each entry or `complete` mapping that names a function, with its file and the function's name.
+    /// A `tools/list` result has none.
     pub fn functions(&self) -> impl Iterator<Item = (Entry<'a>, &'a str, &'a str)> {
         let completer = |entry: &Entry<'a>| Entry { pointer: entry.at("complete"), value: &entry.value["complete"] };
         let owners =

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-/// How long to wait for more events. An editor's save is several events, and a rename leaves the file missing in between.
+/// How long to wait for more events. An editor's save is several, and the file may be missing between two of them.
 const SETTLE: Duration = Duration::from_millis(8);
 
 pub struct Reloader {
@@ -102,13 +102,8 @@ impl Reloader {
             let mut visited = HashSet::new();
             while let Some(root) = unvisited.pop() {
                 if visited.insert(root.clone()) {
-                    unvisited.extend(
-                        CargoPackage::of(&root)?
-                            .package
-                            .dependencies
-                            .into_iter()
-                            .filter_map(|it| Some(it.path?.into())),
-                    );
+                    let dependencies = CargoPackage::of(&root)?.package.dependencies;
+                    unvisited.extend(dependencies.into_iter().filter_map(|it| Some(it.path?.into())));
                     self.source_roots.push(root.clone());
                     self.watch(&root)?;
                 }
@@ -155,7 +150,7 @@ impl Reloader {
     ) {
         while let Ok(event) = self.events.recv() {
             let mut changed = self.changed_sources(event, server);
-            // Taken before the edit has settled, so that a call made right after saving gets the new code.
+            // Calls are held from the first event on, so that one made right after saving gets the new code.
             let _hold = (!changed.is_empty()).then(|| server.hold());
             while !changed.is_empty() {
                 let start = Instant::now();

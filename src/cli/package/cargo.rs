@@ -45,7 +45,7 @@ impl CargoPackage {
         })
     }
 
-    /// Where all that we make for this package goes.
+    /// The folder for this package's host crates and other build output.
     ///
     /// Named by the package's path, because packages of one name can share a target directory.
     pub fn work_dir(&self) -> PathBuf {

@@ -23,7 +23,7 @@ pub fn read(path: &Path) -> Result<Vec<(String, String)>> {
     while !rest.is_empty() {
         // No variable can hold a NUL, and setting one would panic.
         let Some(found) = entry.captures(rest).filter(|found| !found[0].contains('\0')) else {
-            // The line is not quoted, since it may hold a secret.
+            // The message does not show the line, since it may hold a secret.
             let line = text[..text.len() - rest.len()].matches('\n').count() + 1;
             return Err(Error::package(format!("cannot read line {line} of {}", files::shown(path)))
                 .help("write each line as NAME=value or NAME='value', in UTF-8"));

@@ -14,6 +14,12 @@ use std::path::{Path, PathBuf};
 
 pub const MANIFEST: &str = "mcp-tools.yaml";
 const MISSPELT_MANIFEST: &str = "mcp-tools.yml";
+/// The types that are generated from the manifest, in a new package.
+pub const TYPES_FILE: &str = "src/mcp.rs";
+/// A copy of the manifest's JSON Schema, for editors.
+pub const SCHEMA_FILE: &str = ".mcp-tools.schema.json";
+/// Records the template that the package was made from.
+pub const RECORD_FILE: &str = ".mcp-template.json";
 
 /// The manifest's JSON Schema, as the text of a file for editors.
 pub fn schema_text() -> String {
@@ -173,7 +179,7 @@ impl Project {
         crate::package::dotenv::read(&self.root.join(".env"))
     }
 
-    /// This process's variables, and below them those of the package's `.env`.
+    /// This process's variables, with the package's `.env` supplying those that are not set.
     pub fn environment(&self) -> Result<Environment> {
         Ok(self.dotenv()?.into_iter().collect())
     }

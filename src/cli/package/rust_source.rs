@@ -21,11 +21,11 @@ pub struct Library {
 #[derive(Clone, Default)]
 struct Module {
     path: Vec<String>,
-    /// The first module on the way that is not `pub`.
+    /// The first module in `path` that is not `pub`.
     private: Option<String>,
 }
 
-/// What matters of a source file, or why it could not be parsed.
+/// The items of a source file that we need, or why it could not be parsed.
 type Parsed = Result<Source, String>;
 
 struct Source {

@@ -90,7 +90,7 @@ impl Registry {
     pub fn index(&self) -> Option<String> {
         let name = self.name.as_deref().filter(|_| !self.is_crates_io())?;
         let registries = cargo_config(&self.folder).map(|config| config.registries).unwrap_or_default();
-        // A registry that the environment sets is listed under its variable's spelling.
+        // A registry that is set by an environment variable is listed under the name as that variable spells it.
         let spellings = [name.replace('-', "_").to_uppercase(), name.into()];
         spellings.iter().find_map(|key| registries.get(key)?.index.clone()).or(self.name.clone())
     }

@@ -20,7 +20,7 @@ impl From<String> for File {
     }
 }
 
-/// By relative path. A package is a list of files before any of it is written.
+/// Files by relative path. A new package is built up in this form before any of it is written.
 pub type Files = BTreeMap<String, File>;
 
 /// Every file below a folder that is embedded in this program.

@@ -24,7 +24,7 @@ impl Selection {
         self.branch.is_some() || self.tag.is_some() || self.rev.is_some()
     }
 
-    /// This selection, with what it leaves open taken from `fallback`.
+    /// This selection, with its unset parts taken from `fallback`.
     pub fn or(self, fallback: Self) -> Self {
         let subfolder = self.subfolder.clone().or(fallback.subfolder.clone());
         Self { subfolder, ..if self.names_commit() { self } else { fallback } }

@@ -10,7 +10,7 @@ pub mod progress;
 
 /// A regular expression that is compiled on first use.
 macro_rules! regex {
-    ($pattern:literal) => {{
+    ($pattern:expr) => {{
         static REGEX: std::sync::LazyLock<::regex::Regex> =
             std::sync::LazyLock::new(|| ::regex::Regex::new($pattern).expect("it is valid"));
         &*REGEX
@@ -23,6 +23,11 @@ pub fn spawn_with_deep_stack<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> std::thread::JoinHandle<T> {
     std::thread::Builder::new().stack_size(16 << 20).spawn(work).expect("a thread can be started")
+}
+
+/// A string without its quotes, and any other value as JSON.
+pub fn plain_text(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), Into::into)
 }
 
 /// "1 tool", "2 tools".

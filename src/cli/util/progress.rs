@@ -1,4 +1,4 @@
-//! How long operations say what they are doing, without knowing where that is shown.
+//! Lets a slow operation report its steps, without knowing where they are shown.
 
 use crate::util::error::Result;
 use std::path::Path;

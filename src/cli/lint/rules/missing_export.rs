@@ -73,9 +73,12 @@ impl SourceWords {
 
     /// False wherever names could come from another file, or be computed.
     fn has_only_literal_exports(&self) -> bool {
-        let indirect = crate::util::regex!(
-            r"export\s*\*|exports\s*[\[,)]|(?:exports\s*=|export\s+default|export\s*=)\s*(?:[^\s{]|\{(?s:.)*(?:\.\.\.|\]\s*[:(]))"
-        );
+        let indirect = crate::util::regex!(concat!(
+            // Everything from another file, or `exports` indexed or passed to a function.
+            r"export\s*\*|exports\s*[\[,)]",
+            // An exported value that is not an object literal, or that has a spread or a computed key.
+            r"|(?:exports\s*=|export\s+default|export\s*=)\s*(?:[^\s{]|\{(?s:.)*(?:\.\.\.|\]\s*[:(]))",
+        ));
         *self.has_only_literal_exports.get_or_init(|| !indirect.is_match(&self.text))
     }
 }

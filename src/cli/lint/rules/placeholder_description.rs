@@ -9,9 +9,14 @@ It is long enough to pass `description-length`, and tells a model nothing.";
 
 fn check(subject: &Subject, report: &mut Report) {
     // A server of to-do lists has true descriptions that start with "TODO".
-    let placeholder = crate::util::regex!(
-        r"(?-u)^(?:TODO|FIXME|TBD|XXX)(?:$|\s*[:.!(]|\s+-|\s+(?i:add|describe|document|fill|replace|write)\b)|(?i)^(?:(?:todo|fixme|tbd)\s*:|lorem ipsum|(?:tbd|[.?_-]+|no description(?: provided| available| yet)?|(?:your|add a|insert) (?:tool )?description(?: here)?|(?:tool )?description (?:goes )?here)\.?$)"
-    );
+    let placeholder = crate::util::regex!(concat!(
+        // A marker in capitals, alone or before a note to the author.
+        r"(?-u)^(?:TODO|FIXME|TBD|XXX)(?:$|\s*[:.!(]|\s+-|\s+(?i:add|describe|document|fill|replace|write)\b)",
+        // In upper or lower case: a typical opening, or a stock phrase as the whole text.
+        r"|(?i)^(?:(?:todo|fixme|tbd)\s*:|lorem ipsum",
+        r"|(?:tbd|[.?_-]+|no description(?: provided| available| yet)?",
+        r"|(?:your|add a|insert) (?:tool )?description(?: here)?|(?:tool )?description (?:goes )?here)\.?$)",
+    ));
     // These words can describe a property, but never a tool.
     let is_filler_word = |text: &str| {
         ["todo", "placeholder", "description", "tool description"]

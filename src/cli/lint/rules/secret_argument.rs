@@ -11,9 +11,10 @@ Whatever a model sends stays in the conversation and in its logs. Read the secre
 `environment`.";
 
 fn check(subject: &Subject, report: &mut Report) {
-    let secret = crate::util::regex!(
-        r"(?:^|_)(?:password|passwd|passphrase|api_?key|api_secret|client_secret|secret_key|secret_access_key|private_key|(?:access|auth|bearer|refresh|api|bot|github|gitlab|slack)_token)$|^secret$"
-    );
+    let secret = crate::util::regex!(concat!(
+        r"(?:^|_)(?:password|passwd|passphrase|api_?key|api_secret|client_secret|secret_key|secret_access_key",
+        r"|private_key|(?:access|auth|bearer|refresh|api|bot|github|gitlab|slack)_token)$|^secret$",
+    ));
     for node in subject.input_nodes().filter(|node| !node.has("enum")) {
         if let Some(name) = node.property.filter(|name| secret.is_match(&snake_case(name)))
             && node.schema.allowed_types().has(Types::STRING)

@@ -1,4 +1,4 @@
-//! What every format is made from, and what each one makes of it.
+//! The contents that all formats share, and the bundle that each format builds from them.
 
 use crate::lint::check::Checked;
 use crate::ops::shipping::metadata::Metadata;
@@ -10,7 +10,7 @@ pub(super) struct Contents<'a> {
     pub target: String,
     pub program_name: String,
     pub program: File,
-    /// What the server is started with.
+    /// The server's command-line arguments.
     pub arguments: Vec<String>,
     /// The licence files and the README.
     pub notices: Files,

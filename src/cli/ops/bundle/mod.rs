@@ -17,6 +17,7 @@ use crate::util::files::{self, File, Files};
 use crate::util::progress::Progress;
 use crate::util::{self, programs};
 use contents::{Bundle, Contents, Packing};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -117,17 +118,9 @@ fn collect<'a>(
     for (name, file) in &notices {
         scanner.scan(name, &file.bytes);
     }
-    for embedded in package.manifest.files().chain([MANIFEST]) {
-        scanner.scan(&files::normalized(embedded).unwrap_or_default(), &files::read(&package.root.join(embedded))?);
-    }
-    for source in package
-        .manifest
-        .functions()
-        .into_iter()
-        .map(|function| function.implementation)
-        .collect::<std::collections::BTreeSet<_>>()
-    {
-        scanner.scan(&files::normalized(&source).unwrap_or_default(), &files::read(&package.root.join(&source))?);
+    let sources: BTreeSet<_> = package.manifest.functions().into_iter().map(|it| it.implementation).collect();
+    for path in package.manifest.files().chain([MANIFEST]).chain(sources.iter().map(String::as_str)) {
+        scanner.scan(&files::normalized(path).unwrap_or_default(), &files::read(&package.root.join(path))?);
     }
     scanner.check()?;
 

@@ -28,7 +28,7 @@ pub struct Config {
     pub original: Option<String>,
     /// The top-level key that holds the servers.
     key: &'static str,
-    /// As it was read.
+    /// The entries as they were read, before any edit.
     servers: Value,
     syntax: Syntax,
 }
@@ -64,7 +64,7 @@ impl Config {
             let root = CstRootNode::parse(text, &JSON_WITH_COMMENTS).map_err(|error| broken(&error))?;
             let top = root.object_value();
             let servers = top.as_ref().and_then(|top| top.object_value(key));
-            // We would edit the first, and the client would read the last.
+            // With a repeated key, we would edit the first one and the client would read the last.
             let repeated = top.and_then(|top| repeated_keys(&top).find(|repeated| repeated == key));
             if let Some(repeated) = repeated.or_else(|| repeated_keys(&servers?).next()) {
                 return Err(broken(&format_args!("it has the key `{repeated}` twice")));

@@ -39,7 +39,7 @@ pub struct InstallOptions {
     pub node: Option<PathBuf>,
 }
 
-/// Outside any target directory, so that `cargo clean` breaks no client.
+/// Installed servers are kept outside any target directory, so that `cargo clean` breaks no client.
 fn servers_dir() -> Result<PathBuf> {
     Ok(files::data_dir()?.join("servers"))
 }
@@ -195,13 +195,8 @@ fn build(package: &Checked, origin: Origin, options: &InstallOptions, progress: 
     } else {
         Some(launch::shared_target_dir()?)
     };
-    Ok(host::build(
-        package,
-        Flavor::Executable,
-        &BuildOptions { release: !options.debug, target: None, target_dir },
-        progress,
-    )?
-    .program)
+    let options = BuildOptions { release: !options.debug, target: None, target_dir };
+    Ok(host::build(package, Flavor::Executable, &options, progress)?.program)
 }
 
 /// Starts the server as a client would.

@@ -38,7 +38,7 @@ impl Packer<'_> {
 
     fn cargo(&self, verb: &str) -> Command {
         let mut command = self.registry.command(verb);
-        // Our own build of the unpacked archive is the verification.
+        // Cargo's verification is skipped, because `publish` builds the unpacked archive itself.
         command.args(["--no-verify", "--manifest-path"]).arg(self.package.root.join("Cargo.toml"));
         command.arg("--target-dir").arg(self.work_dir).arg(format!("--package={}", self.metadata.name));
         command.args(self.allow_dirty.then_some("--allow-dirty"));
@@ -60,7 +60,7 @@ impl Packer<'_> {
     }
 
     fn upload_crate(&self, checked: &Archive) -> Result {
-        // Cargo packs once more for the upload, so it must be packing what was checked.
+        // Cargo packs again for the upload, so make sure that the files have not changed since they were checked.
         if self.pack_crate()?.bytes != checked.bytes {
             return Err(Error::package("the package's files changed while they were being checked")
                 .help("does an example write into the package?"));

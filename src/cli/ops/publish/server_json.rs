@@ -26,7 +26,11 @@ pub(super) fn check(metadata: &Metadata) -> Result {
     let is_name = crate::util::regex!("^[a-zA-Z0-9][a-zA-Z0-9.-]*[a-zA-Z0-9]/[a-zA-Z0-9][a-zA-Z0-9._-]*[a-zA-Z0-9]$")
         .is_match(&name);
     let is_image = |image: &str| {
-        crate::util::regex!(r"^(?:docker\.io|ghcr\.io|mcr\.microsoft\.com|[a-z0-9-]+\.pkg\.dev|[a-z0-9]+\.azurecr\.io)(?:/[a-z0-9._-]+)+$").is_match(image)
+        crate::util::regex!(concat!(
+            r"^(?:docker\.io|ghcr\.io|mcr\.microsoft\.com|[a-z0-9-]+\.pkg\.dev|[a-z0-9]+\.azurecr\.io)",
+            r"(?:/[a-z0-9._-]+)+$",
+        ))
+        .is_match(image)
     };
     let is_public = |url: &str| {
         // Names below `localhost` are reserved for this machine, although not every resolver treats them so.

@@ -16,7 +16,7 @@ pub(super) fn check(
     may_be_published: bool,
     progress: &dyn Progress,
 ) -> Result<bool> {
-    // Not the newest of all, so that a fix to an older line is compared with that line.
+    // Later versions are ignored, so that a fix to an older release is compared with that release.
     let up_to_this = format!("<={version}").parse().map_err(Error::package)?;
     let (last, old) = match diff::sources::published(registry, name, &up_to_this)? {
         None => return Ok(false),

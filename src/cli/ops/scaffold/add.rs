@@ -18,15 +18,25 @@ use serde_json::{Value, json};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-const SCRIPT_KEYWORDS: &str = "arguments await break case catch class const continue debugger default delete do else enum eval export \
-    extends false finally for function if implements import in instanceof interface let new null package private protected \
-    public return static super switch this throw true try typeof var void while with yield";
+const SCRIPT_KEYWORDS: &str = "arguments await break case catch class const continue debugger default delete do else \
+    enum eval export extends false finally for function if implements import in instanceof interface let new null \
+    package private protected public return static super switch this throw true try typeof var void while with yield";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum EntryKind {
     Tool,
     Resource,
     Prompt,
+}
+
+impl EntryKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tool => "tool",
+            Self::Resource => "resource",
+            Self::Prompt => "prompt",
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -42,7 +52,10 @@ impl std::str::FromStr for NewArgument {
     fn from_str(text: &str) -> std::result::Result<Self, String> {
         let form = crate::util::regex!(r"(?s)^([\w.-]+):(string|number|integer|boolean|object)(\[\])?(\??):(.*\S.*)$")
             .captures(text);
-        let form = form.ok_or("write it as NAME:TYPE[?]:DESCRIPTION, where TYPE is string, number, integer, boolean or object, with [] after it for a list")?;
+        let form = form.ok_or(
+            "write it as NAME:TYPE[?]:DESCRIPTION, where TYPE is string, number, integer, boolean or object, \
+             with [] after it for a list",
+        )?;
         let mut schema = json!({ "type": &form[2] });
         if form.get(3).is_some() {
             schema = json!({ "type": "array", "items": schema });
@@ -62,17 +75,9 @@ pub struct NewEntry {
 }
 
 impl NewEntry {
-    pub fn kind(&self) -> &'static str {
-        match self.kind {
-            EntryKind::Tool => "tool",
-            EntryKind::Resource => "resource",
-            EntryKind::Prompt => "prompt",
-        }
-    }
-
     fn check(&self, project: &Project) -> Result {
         let Self { name, arguments, .. } = self;
-        let kind = self.kind();
+        let kind = self.kind.name();
         if !names::is_snake_case(name) {
             return Err(Error::usage(format!("the name `{name}` is not snake_case"))
                 .help(format!("try `{}`", names::snake_case(name))));
@@ -190,7 +195,7 @@ fn unused_file(project: &Project, entry: &NewEntry) -> String {
         !is_on_disk && !used.contains(stem)
     };
     let base = stem.trim_end_matches('_');
-    let mut stems = [stem.clone(), format!("{base}_{}", entry.kind())]
+    let mut stems = [stem.clone(), format!("{base}_{}", entry.kind.name())]
         .into_iter()
         .chain((2..).map(|number| format!("{base}_{number}")));
     let file = path(&stems.find(is_free).unwrap_or_default());
@@ -203,7 +208,7 @@ pub fn add(project: &Project, entry: &NewEntry) -> Result<PathBuf> {
         return Err(Error::package(&error.message).help("`cargo mcp validate` shows where"));
     }
     entry.check(project)?;
-    let (key, value) = (format!("{}s", entry.kind()), entry.to_value(project)?);
+    let (key, value) = (format!("{}s", entry.kind.name()), entry.to_value(project)?);
     let count = project.document.value[&key].as_array().map_or(0, Vec::len);
     let edit = match project.document.value.get(&key) {
         Some(_) => Edit::Append { pointer: format!("/{key}"), value },
@@ -214,7 +219,7 @@ pub fn add(project: &Project, entry: &NewEntry) -> Result<PathBuf> {
         Error::package(format!("cannot add to {MANIFEST} as it is laid out"))
             .help("make sure that `cargo mcp validate` passes")
     })?;
-    check_new_entry(project, &edited, &format!("/{}s/{count}", entry.kind()))?;
+    check_new_entry(project, &edited, &format!("/{}s/{count}", entry.kind.name()))?;
     let mut changes = Changes::default();
     let file = write_function(project, &edited, entry, None, &mut changes)?;
     changes.write(edited.path.clone(), edited.contents());
@@ -276,7 +281,7 @@ pub(super) fn write_function(
         !types_file.exists() && !types_file.with_extension("").exists() && !project.library().declares("mcp");
     let generated = (adds_types || codegen::path(project).is_some()).then(|| codegen::generate(&manifest));
     let body = body.map(|body| if generated.is_some() { body.rust_with_types } else { body.rust_with_json });
-    let stub = RustStub::new(entry.kind(), added, generated.as_ref(), body);
+    let stub = RustStub::new(entry.kind.name(), added, generated.as_ref(), body);
     changes.write(project.root.join(&file), stubs::rust_file(generated.is_some(), [stub.to_string()]));
     if let Some(generated) = generated {
         let old = files::read_if_present(&types_file)?.unwrap_or_default();

@@ -2,11 +2,10 @@
 
 use super::add::{self, Body, EntryKind, NewEntry};
 use super::new::{self, Created, NewOptions};
-use super::parts::file_names::SCHEMA_FILE;
 use super::parts::{library, port};
 use crate::codegen;
 use crate::document::Document;
-use crate::package::project::{Language, MANIFEST, Project, schema_text};
+use crate::package::project::{Language, MANIFEST, Project, SCHEMA_FILE, schema_text};
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, Changes};
 use crate::util::progress::Progress;

@@ -1,6 +1,5 @@
 //! `new`: creates a package from a template.
 
-use super::parts::file_names::{RECORD_FILE, SCHEMA_FILE, TYPES_FILE};
 use super::parts::{package_name, port, workspace};
 use super::template::answers::{self, Questions};
 use super::template::load::Template;
@@ -9,7 +8,7 @@ use super::template::source::Source;
 use super::template::{names, render};
 use crate::codegen;
 use crate::document::Document;
-use crate::package::project::{Language, MANIFEST, schema_text};
+use crate::package::project::{Language, MANIFEST, RECORD_FILE, SCHEMA_FILE, TYPES_FILE, schema_text};
 use crate::package::rust_source::declares_module;
 use crate::util::error::{Error, Kind, Result};
 use crate::util::files::{self, Changes, Files};

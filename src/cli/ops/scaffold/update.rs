@@ -1,13 +1,12 @@
 //! `template update`: a three-way merge of a template's later changes into a package. No edit is ever lost.
 
-use super::parts::file_names::RECORD_FILE;
 use super::template::answers::{self, Questions};
 use super::template::load::Template;
 use super::template::record::{Ancestor, Record};
 use super::template::source::Source;
 use super::template::{names, render};
 use crate::codegen;
-use crate::package::project::Project;
+use crate::package::project::{Project, RECORD_FILE};
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, Changes, File};
 use crate::util::git::{self, Selection};

@@ -38,9 +38,10 @@ pub struct Metadata {
 
 /// Also reads the URL of a workspace member's folder, an SSH address, and npm's `github:owner/name`.
 fn forge(repository: &str) -> Option<(&str, &str, &str)> {
-    let url = crate::util::regex!(
-        r"^(?:(?:git\+)?(?:https?|ssh|git)://)?(?:git@|www\.)?(github|gitlab)(?:\.com[/:]|:)([\w.-]+)/([\w.-]+?)(?:\.git)?(?:/|(?:/-)?/tree/.*)?$"
-    );
+    let url = crate::util::regex!(concat!(
+        r"^(?:(?:git\+)?(?:https?|ssh|git)://)?(?:git@|www\.)?",
+        r"(github|gitlab)(?:\.com[/:]|:)([\w.-]+)/([\w.-]+?)(?:\.git)?(?:/|(?:/-)?/tree/.*)?$",
+    ));
     url.captures(repository).map(|found| found.extract().1.into())
 }
 

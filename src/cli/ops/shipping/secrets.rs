@@ -6,7 +6,7 @@ use crate::util::error::{Error, Result};
 use mcp_tools_runtime::Secrets;
 use mcp_tools_runtime::environment::{CREDENTIALS, value_of};
 
-/// What `publish` itself may be logged in with.
+/// The variables that may hold the registry tokens of `publish`.
 const LOGINS: [&str; 5] =
     ["MCP_REGISTRY_TOKEN", "MCP_GITHUB_TOKEN", "CARGO_REGISTRY_TOKEN", "NPM_TOKEN", "NODE_AUTH_TOKEN"];
 
@@ -18,9 +18,11 @@ pub struct Scanner {
 
 fn is_secret_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    let secret = crate::util::regex!(
-        r"^(?:\.env(?:\..+)?|.+\.env|\.envrc|\.mcpregistry_.*|\.mcp_publisher_token|\.npmrc|[._]netrc|\.pypirc|\.git-credentials|credentials(?:\.toml|\.json)?|\.?tokens?(?:\.json|\.txt)?|id_(?:rsa|dsa|ecdsa|ed25519)|.+\.(?:key|p12|pfx|jks|keystore|token))$"
-    );
+    let secret = crate::util::regex!(concat!(
+        r"^(?:\.env(?:\..+)?|.+\.env|\.envrc|\.mcpregistry_.*|\.mcp_publisher_token",
+        r"|\.npmrc|[._]netrc|\.pypirc|\.git-credentials|credentials(?:\.toml|\.json)?|\.?tokens?(?:\.json|\.txt)?",
+        r"|id_(?:rsa|dsa|ecdsa|ed25519)|.+\.(?:key|p12|pfx|jks|keystore|token))$",
+    ));
     secret.is_match(&name) && !crate::util::regex!(r"(?:^|\.)(?:example|sample|template|dist)(?:\.|$)").is_match(&name)
 }
 

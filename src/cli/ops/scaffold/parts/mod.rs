@@ -1,6 +1,5 @@
 //! The parts of a package that are written or edited without a template.
 
-pub mod file_names;
 pub mod library;
 pub mod package_name;
 pub mod port;

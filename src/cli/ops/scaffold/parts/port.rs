@@ -1,11 +1,10 @@
 //! `--from`: generates a manifest and placeholder functions from any server's `tools/list` result.
 
-use super::file_names::SCHEMA_FILE;
 use super::stubs::{self, RustStub};
 use crate::codegen::{self, names};
 use crate::document::{Document, yaml};
 use crate::lint::{self, Levels};
-use crate::package::project::MANIFEST;
+use crate::package::project::{MANIFEST, SCHEMA_FILE};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Progress;
 use mcp_tools_runtime::manifest::Manifest;

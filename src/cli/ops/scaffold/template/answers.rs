@@ -1,8 +1,9 @@
 //! The values of a template's variables: from `--define`, from a person, or by default.
 
-use super::engine::{self, Answers, answer_text};
+use super::engine::{self, Answers};
 use super::load::{RENDERED_SUFFIX, Template, Variable, VariableKind};
 use crate::util::error::{Error, Result};
+use crate::util::plain_text;
 use crate::util::programs;
 use serde_json::Value;
 use std::path::Path;
@@ -77,7 +78,7 @@ pub fn complete(
         let name = &variable.name;
         if let Some(given) = answers.get_mut(name) {
             // An update reuses recorded answers, and the changed template may no longer accept them.
-            *given = variable.parse(&answer_text(given)).map_err(|why| {
+            *given = variable.parse(&plain_text(given)).map_err(|why| {
                 Error::usage(format!("the template no longer takes the answer for `{name}`: {why}"))
                     .help(format!("pass `--define {name}=VALUE`"))
             })?;

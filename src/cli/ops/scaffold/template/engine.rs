@@ -61,8 +61,3 @@ pub fn render(origin: &str, source: &str, answers: &Answers, extension: &str) ->
 pub fn render_unescaped(origin: &str, source: &str, answers: &Answers) -> Result<String> {
     render(origin, source, answers, "")
 }
-
-/// An answer as the user would type it.
-pub fn answer_text(answer: &Value) -> String {
-    answer.as_str().map_or_else(|| answer.to_string(), Into::into)
-}

@@ -2,8 +2,7 @@
 
 use super::source::{BUILT_IN, Source};
 use crate::codegen;
-use crate::ops::scaffold::parts::file_names::{RECORD_FILE, SCHEMA_FILE, TYPES_FILE};
-use crate::package::project::Language;
+use crate::package::project::{Language, RECORD_FILE, SCHEMA_FILE, TYPES_FILE};
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files::{File, Files, all_files};
 use crate::util::git::Selection;

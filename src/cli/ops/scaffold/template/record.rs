@@ -5,7 +5,7 @@
 
 use super::engine::Answers;
 use super::source::Source;
-use crate::ops::scaffold::parts::file_names::RECORD_FILE;
+use crate::package::project::RECORD_FILE;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files::Files;
 use crate::util::{files, git, programs};

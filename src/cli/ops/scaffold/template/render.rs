@@ -75,7 +75,7 @@ fn is_met(Conditional { when, .. }: &Conditional, template: &Template, answers: 
     if let Some(Err(why)) = declared.zip(parts.get(4)).map(|(variable, wanted)| variable.parse(wanted.as_str())) {
         return Err(Error::package(format!("template.toml: in `when = {when:?}`, {why}")));
     }
-    let text = engine::answer_text(value);
+    let text = crate::util::plain_text(value);
     let is_true = match parts.get(4) {
         Some(wanted) if &parts[3] == "=" => wanted.as_str() == text,
         Some(unwanted) => unwanted.as_str() != text,
