@@ -84,6 +84,13 @@ fn javascript_exports() {
 }
 
 #[test]
+fn a_missing_export_with_no_similar_name_gets_no_suggestion() {
+    let package = tool("function: f").file("tools.js", "export function other() {}");
+    let ran = package.validate(&[]).exits(1).says("does not export a function named `f`");
+    assert!(!ran.stderr.contains("did you mean"), "{}", ran.stderr);
+}
+
+#[test]
 fn no_code_of_the_package_runs() {
     let package = tool("").file("tools.js", "require('fs').writeFileSync(__dirname + '/ran', ''); exports.greet = 1");
     package.validate(&[]).exits(0);

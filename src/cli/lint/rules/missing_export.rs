@@ -55,7 +55,7 @@ impl SourceWords {
     fn new(text: String) -> Self {
         let is_separator = |character: char| !character.is_alphanumeric() && !"_$".contains(character);
         let mut mentions = BTreeMap::new();
-        for word in text.split(is_separator) {
+        for word in text.split(is_separator).filter(|word| !word.is_empty()) {
             *mentions.entry(word.into()).or_default() += 1;
         }
         let (mut unexported, mut before) = (HashSet::new(), "");
