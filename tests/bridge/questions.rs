@@ -10,6 +10,7 @@ everywhere!(
     modern_clients_call_again_with_answers,
     refusals_reach_the_function,
     a_missing_capability_is_named,
+    answers_are_read_behind_more_requests_than_the_server_takes,
 );
 
 const METHODS: [&str; 3] = ["elicitation/create", "sampling/createMessage", "roots/list"];
@@ -93,4 +94,18 @@ fn a_missing_capability_is_named(runner: Runner) {
         (&error["code"], &error["data"]["requiredCapabilities"]),
         (&json!(-32021), &json!({ "elicitation": {} }))
     );
+}
+
+fn answers_are_read_behind_more_requests_than_the_server_takes(runner: Runner) {
+    let mut server = runner.start_with(&["--max-message-bytes", "1000"]);
+    server.initialize("2025-11-25", capabilities());
+    let params = json!({ "name": "ask", "_meta": { "padding": "x".repeat(800) } });
+    let ids = [(); 8].map(|()| server.begin("tools/call", params.clone()));
+    for _ in 0..5 {
+        let question = server.notice(METHODS[0]);
+        answer(&mut server, &question, json!({ "action": "decline" }));
+    }
+    ids[..5].iter().for_each(|&id| assert_has(text(&server.reply(id)["result"]), "decline"));
+    assert!(server.finish().success());
+    assert_eq!(server.others.iter().filter(|message| message.get("method").is_none()).count(), 3);
 }

@@ -7,6 +7,7 @@ mod client;
 mod conformance;
 #[cfg(unix)]
 mod drain;
+mod fairness;
 mod interop;
 mod issuer;
 mod limits;
@@ -18,5 +19,7 @@ mod refusals;
 #[cfg(unix)]
 mod replicas;
 mod server;
+mod shop;
 mod startup;
 mod telemetry;
+mod true_results;

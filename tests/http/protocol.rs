@@ -20,9 +20,9 @@ fn every_older_revision_gets_a_session() {
 }
 
 #[test]
-fn the_short_way_for_a_call_answers_as_the_long_way_does() {
+fn a_reply_is_the_same_whatever_accept_allows() {
     let server = Server::team(&[]);
-    let (short, long) = (server.client(), server.client().with("accept", "text/event-stream, application/json"));
+    let forms = ["text/event-stream, application/json", "*/*", "application/*;q=0.9, text/*", "application/json"];
     let mut incapable = call("interview", json!({}));
     incapable["_meta"] = modern_meta(json!({}));
     let calls = [
@@ -34,9 +34,51 @@ fn the_short_way_for_a_call_answers_as_the_long_way_does() {
         incapable,
     ];
     for params in calls {
-        let [mut short, mut long] = [&short, &long].map(|client| client.modern("tools/call", params.clone()));
-        assert_eq!((short.status, short.message()), (long.status, long.message()));
+        let mut usual = server.client().modern("tools/call", params.clone());
+        let usual = (usual.status, usual.message());
+        for accept in forms {
+            let mut reply = server.client().with("accept", accept).modern("tools/call", params.clone());
+            assert_eq!((reply.status, reply.message()), usual, "{accept}");
+        }
     }
+}
+
+#[test]
+fn only_a_client_that_expects_it_gets_an_event_without_data() {
+    let server = Server::team(&[]);
+    for version in ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"] {
+        let session = server.client().with("accept", "text/event-stream").session(version);
+        let stream = session.post(&request("tools/call", call("whoami", json!({})))).text();
+        assert_eq!(stream.lines().any(|line| line.trim() == "data:"), version == "2025-11-25", "{stream}");
+    }
+}
+
+#[test]
+fn malformed_capabilities_are_refused() {
+    let server = Server::team(&[]);
+    for capabilities in
+        [json!({ "elicitation": true }), json!({ "extensions": { "io.modelcontextprotocol/tasks": true } })]
+    {
+        let mut params = call("whoami", json!({}));
+        params["_meta"] = modern_meta(capabilities);
+        assert_eq!(server.client().modern("tools/call", params).is(400).message()["error"]["code"], -32602);
+    }
+}
+
+#[test]
+#[ignore = "takes 15 seconds"]
+fn a_long_quiet_call_sends_keep_alives() {
+    let server = Server::team(&[]);
+    let waiting = call("wait_for_file", server.until_released());
+    let sessions = ["2025-03-26", "2025-11-25"].map(|version| server.client().session(version));
+    let older = sessions.map(|session| session.post(&request("tools/call", waiting.clone())));
+    let modern = server.client().modern("tools/call", waiting);
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    server.release();
+    let comments =
+        older.into_iter().chain([modern]).map(|mut reply| reply.text().lines().filter(|line| *line == ":").count());
+    // A stream opens with a comment, unless it opens with the event that lets its client resume.
+    assert_eq!(comments.collect::<Vec<_>>(), [2, 1, 1]);
 }
 
 #[test]

@@ -52,10 +52,15 @@ impl Server {
 
     /// The `team` executable with two callers: `admin` has `notes:*`, and `guest` has no permission.
     pub fn guarded(flags: &[&str]) -> Self {
+        Self::start_guarded(executable().args(flags))
+    }
+
+    /// `command` on a free port, with those two callers.
+    pub fn start_guarded(command: &mut Command) -> Self {
         let admin = json!({ "name": "admin", "token": ADMIN, "permissions": ["notes:*"] });
         let tokens = json!({ "tokens": [admin, { "name": "guest", "token": GUEST }] });
         let scratch = Scratch::with(&[("tokens.json", &tokens.to_string())]);
-        Self::start(executable().args(ON_A_FREE_PORT).args(flags).arg("--tokens-file").arg(scratch.join("tokens.json")))
+        Self::start(command.args(ON_A_FREE_PORT).arg("--tokens-file").arg(scratch.join("tokens.json")))
     }
 
     /// `cargo mcp run` on a fixture.
