@@ -13,14 +13,14 @@ fn installed(path: &str) -> PathBuf {
 }
 
 /// A package with a tool for each `(name, file, source)`.
-fn package(package_json: &str, tools: &[(&str, &str, &str)]) -> Scratch {
+pub fn package(package_json: &str, tools: &[(&str, &str, &str)]) -> Scratch {
     let scratch = Scratch::with(&[("package.json", package_json)]);
     tools.iter().for_each(|(_, file, source)| scratch.write(file, source));
     scratch.write("mcp-tools.yaml", manifest(&tools.iter().map(|&(name, file, _)| (name, file)).collect::<Vec<_>>()));
     scratch
 }
 
-fn serve(package: &Scratch) -> Session {
+pub fn serve(package: &Scratch) -> Session {
     Session::start(&mut cargo_mcp(package.path(), &["run"]))
 }
 
@@ -141,6 +141,19 @@ fn values_that_json_lacks_are_converted_or_refused() {
         ("buffer", "[Buffer.from([0, 255])]", r#"["AP8="]"#),
         ("bytes", "[Uint8Array.of(0, 255)]", r#"["AP8="]"#),
         ("error", "[new Error('kept')]", r#"[{"message":"kept"}]"#),
+        (
+            "coded",
+            "[Object.assign(new URIError('bad'), { code: 5 })]",
+            r#"[{"code":5,"name":"URIError","message":"bad"}]"#,
+        ),
+        (
+            "raw",
+            "[Uint8Array.of(0, 255).buffer, new DataView(Uint8Array.of(1, 0, 255).buffer, 1)]",
+            r#"["AP8=","AP8="]"#,
+        ),
+        ("numbers", "[Float32Array.of(0.5), BigInt64Array.of(-1n)]", "[[0.5],[-1]]"),
+        ("pattern", "[/a+/g, new Date(0), new URL('a://b')]", r#"["/a+/g","1970-01-01T00:00:00.000Z","a://b"]"#),
+        ("instance", "new (class { a = 1; b; })()", r#"{"a":1}"#),
         ("half", "'a😀'.slice(0, 2)", "a\u{fffd}"),
         ("escaped", r"'\\ud83d'", r"\ud83d"),
         ("nothing", "undefined", "null"),
@@ -148,15 +161,30 @@ fn values_that_json_lacks_are_converted_or_refused() {
     // Long text leaves the worker in a frame of its own.
     let long = format!("{}\u{fffd}", "é\"\n".repeat(5000));
     let converted = [&converted[..], &[("long", r#"'é"\n'.repeat(5000) + '\ud83d'"#, long.as_str())]].concat();
-    let cycle = ("cycle", "{ const a = []; a.push(a); return a; }", "");
-    let all = || converted.iter().chain([&cycle]);
+    let refused = [
+        ("cycle", "{ const a = []; a.push(a); return a; }", "a circular reference at /0"),
+        ("promise", "({ rows: Promise.resolve([1]) })", "a promise that was not awaited at /rows"),
+        ("iterator", "[new Map([[1, 2]]).keys()]", "an iterator"),
+        ("keyed", "new Map([[{}, 'a']])", "a Map with a key that is not text"),
+        ("clash", "new Map([[1, 'a'], ['1', 'b']])", "two keys"),
+        ("callback", "({ a: 1, b() {} })", "a function at /b"),
+        ("symbol", "({ a: Symbol() })", "a symbol"),
+        ("date", "[new Date('never')]", "an invalid date"),
+        ("weak", "new WeakMap()", "WeakMap"),
+        ("query", "new URLSearchParams('a=1')", "URLSearchParams"),
+        ("blob", "new Blob(['a'])", "Blob"),
+        ("hidden", "new (class Money { #cents = 5; })()", "Money"),
+    ];
+    let all = || converted.iter().chain(&refused);
     let source: String = all().map(|(name, body, _)| format!("exports.{name} = () => {body};\n")).collect();
     let package = package("{}", &all().map(|&(name, ..)| (name, "./values.js", source.as_str())).collect::<Vec<_>>());
     let mut server = serve(&package);
     for &(name, _, expected) in &converted {
         assert_eq!(server.text(name, json!({})), expected);
     }
-    assert_has(&server.error("cycle", json!({})), "cannot be sent as JSON");
+    for (name, _, expected) in refused {
+        assert_has(&server.error(name, json!({})), expected);
+    }
 }
 
 #[test]
@@ -164,13 +192,15 @@ fn values_that_json_lacks_are_converted_or_refused() {
 fn whatever_is_thrown_is_described() {
     let tools = [
         ("several", "./several.js", "exports.several = () => Promise.any([Promise.reject('a'), Promise.reject('b')]);"),
+        ("quoted", "./quoted.js", "exports.quoted = () => { throw new Error('a: b', { cause: new Error('b') }); };"),
         ("object", "./object.js", "exports.object = () => { throw { code: 5 }; };"),
         ("stray", "./stray.js", "exports.stray = () => new Promise(() => Promise.reject(new Error('lost')));"),
     ];
     let package = package("{}", &tools);
     let mut server = serve(&package);
-    assert_eq!(server.error("stray", json!({})), "the worker ended on an uncaught exception: lost");
+    assert_eq!(server.error("stray", json!({})), "nothing caught an error of this call: lost");
     assert_eq!(server.error("several", json!({})), "All promises were rejected: a; b");
+    assert_eq!(server.error("quoted", json!({})), "a: b");
     assert_eq!(server.error("object", json!({})), "{ code: 5 }");
 }
 
@@ -221,4 +251,29 @@ fn values_in_dotenv_arrive_as_written() {
         );
         assert_eq!(serve(&package).text("all", json!({})), json!(values.map(|(_, read)| read)).to_string());
     }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn generated_calls_fail_on_a_bug_but_not_on_an_error() {
+    for (body, status) in [
+        ("''[0].length", 1),
+        ("undefinedName", 1),
+        ("new Array(-1)", 1),
+        ("new WeakMap()", 1),
+        ("{ throw new Error('the function panicked, says this message'); }", 0),
+        ("{ throw new TypeError('fetch failed', { cause: new Error('refused') }); }", 0),
+    ] {
+        let package = package("{}", &[("tool", "./tool.js", &format!("exports.tool = () => {body};"))]);
+        package.replace("mcp-tools.yaml", "\"function\"", r#""annotations": { "readOnlyHint": true }, "function""#);
+        package.mcp("", &["test", "--generate", "1"]).exits(status).says(&format!("{status} failed"));
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_wide_integer_in_a_nested_call_is_not_rounded() {
+    let source = "exports.inner = () => 1; exports.outer = (_, c) => c.callTool('inner', { n: 2n ** 70n + 1n });";
+    let package = package("{}", &[("inner", "./tools.js", source), ("outer", "./tools.js", source)]);
+    assert_has(&serve(&package).error("outer", json!({})), "1180591620717411303425 is too large");
 }

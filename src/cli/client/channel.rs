@@ -1,5 +1,6 @@
 //! The client's ways to carry messages: lines on a stream, Streamable HTTP, and the older HTTP+SSE.
 
+use super::local_server::LocalServer;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use mcp_tools_runtime::Server;
 use serde_json::Value;
@@ -32,7 +33,7 @@ pub(super) struct Channel {
 }
 
 enum Outgoing {
-    Stream { input: Option<Box<dyn Write>>, child: Option<Child>, local: Option<Server> },
+    Stream { input: Option<Box<dyn Write>>, child: Option<Child>, local: Option<LocalServer> },
     Http(Http),
 }
 
@@ -85,23 +86,10 @@ impl Channel {
         let outgoing = match endpoint {
             Endpoint::Local(server) => {
                 let ((server_input, input), (output, server_output)) = (io::pipe()?, io::pipe()?);
-                let (runtime, own, failed) = (Server::runtime()?, server.clone(), sender.clone());
-                std::thread::spawn(move || {
-                    runtime.block_on(async {
-                        match own.ready().await {
-                            Ok(()) => {
-                                let _ = own.serve_files(into_file(server_input), into_file(server_output)).await;
-                            }
-                            // `InvalidData` tells the CLI that the package is at fault.
-                            Err(why) => {
-                                let _ = failed.send(Err(io::Error::new(io::ErrorKind::InvalidData, why)));
-                                std::future::pending().await
-                            }
-                        }
-                    });
-                });
+                let local =
+                    LocalServer::start(server, into_file(server_input), into_file(server_output), sender.clone())?;
                 read_messages(output, Carries::Lines, sender);
-                Outgoing::Stream { input: Some(Box::new(input)), child: None, local: Some(server) }
+                Outgoing::Stream { input: Some(Box::new(input)), child: None, local: Some(local) }
             }
             Endpoint::Command(mut command) => {
                 let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
@@ -161,8 +149,8 @@ impl Channel {
     pub fn close(&mut self) {
         match &mut self.outgoing {
             Outgoing::Stream { input, child, local } => {
-                if let Some(server) = local {
-                    server.stop_worker();
+                if let Some(server) = local.take() {
+                    server.stop();
                 }
                 *input = None;
                 if let Some(child) = child {

@@ -2,6 +2,7 @@
 
 mod channel;
 pub mod connect;
+mod local_server;
 mod session;
 
 pub use session::{Client, Error, Listener};

@@ -54,7 +54,8 @@ fn function_{index}(call: &mut Call) -> Outcome {{
 "
         );
     }
-    let table: String = (0..functions.len()).map(|index| format!("function_{index}, ")).collect();
+    let table: String =
+        functions.iter().enumerate().map(|(index, it)| format!("({:?}, function_{index}), ", it.function)).collect();
     let (allocator, serve) = match flavor {
         Flavor::Worker => ("", "runtime::worker::main(functions)".into()),
         Flavor::Executable => {
@@ -77,8 +78,8 @@ fn function_{index}(call: &mut Call) -> Outcome {{
 use runtime::worker::{{Call, Function, Outcome, describe::*}};
 {allocator}
 fn main() {{
-    let functions: &[fn(&mut Call) -> Outcome] = &[{table}];
-    let functions = functions.iter().map(|&function| Function::new(function)).collect();
+    let functions: &[(&str, fn(&mut Call) -> Outcome)] = &[{table}];
+    let functions = functions.iter().map(|&(name, function)| Function::new(function).named(name)).collect();
     {serve}
 }}
 {calls}"

@@ -9,7 +9,7 @@ use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use crate::util::progress::Progress;
 use mcp_tools_runtime::manifest::Source;
-use mcp_tools_runtime::{Package, Server};
+use mcp_tools_runtime::{Functions, Hold, Package, Server};
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecursiveMode, Watcher};
 use std::collections::{BTreeMap, HashSet};
@@ -19,6 +19,10 @@ use std::time::{Duration, Instant};
 
 /// How long to wait for more events. An editor's save is several, and the file may be missing between two of them.
 const SETTLE: Duration = Duration::from_millis(8);
+/// How long calls wait for a new version to load before the last good one answers them.
+const LOADING_PATIENCE: Duration = Duration::from_secs(5);
+/// How often a reload that is loading looks for a newer edit.
+const EDIT_CHECK: Duration = Duration::from_millis(25);
 
 pub struct Reloader {
     root: PathBuf,
@@ -109,7 +113,20 @@ impl Reloader {
                 }
             }
         }
-        launch::prepare_local(&package, &self.options, progress)
+        let mut prepared = launch::prepare_local(&package, &self.options, progress)?;
+        if let Functions::Worker(command) = &mut prepared.functions
+            && !package.is_rust()
+        {
+            command.keep_sources(self.read_sources());
+        }
+        Ok(prepared)
+    }
+
+    /// The code as it is now, by the real paths under which Node loads it.
+    fn read_sources(&self) -> Vec<(PathBuf, String)> {
+        let folders = self.watched.iter().filter_map(|folder| folder.read_dir().ok());
+        let paths = folders.flatten().flatten().map(|entry| entry.path()).filter(|path| self.is_source(path));
+        paths.filter_map(|path| Some((dunce::canonicalize(&path).ok()?, std::fs::read_to_string(path).ok()?))).collect()
     }
 
     /// Data files are left out, or a tool that writes into its package would restart itself.
@@ -140,6 +157,28 @@ impl Reloader {
         sources
     }
 
+    fn changed_meanwhile(&mut self, server: &Server) -> Vec<PathBuf> {
+        let events: Vec<_> = self.events.try_iter().collect();
+        events.into_iter().flat_map(|event| self.changed_sources(event, server)).collect()
+    }
+
+    /// Serves `package` once it has loaded. If sources change first, gives it up and returns those.
+    async fn load(&mut self, package: Package, server: &Server, hold: &mut Option<Hold>) -> Result<Vec<PathBuf>> {
+        let (start, mut replacing) = (Instant::now(), std::pin::pin!(server.replace(package)));
+        loop {
+            if let Ok(replaced) = tokio::time::timeout(EDIT_CHECK, &mut replacing).await {
+                return replaced.map(|()| Vec::new()).map_err(Error::package);
+            }
+            let newer = self.changed_meanwhile(server);
+            if !newer.is_empty() {
+                return Ok(newer);
+            }
+            if start.elapsed() > LOADING_PATIENCE && hold.take().is_some() {
+                server.report_stale("The new version is still loading, so the last good one is being served.");
+            }
+        }
+    }
+
     /// Reloads after every change, for as long as the process lives. `report` gets each reload's time or error.
     pub fn keep_current(
         mut self,
@@ -150,9 +189,10 @@ impl Reloader {
     ) {
         while let Ok(event) = self.events.recv() {
             let mut changed = self.changed_sources(event, server);
-            // Calls are held from the first event on, so that one made right after saving gets the new code.
-            let _hold = (!changed.is_empty()).then(|| server.hold());
+            let mut hold = None;
             while !changed.is_empty() {
+                // Taken before the edit has settled, so that a call made right after saving gets the new code.
+                hold.get_or_insert_with(|| server.hold());
                 let start = Instant::now();
                 let mut settled = start + SETTLE;
                 while let Ok(event) = self.events.recv_timeout(settled.saturating_duration_since(Instant::now())) {
@@ -161,17 +201,22 @@ impl Reloader {
                     changed.extend(more);
                 }
                 let prepared = self.prepare(changed.iter().any(|path| path.ends_with("Cargo.toml")), progress);
-                let reloaded =
-                    prepared.and_then(|package| runtime.block_on(server.replace(package)).map_err(Error::package));
+                let loaded = prepared.and_then(|package| runtime.block_on(self.load(package, server, &mut hold)));
+                let reloaded = match loaded {
+                    Ok(newer) if !newer.is_empty() => {
+                        changed = newer;
+                        continue;
+                    }
+                    reloaded => reloaded,
+                };
                 if let Err(error) = &reloaded {
                     let plain = anstream::adapter::strip_str(&error.to_string()).to_string();
                     server.report_stale(&format!(
                         "The reload failed, so the last good version is still being served: {plain}"
                     ));
                 }
-                report(reloaded.map(|()| start.elapsed()));
-                let meanwhile: Vec<_> = self.events.try_iter().collect();
-                changed = meanwhile.into_iter().flat_map(|event| self.changed_sources(event, server)).collect();
+                report(reloaded.map(|_| start.elapsed()));
+                changed = self.changed_meanwhile(server);
             }
         }
     }

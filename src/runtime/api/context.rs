@@ -169,7 +169,17 @@ impl Context {
 
     /// Adds a chunk of binary data to the resource being read.
     pub fn emit_bytes(&self, bytes: &[u8]) {
-        self.notify("emit", serde_json::json!({ "bytes": bytes }));
+        // Base64 by hand, so that a package needs no dependency for it.
+        const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+        let mut blob = String::with_capacity(bytes.len() / 3 * 4 + 4);
+        for group in bytes.chunks(3) {
+            let byte = |index: usize| usize::from(group.get(index).copied().unwrap_or(0));
+            let bits = (byte(0) << 16) | (byte(1) << 8) | byte(2);
+            for place in 0..4 {
+                blob.push(if place <= group.len() { DIGITS[(bits >> (18 - 6 * place)) & 63].into() } else { '=' });
+            }
+        }
+        self.notify("emit", serde_json::json!({ "blob": blob }));
     }
 
     async fn ask_one(

@@ -47,8 +47,11 @@ impl Server {
         let (quick_jobs, mut jobs) = mpsc::unbounded_channel();
         let _ = self.state.hooks.quick_jobs.set(quick_jobs);
         let (server, http) = (self.clone(), options.http.clone());
-        let mut serving = runtime
-            .spawn(async move { if is_http { server.serve_http(&http).await } else { server.serve_stdio().await } });
+        let mut serving = runtime.spawn(async move {
+            let served = if is_http { server.serve_http(&http).await } else { server.serve_stdio().await };
+            server.shut_down_worker().await;
+            served
+        });
         let (finished, result) = std::sync::mpsc::channel();
         // Leaked because dropping it would wait for reads that never end.
         let runtime = &*Box::leak(Box::new(runtime));

@@ -1,5 +1,6 @@
 //! The handle through which a server is made and changed.
 
+use crate::executor::MAX_LOADING;
 use crate::model::settings::Settings;
 use crate::state::catalog::EntryKind;
 use crate::state::package::Package;
@@ -34,13 +35,14 @@ impl Server {
         self.state.ready().await
     }
 
-    /// Serves `package` from now on, once its worker is up; if that fails, nothing changes.
+    /// Serves `package` from now on, once its worker is up; if that fails or takes a minute, nothing changes.
     ///
     /// Running calls finish on the old worker, and changed lists are announced.
     pub async fn replace(&self, package: Package) -> Result<(), String> {
         let new = self.state.catalog_of(package);
         if let Some(supervisor) = &new.supervisor {
-            supervisor.ready().await?;
+            let loaded = tokio::time::timeout(MAX_LOADING, supervisor.ready()).await;
+            loaded.map_err(|_| "the package's files are still loading after a minute")??;
         }
         let old = std::mem::replace(&mut *self.state.catalog_mut(), new);
         let new = self.state.catalog();
@@ -73,7 +75,15 @@ impl Server {
         self.state.announce(Change::Problem(problem));
     }
 
-    /// Ends the worker and whatever it started, once what it printed has been passed on.
+    /// Lets the worker run its exit handlers, for up to two seconds, and waits until it has gone.
+    pub async fn shut_down_worker(&self) {
+        let supervisor = self.state.catalog().supervisor.clone();
+        if let Some(supervisor) = supervisor {
+            supervisor.shut_down().await;
+        }
+    }
+
+    /// Kills the worker and whatever it started, once what it printed has been passed on.
     pub fn stop_worker(&self) {
         if let Some(supervisor) = &self.state.catalog().supervisor {
             supervisor.stop();

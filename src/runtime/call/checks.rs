@@ -80,7 +80,7 @@ pub(super) fn check_environment(server: &ServerState, entry: &Common) -> Result<
         return Ok(());
     }
     let (name, unset) = (&entry.name, unset.join(", "));
-    Err(CallError::Failed(Failure::new(format!(
+    Err(CallError::Failed(Failure::unfit(format!(
         "`{name}` needs these environment variables set for the server: {unset}"
     ))))
 }

@@ -4,11 +4,11 @@ use super::error::CallError;
 use super::frame::CallFrame;
 use super::request::{Request, log_rank};
 use super::{input, nested};
+use crate::executor::Unreadable;
 use crate::model::revision::Revision;
 use crate::state::catalog::EntryKind;
 use crate::state::server::Change;
 use crate::support::secrets::Secrets;
-use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -34,6 +34,20 @@ impl<'a> Notifications<'a> {
             "log" => self.log(&params),
             "emit" => self.emit(params),
             _ => return Some(params),
+        }
+        None
+    }
+
+    /// Deals with a request whose parameters were not taken. Gives the refusal if `method` is a question.
+    pub fn refuse(&mut self, method: &str, why: Unreadable, size_limit: usize) -> Option<String> {
+        let why = match why {
+            Unreadable::TooLarge => format!("it is over the limit of {size_limit} bytes, set by --max-message-bytes"),
+            Unreadable::Invalid(why) => why,
+        };
+        match method {
+            "progress" => {}
+            "log" => self.log(&json!({ "level": "warning", "data": format!("a log message was dropped: {why}") })),
+            _ => return Some(format!("the request cannot be sent: {why}")),
         }
         None
     }
@@ -73,10 +87,7 @@ impl<'a> Notifications<'a> {
         }
     }
 
-    fn emit(&mut self, mut chunk: Value) {
-        if let Ok(bytes) = Vec::<u8>::deserialize(&chunk["bytes"]) {
-            chunk = json!({ "blob": BASE64_STANDARD.encode(bytes) });
-        }
+    fn emit(&mut self, chunk: Value) {
         // Each chunk is sent with a URI and a type of its own, so an empty one has a size too.
         self.chunk_bytes += 64 + chunk["text"].as_str().or(chunk["blob"].as_str()).map_or(0, str::len);
         self.chunks.push(chunk);
@@ -107,7 +118,6 @@ pub(super) fn answer(
                 Ok(Value::Null)
             }
             "set_enabled" => set_enabled(&frame, params).map_err(CallError::failed),
-            "unreadable" => Err(CallError::failed(format!("the request cannot be sent as JSON: {params}"))),
             _ => Err(CallError::failed(format!("this bridge does not know `{method}`; upgrade cargo-mcp-tools"))),
         };
         (ask, answer)

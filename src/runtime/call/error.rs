@@ -25,6 +25,20 @@ impl CallError {
         Self::Failed(Failure::new(message))
     }
 
+    pub fn unfit(message: String) -> Self {
+        Self::Failed(Failure::unfit(message))
+    }
+
+    /// Names a failure that is a fault of the package, as opposed to an error that the function meant to give.
+    pub fn fault(&self) -> Option<&'static str> {
+        match self {
+            Self::Failed(failure) if failure.crashed => Some("crashed"),
+            Self::Failed(failure) if failure.unfit => Some("unfit"),
+            Self::TimedOut(_) => Some("timeout"),
+            _ => None,
+        }
+    }
+
     /// What the client is told, with secrets masked.
     pub fn message(&self, server: &ServerState) -> String {
         match self {

@@ -37,7 +37,7 @@ pub(super) async fn call(outer: &CallFrame, name: &str, arguments: Value) -> Res
             parse_exactly(&json).map_err(|why| format!("the result of `{name}` cannot be passed on: {why}"))
         }
         Ok(Output::Content(blocks)) => Ok(blocks.into()),
-        Ok(Output::Error(message)) => Err(message),
+        Ok(Output::Error { message, .. }) => Err(message),
     };
     let mut inputs = lock(&request.inputs);
     if inputs.binding.is_some() {

@@ -26,7 +26,11 @@ pub(crate) enum Output {
         has_schema: bool,
     },
     Content(Vec<Value>),
-    Error(String),
+    /// `fault` goes into `_meta`, where `cargo mcp test` looks for it.
+    Error {
+        message: String,
+        fault: Option<&'static str>,
+    },
 }
 
 impl Reply {
@@ -50,6 +54,10 @@ impl Reply {
                 out.write_all(json.strip_suffix('}').unwrap_or(json).as_bytes())?;
             }
         }
+        let fault = match self {
+            Self::Tool(Output::Error { fault: Some(fault), .. }) => Some(format!(r#""cargo-mcp/fault":"{fault}""#)),
+            _ => None,
+        };
         if revision.is_modern() {
             if !out.ends_with(b"{") {
                 out.push(b',');
@@ -66,7 +74,12 @@ impl Reply {
             if let Self::ListeningEnded(id) = self {
                 write!(out, r#","io.modelcontextprotocol/subscriptionId":{}"#, json!(id))?;
             }
+            if let Some(fault) = fault {
+                write!(out, ",{fault}")?;
+            }
             out.push(b'}');
+        } else if let Some(fault) = fault {
+            write!(out, r#","_meta":{{{fault}}}"#)?;
         }
         out.write_all(b"}")
     }
@@ -96,7 +109,7 @@ impl Output {
                 }
             }
             Self::Content(blocks) => serde_json::to_writer(&mut *out, blocks)?,
-            Self::Error(message) => {
+            Self::Error { message, .. } => {
                 serde_json::to_writer(&mut *out, &json!([{ "type": "text", "text": message }]))?;
                 out.write_all(br#","isError":true"#)?;
             }

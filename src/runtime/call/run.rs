@@ -4,10 +4,10 @@ use super::context::{self, Notifications};
 use super::error::CallError;
 use super::frame::CallFrame;
 use super::input;
-use crate::executor::Target;
+use crate::executor::{Fate, Guard, Report, Target, Unreadable};
+use crate::lock::lock;
 use crate::model::manifest::Common;
 use crate::model::numbers::parse_exactly;
-use crate::worker::channel::Event;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::Value;
 use std::time::Duration;
@@ -22,7 +22,7 @@ pub(super) struct Finished {
 impl Finished {
     pub fn value(&self) -> Result<Value, CallError> {
         serde_json::from_str(&self.json)
-            .map_err(|error| CallError::failed(format!("the result cannot be sent as JSON: {error}")))
+            .map_err(|error| CallError::unfit(format!("the result cannot be sent as JSON: {error}")))
     }
 
     /// A string as itself, and anything else as JSON text.
@@ -33,7 +33,7 @@ impl Finished {
     /// The objects that a function with `returns: content` gave: a list of them, or a single one.
     pub fn into_list(self) -> Result<Vec<Value>, CallError> {
         let exact = parse_exactly(&self.json);
-        Ok(match exact.map_err(|why| CallError::failed(format!("the result cannot be sent as JSON: {why}")))? {
+        Ok(match exact.map_err(|why| CallError::unfit(format!("the result cannot be sent as JSON: {why}")))? {
             Value::Array(items) => items,
             Value::Null => Vec::new(),
             single => vec![single],
@@ -52,27 +52,36 @@ impl CallFrame {
         let target = target.ok_or_else(|| CallError::failed(format!("`{}` has no function", entry.name)))?;
         let size_limit = self.server.settings.limits.max_message_bytes;
         let (start, waited_before) = (Instant::now(), input::time_waiting(&self.request));
-        let mut running = target.start(&self.server.hooks, arguments)?;
+        let slot: Guard = lock(&self.request.slot).clone().map(|slot| slot as _);
+        let mut running = target.start(&self.server.hooks, arguments, slot)?;
         running.deadline = limit.map(|limit| start + limit);
         let mut notifications = Notifications::new(&self.request, &self.server.secrets);
         let mut questions = None::<FuturesUnordered<_>>;
+        let mut is_overdue = false;
+        let timed_out = |ending: &str| {
+            let limit = humantime::format_duration(limit.unwrap_or_default());
+            Err(CallError::TimedOut(format!("`{}` timed out after {limit} {ending}", entry.name)))
+        };
         let outcome = loop {
             let deadline = running.deadline;
             tokio::select! {
                 biased;
                 // Before events, or a function that logs without pause would never time out.
                 () = until(deadline) => {
+                    if is_overdue {
+                        return timed_out(describe(running.give_up()));
+                    }
                     let waited = input::time_waiting(&self.request).saturating_sub(waited_before);
-                    let waited = waited + running.time_loading(start);
+                    let waited = waited + running.time_without_worker(start);
                     let limit = limit.unwrap_or_default();
                     if start + limit + waited > Instant::now() {
                         let soonest = Instant::now() + Duration::from_millis(20);
                         running.deadline = Some((start + limit + waited).max(soonest));
                         continue;
                     }
-                    drop(questions);
-                    let (limit, ending) = (humantime::format_duration(limit), Box::pin(running.stop()).await);
-                    return Err(CallError::TimedOut(format!("`{}` timed out after {limit} {ending}", entry.name)));
+                    // A function that finishes in its grace period still gives its result.
+                    (is_overdue, questions) = (true, None);
+                    running.interrupt();
                 }
                 Some((ask, answer)) = async { questions.as_mut()?.next().await } => match answer {
                     Err(CallError::NeedsInput) => {
@@ -84,14 +93,30 @@ impl CallFrame {
                     Err(error) => running.answer(ask, Err(error.message(&self.server))),
                     Ok(value) => running.answer(ask, Ok(value)),
                 },
-                event = running.next() => match event {
-                    Event::Done(outcome) => break outcome,
-                    Event::Ask { ask, method, params } => {
-                        if let Some(params) = notifications.take(&method, params) {
+                report = running.next() => match report {
+                    Report::Done(outcome) => break outcome,
+                    Report::Broken(failure) => break Err(failure),
+                    Report::Stopped => return timed_out("and was stopped"),
+                    Report::Skipped(_) => return timed_out(describe(Fate::NeverBegan)),
+                    Report::TooLarge { is_error: false } => return Err(too_large(entry, size_limit)),
+                    Report::TooLarge { is_error: true } => return Err(error_too_large(entry, size_limit)),
+                    Report::Ask { ask, method, params: Ok(params) } => {
+                        if let Some(params) = notifications.take(&method, params).filter(|_| !is_overdue) {
                             questions.get_or_insert_default().push(context::answer(self.clone(), ask, method, params));
                         }
                         if notifications.chunk_bytes > size_limit {
                             return Err(too_large(entry, size_limit));
+                        }
+                    }
+                    Report::Ask { method, params: Err(why), .. } if method == "emit" => {
+                        return Err(match why {
+                            Unreadable::TooLarge => too_large(entry, size_limit),
+                            Unreadable::Invalid(why) => CallError::unfit(format!("a chunk cannot be sent: {why}")),
+                        });
+                    }
+                    Report::Ask { ask, method, params: Err(why) } => {
+                        if let Some(refusal) = notifications.refuse(&method, why, size_limit) {
+                            running.answer(ask, Err(refusal));
                         }
                     }
                 },
@@ -103,6 +128,20 @@ impl CallFrame {
         }
         Ok(Finished { json, chunks: notifications.chunks })
     }
+}
+
+fn describe(fate: Fate) -> &'static str {
+    match fate {
+        Fate::NeverBegan => "before it could begin, because its worker was busy",
+        Fate::EndsWithWorker => "and its worker was replaced",
+        Fate::GoesOnForNow => "and did not stop, so its work may go on until its worker has been replaced",
+        Fate::GoesOnInProcess => "and could not be stopped, so its work may go on; `--isolate` lets the server end it",
+    }
+}
+
+fn error_too_large(entry: &Common, limit: usize) -> CallError {
+    let name = &entry.name;
+    CallError::failed(format!("`{name}` failed with an error that is over the limit of {limit} bytes"))
 }
 
 async fn until(deadline: Option<Instant>) {

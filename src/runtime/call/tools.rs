@@ -52,9 +52,9 @@ pub(crate) async fn call(
     };
     match result {
         Ok(output) => Ok(Reply::Tool(output)),
-        Err(error) => {
-            error.as_protocol(server, &request).unwrap_or_else(|| Ok(Reply::Tool(Output::Error(error.message(server)))))
-        }
+        Err(error) => error
+            .as_protocol(server, &request)
+            .unwrap_or_else(|| Ok(Reply::Tool(Output::Error { message: error.message(server), fault: error.fault() }))),
     }
 }
 
@@ -73,7 +73,7 @@ fn into_task(
             Err(error) if matches!(&error, CallError::Failed(failure) if failure.crashed) => {
                 return failed(error.message(&own_server));
             }
-            Err(error) => Output::Error(error.message(&own_server)),
+            Err(error) => Output::Error { message: error.message(&own_server), fault: error.fault() },
         };
         let mut json = Vec::new();
         let written = Reply::Tool(output).write(&mut json, revision, &own_server.catalog().info);
@@ -117,7 +117,7 @@ pub(super) async fn run(frame: &CallFrame, tool: &Entry<Tool>, mut arguments: Va
         let problems = schema.problems_masking(&finished.value()?, &|text| frame.server.secrets.mask(text));
         if !problems.is_empty() {
             let problems = problems.join("\n- ");
-            return Err(CallError::failed(format!(
+            return Err(CallError::unfit(format!(
                 "the result of `{}` does not match its outputSchema:\n- {problems}",
                 common.name
             )));
@@ -129,7 +129,7 @@ pub(super) async fn run(frame: &CallFrame, tool: &Entry<Tool>, mut arguments: Va
 /// Checks a block, and puts text in the place of a kind that the client's revision lacks.
 pub(super) fn content_block(block: Value, revision: Revision) -> Result<Value, CallError> {
     ContentBlock::deserialize(&block).map_err(|error| {
-        CallError::failed(format!("with `returns: content`, the result must be MCP content blocks: {error}"))
+        CallError::unfit(format!("with `returns: content`, the result must be MCP content blocks: {error}"))
     })?;
     let text = |key: &str| block[key].as_str().unwrap_or_default();
     let stand_in = match text("type") {

@@ -1,46 +1,33 @@
 //! Runs a function, in this process or in a worker, behind one interface.
 
+mod calls;
 mod hooks;
+mod in_process;
+mod incoming;
+mod oversight;
 mod process;
+mod reports;
+mod running;
 mod spawn;
 mod supervisor;
+mod worker;
 
+pub(crate) use calls::Guard;
 pub(crate) use hooks::Hooks;
+pub(crate) use process::Fate;
+pub(crate) use reports::{Report, Unreadable};
 pub use spawn::WorkerCommand;
-pub(crate) use supervisor::Supervisor;
+pub(crate) use supervisor::{MAX_LOADING, Supervisor};
 
-use crate::worker::channel::{Answer, Channel, Event};
-use crate::worker::{Arguments, Failure, Function, scheduler};
-use process::Process;
+use crate::worker::{Failure, Function};
+use running::Running;
 use serde_json::Value;
-use std::io::Write;
 use std::sync::Arc;
-use std::time::Duration;
-use tokio::sync::mpsc::{self, UnboundedReceiver};
-use tokio::time::Instant;
-
-/// How long a function gets to stop once its time is up.
-const GRACE: Duration = Duration::from_millis(250);
-const MAX_LOADING: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub(crate) enum Target {
     InProcess(Arc<Function>),
     Worker(Arc<Supervisor>, usize),
-}
-
-enum Control {
-    InProcess(Arc<Channel>),
-    Worker(Arc<Process>, u64),
-}
-
-/// A call that has started. Dropping it cancels the call.
-pub(crate) struct Running {
-    events: UnboundedReceiver<Event>,
-    control: Control,
-    finished: bool,
-    /// When a worker that still runs this call gets replaced.
-    pub deadline: Option<Instant>,
 }
 
 impl Target {
@@ -53,33 +40,15 @@ impl Target {
         found
     }
 
-    pub fn start(&self, hooks: &Arc<Hooks>, arguments: Value) -> Result<Running, Failure> {
-        let (sender, events) = mpsc::unbounded_channel();
-        let control = match self {
-            Self::Worker(supervisor, index) => {
-                let process = supervisor.process().map_err(Failure::crash)?;
-                let call = process.call(*index, &arguments, sender);
-                Control::Worker(process, call)
-            }
+    /// Starts a call. `guard` is kept until the function has really ended, even if nobody waits for that.
+    pub fn start(&self, hooks: &Arc<Hooks>, arguments: Value, guard: Guard) -> Result<Running, Failure> {
+        match self {
+            Self::Worker(supervisor, index) => Running::in_worker(supervisor, *index, arguments, guard),
             Self::InProcess(function) => {
-                let own_hooks = hooks.clone();
-                let channel = Channel::new(move |event| own_hooks.deliver(Some(&sender), event));
-                let (running, own_channel) = (function.clone(), channel.clone());
-                let job = Box::new(move || {
-                    running.run(Arguments::Parsed(arguments), &own_channel);
-                    // A `print!` without a line end would otherwise stay in the buffer until the server exits.
-                    let _ = std::io::stdout().flush();
-                });
-                match hooks.quick_jobs.get().filter(|_| function.is_quick()) {
-                    Some(quick_jobs) => {
-                        let _ = quick_jobs.send(job);
-                    }
-                    None => scheduler::on_own_thread(job),
-                }
-                Control::InProcess(channel)
+                let (sender, receiver) = reports::queue();
+                Ok(Running::in_process(in_process::start(function, hooks, arguments, sender, guard), receiver))
             }
-        };
-        Ok(Running { events, control, finished: false, deadline: None })
+        }
     }
 }
 
@@ -100,70 +69,5 @@ fn find_rounded_integers(value: &Value, found: &mut Vec<String>) {
             }
         }
         _ => {}
-    }
-}
-
-impl Running {
-    pub async fn next(&mut self) -> Event {
-        let lost = || Event::Done(Err(Failure::crash("the call was lost".into())));
-        let event = self.events.recv().await.unwrap_or_else(lost);
-        self.finished |= matches!(event, Event::Done(_));
-        event
-    }
-
-    /// How long a call made at `start` has waited for its worker to load, which has a limit of its own.
-    pub fn time_loading(&self, start: Instant) -> Duration {
-        let Control::Worker(process, _) = &self.control else { return Duration::ZERO };
-        process.ready_at().map_or_else(Instant::now, Instant::from_std).duration_since(start).min(MAX_LOADING)
-    }
-
-    pub fn answer(&self, ask: u64, answer: Answer) {
-        match &self.control {
-            Control::InProcess(channel) => channel.answer(ask, answer),
-            Control::Worker(process, call) => process.answer(*call, ask, answer),
-        }
-    }
-
-    fn cancel(&self) {
-        match &self.control {
-            Control::InProcess(channel) => channel.cancel(),
-            Control::Worker(process, call) => process.cancel(*call),
-        }
-    }
-
-    /// Ends a call whose time is up, and returns what the caller should know about that.
-    pub async fn stop(mut self) -> &'static str {
-        self.cancel();
-        let stopped = tokio::time::timeout(GRACE, async { while !matches!(self.next().await, Event::Done(_)) {} });
-        if stopped.await.is_ok() {
-            return "and was stopped";
-        }
-        self.finished = true;
-        match &self.control {
-            Control::InProcess(_) => {
-                "and could not be stopped, so its work may go on; `--isolate` lets the server end it"
-            }
-            Control::Worker(process, call) => {
-                process.end_if_running(*call);
-                "and its worker was replaced"
-            }
-        }
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        if self.finished {
-            return;
-        }
-        self.cancel();
-        if let (Control::Worker(process, call), Ok(runtime)) = (&self.control, tokio::runtime::Handle::try_current()) {
-            let (process, call) = (Arc::downgrade(process), *call);
-            let deadline = self.deadline.unwrap_or_else(|| Instant::now() + crate::model::manifest::DEFAULT_TIMEOUT);
-            runtime.spawn(async move {
-                tokio::time::sleep_until(deadline + GRACE).await;
-                process.upgrade().inspect(|process| process.end_if_running(call));
-            });
-        }
     }
 }

@@ -16,17 +16,24 @@ pub struct WorkerCommand {
     arguments: Vec<OsString>,
     /// For Node: each function's file and export.
     pub(super) exports: Option<Vec<(PathBuf, String)>>,
+    /// For Node: the texts that a restarted worker loads, whatever is in their files by then.
+    pub(super) sources: Vec<(PathBuf, String)>,
 }
 
 impl WorkerCommand {
     /// A program whose `main` calls [`worker::main`](crate::worker::main).
     pub fn native(program: PathBuf, arguments: &[&str]) -> Self {
-        Self { program, arguments: arguments.iter().map(Into::into).collect(), exports: None }
+        Self { program, arguments: arguments.iter().map(Into::into).collect(), exports: None, sources: Vec::new() }
     }
 
     /// `node`, running this crate's `worker/node.cjs` at `script`, with each function's file and export.
     pub fn node(node: PathBuf, script: &Path, exports: Vec<(PathBuf, String)>) -> Self {
-        Self { program: node, arguments: vec![script.into()], exports: Some(exports) }
+        Self { program: node, arguments: vec![script.into()], exports: Some(exports), sources: Vec::new() }
+    }
+
+    /// Makes a restarted Node worker load these texts, even if their files have changed since.
+    pub fn keep_sources(&mut self, sources: Vec<(PathBuf, String)>) {
+        self.sources = sources;
     }
 }
 

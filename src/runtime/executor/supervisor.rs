@@ -1,53 +1,69 @@
-//! Keeps one worker alive for a package.
+//! Keeps one worker in service for a package, and the retired ones until they have ended.
 
 use super::hooks::Hooks;
 use super::process::Process;
 use super::spawn::WorkerCommand;
+use super::worker::Role;
 use crate::lock::lock;
 use crate::model::environment::Overrides;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use tokio::sync::Semaphore;
 
+pub(crate) const MAX_LOADING: Duration = Duration::from_secs(60);
+const MAX_RETIRED: usize = 8;
 const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
 const MAX_BACK_OFF: Duration = Duration::from_secs(10);
 
 pub(crate) struct Supervisor {
     command: WorkerCommand,
     variables: Overrides,
-    hooks: Arc<Hooks>,
+    role: Arc<Role>,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
     current: Option<Arc<Process>>,
+    retired: Vec<Arc<Process>>,
     /// How many workers before the current one died in a row while starting.
     failed_starts: u32,
 }
 
 impl Supervisor {
-    pub fn new(command: WorkerCommand, variables: Overrides, hooks: Arc<Hooks>) -> Self {
-        Self { command, variables, hooks, state: Mutex::default() }
+    pub fn new(command: WorkerCommand, variables: Overrides, hooks: Arc<Hooks>, functions: Vec<String>) -> Self {
+        let retirements = Arc::new(Semaphore::new(MAX_RETIRED));
+        let role = Arc::new(Role { hooks, functions, is_node: command.exports.is_some(), retirements });
+        Self { command, variables, role, state: Mutex::default() }
     }
 
     pub fn is_node(&self) -> bool {
-        self.command.exports.is_some()
+        self.role.is_node
     }
 
-    /// The live worker, started now if the last one has died and it is not too soon.
+    /// The worker in service, started now if the last one has died or retired and it is not too soon.
     pub(super) fn process(&self) -> Result<Arc<Process>, String> {
         let mut state = lock(&self.state);
         if let Some(current) = &state.current {
-            let Some(death) = current.death() else { return Ok(current.clone()) };
+            if current.takes_calls() {
+                return Ok(current.clone());
+            }
+            let failed_start = current.death().filter(|death| death.while_starting);
             let back_off = (FIRST_BACK_OFF * (1 << state.failed_starts.min(8))).min(MAX_BACK_OFF);
-            if let Some(wait) = back_off.checked_sub(death.at.elapsed()).filter(|_| death.while_starting) {
+            if let Some(death) = &failed_start
+                && let Some(wait) = back_off.checked_sub(death.at.elapsed())
+            {
                 return Err(format!("{}\nIt will not be started again for {:.1} s.", death.cause, wait.as_secs_f32()));
             }
-            state.failed_starts = if death.while_starting { state.failed_starts + 1 } else { 0 };
+            state.failed_starts = if failed_start.is_some() { state.failed_starts + 1 } else { 0 };
         }
-        let process = Process::start(&self.command, &self.variables, self.hooks.clone())
+        let process = Process::start(&self.command, &self.variables, self.role.clone(), state.current.is_some())
             .map_err(|error| format!("cannot start the worker {}: {error}", self.command.program.display()))?;
-        Ok(state.current.insert(Arc::new(process)).clone())
+        let process = Arc::new(process);
+        let previous = state.current.replace(process.clone());
+        state.retired.extend(previous);
+        state.retired.retain(|retired| retired.death().is_none());
+        Ok(process)
     }
 
     pub fn is_loading(&self) -> bool {
@@ -55,12 +71,23 @@ impl Supervisor {
     }
 
     pub async fn ready(&self) -> Result<(), String> {
-        self.process()?.ready().await.map_err(|why| self.hooks.secrets.mask(&why).into())
+        self.process()?.ready().await.map_err(|why| self.role.hooks.secrets.mask(&why).into())
+    }
+
+    fn all(&self) -> Vec<Arc<Process>> {
+        let state = lock(&self.state);
+        state.retired.iter().chain(&state.current).cloned().collect()
+    }
+
+    /// Lets every worker run its exit handlers, and waits until all have gone.
+    pub async fn shut_down(&self) {
+        futures_util::future::join_all(self.all().iter().map(|process| process.shut_down())).await;
     }
 
     pub fn stop(&self) {
-        if let Some(process) = lock(&self.state).current.take() {
+        for process in self.all() {
             process.stop();
         }
+        *lock(&self.state) = State::default();
     }
 }

@@ -69,9 +69,10 @@ pub(crate) async fn respond(
         (None, "tools/call") => call_tool(server, request, &mut call.params).await,
         // Boxed, so that a tool call's future does not have the size of all the others.
         (None, _) => Box::pin(answer(server, session, request, &mut call)).await,
-        (Some(why), "tools/call") => {
-            Ok(Reply::Tool(Output::Error(format!("invalid arguments: {}", server.secrets.mask(&why)))))
-        }
+        (Some(why), "tools/call") => Ok(Reply::Tool(Output::Error {
+            message: format!("invalid arguments: {}", server.secrets.mask(&why)),
+            fault: None,
+        })),
         (Some(why), _) => Err(ErrorData::invalid_params(server.secrets.mask(&why).into_owned(), None)),
     };
     let answer = answer.map_err(|error| match error.code {

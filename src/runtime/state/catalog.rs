@@ -219,7 +219,9 @@ impl Catalog {
                 (None, functions.into_iter().map(Arc::new).map(Target::InProcess).collect())
             }
             Functions::Worker(command) => {
-                let supervisor = Arc::new(Supervisor::new(command, environment.overrides(&variables), hooks.clone()));
+                let names = wanted.iter().map(|wanted| wanted.function.clone()).collect();
+                let supervisor =
+                    Arc::new(Supervisor::new(command, environment.overrides(&variables), hooks.clone(), names));
                 (
                     Some(supervisor.clone()),
                     (0..wanted.len()).map(|index| Target::Worker(supervisor.clone(), index)).collect(),

@@ -46,7 +46,12 @@ impl ServerState {
         Arc::new(Self {
             admission: Admission::new(settings.limits.max_calls.max(1) as usize),
             served_tools: settings.tools.iter().map(globset::Glob::compile_matcher).collect(),
-            hooks: Arc::new(Hooks { resource_changed, secrets: secrets.clone(), quick_jobs: OnceLock::new() }),
+            hooks: Arc::new(Hooks {
+                resource_changed,
+                secrets: secrets.clone(),
+                size_limit: settings.limits.max_message_bytes,
+                quick_jobs: OnceLock::new(),
+            }),
             settings,
             secrets,
             changes,

@@ -2,55 +2,51 @@
 
 use super::channel::{Bridge, Channel};
 use super::failure::{Failure, Outcome};
+use super::pace::Pace;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
-
-/// A call this short costs less than handing it to another thread and back.
-const QUICK_CALL: Duration = Duration::from_micros(250);
-const UNPROVEN: u8 = 0;
-const QUICK: u8 = 1;
-const WAITS: u8 = 2;
 
 /// A package's function behind the one call shape.
 pub struct Function {
     run: Box<dyn Fn(&mut Call) -> Outcome + Send + Sync>,
-    pace: AtomicU8,
+    pace: Pace,
+    pub(super) name: Option<&'static str>,
 }
 
 impl Function {
     /// Wraps a closure that decodes the arguments, calls the function and encodes its result.
     pub fn new(run: impl Fn(&mut Call) -> Outcome + Send + Sync + 'static) -> Self {
-        Self { run: Box::new(run), pace: AtomicU8::new(UNPROVEN) }
+        Self { run: Box::new(run), pace: Pace::new(), name: None }
     }
 
-    /// Whether its last call was brief and no call of it has ever waited for anything.
+    /// Gives it its name in the manifest, by which the bridge can tell that it has the right worker.
+    pub fn named(self, name: &'static str) -> Self {
+        Self { name: Some(name), ..self }
+    }
+
+    /// Whether it may run on the thread that reads calls.
     pub(crate) fn is_quick(&self) -> bool {
-        self.pace.load(Relaxed) == QUICK
+        self.pace.is_quick()
     }
 
     /// Runs one call on this thread and reports its outcome on `channel`.
     pub(crate) fn run(&self, arguments: Arguments, channel: &Arc<Channel>) {
         #[cfg(feature = "reactor")]
-        let _reactor = NEEDS_REACTOR.load(Relaxed).then(|| reactor().enter());
+        let _reactor = NEEDS_REACTOR.load(SeqCst).then(|| reactor().enter());
         let mut call = Call { arguments, channel: channel.clone(), waited: false };
-        let start = Instant::now();
-        let outcome = if channel.is_cancelled() {
+        let began = self.pace.begin();
+        let outcome = if channel.should_stop() {
             Err(Failure::cancelled())
         } else {
             catch_unwind(AssertUnwindSafe(|| (self.run)(&mut call)))
                 .unwrap_or_else(|panic| Err(Failure::panic(&*panic)))
         };
-        if call.waited {
-            self.pace.store(WAITS, Relaxed);
-        } else if self.pace.load(Relaxed) != WAITS {
-            self.pace.store(if start.elapsed() < QUICK_CALL { QUICK } else { UNPROVEN }, Relaxed);
-        }
+        self.pace.end(began, call.waited);
         channel.finish(outcome);
     }
 }
@@ -90,7 +86,7 @@ impl Call {
         // Always by way of `Value`, so that a worker and an executable accept the same and word errors alike.
         value
             .and_then(serde_json::from_value)
-            .map_err(|error| Failure::new(format!("the arguments do not fit the function's parameter type: {error}")))
+            .map_err(|error| Failure::unfit(format!("the arguments do not fit the function's parameter type: {error}")))
     }
 
     /// The closure through which a package's `Context` reaches the bridge.
@@ -107,7 +103,7 @@ impl Call {
         });
         let mut future = std::pin::pin!(future);
         WAKER.with(|(waker, unpark)| {
-            while !self.channel.is_cancelled() {
+            while !self.channel.should_stop() {
                 if let Poll::Ready(value) = future.as_mut().poll(&mut Context::from_waker(waker)) {
                     return Ok(value);
                 }
@@ -122,7 +118,7 @@ impl Call {
 
     /// Encodes a function's value, refusing NaN and infinity, which JSON would turn into `null`.
     pub fn output<T: Serialize + ?Sized>(&self, value: &T) -> Outcome {
-        let unfit = |error| Failure::new(format!("the result cannot be sent as JSON: {error}"));
+        let unfit = |error| Failure::unfit(format!("the result cannot be sent as JSON: {error}"));
         let json = serde_json::to_string(value).map_err(unfit)?;
         if json.starts_with('"') {
             return Ok(json);

@@ -2,6 +2,8 @@
 
 use super::failure::Outcome;
 use crate::lock::lock;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
 use serde_json::Value;
 use std::collections::HashMap;
 use std::pin::Pin;
@@ -15,13 +17,20 @@ pub(crate) type Bridge = Arc<dyn Fn(&str, Value) -> Pin<Box<dyn Future<Output = 
 
 /// What a call tells the bridge.
 pub(crate) enum Event {
-    Ask { ask: u64, method: String, params: Value },
+    Ask {
+        ask: u64,
+        method: String,
+        params: Value,
+    },
     Done(Outcome),
+    /// The function ended because it was told to, so what it gave may be incomplete.
+    Stopped,
 }
 
 pub(crate) struct Channel {
     send: Box<dyn Fn(Event) + Send + Sync>,
     cancelled: AtomicBool,
+    saw_cancellation: AtomicBool,
     state: Mutex<State>,
 }
 
@@ -44,11 +53,21 @@ impl State {
 
 impl Channel {
     pub fn new(send: impl Fn(Event) + Send + Sync + 'static) -> Arc<Self> {
-        Arc::new(Self { send: Box::new(send), cancelled: AtomicBool::new(false), state: Mutex::default() })
+        Arc::new(Self {
+            send: Box::new(send),
+            cancelled: AtomicBool::new(false),
+            saw_cancellation: AtomicBool::new(false),
+            state: Mutex::default(),
+        })
     }
 
-    pub fn is_cancelled(&self) -> bool {
-        self.cancelled.load(SeqCst)
+    /// Whether the call is cancelled. A function that has been told so counts as stopped, whatever it then returns.
+    pub fn should_stop(&self) -> bool {
+        let cancelled = self.cancelled.load(SeqCst);
+        if cancelled {
+            self.saw_cancellation.store(true, SeqCst);
+        }
+        cancelled
     }
 
     pub fn cancel(&self) {
@@ -65,13 +84,13 @@ impl Channel {
 
     pub fn finish(&self, outcome: Outcome) {
         self.change(|state| state.finished = true);
-        (self.send)(Event::Done(outcome));
+        (self.send)(if self.saw_cancellation.load(SeqCst) { Event::Stopped } else { Event::Done(outcome) });
     }
 
     /// Returns false if the call is cancelled already.
     pub fn wake_on_cancel(&self, waker: &Waker) -> bool {
         lock(&self.state).remember(waker);
-        !self.is_cancelled()
+        !self.cancelled.load(SeqCst)
     }
 
     fn change(&self, change: impl FnOnce(&mut State)) {
@@ -86,7 +105,7 @@ impl Channel {
         let channel = self.clone();
         Arc::new(move |method, params| {
             if method == "is_cancelled" {
-                return Box::pin(std::future::ready(Ok(channel.is_cancelled().into())));
+                return Box::pin(std::future::ready(Ok(channel.should_stop().into())));
             }
             let mut state = lock(&channel.state);
             state.last_ask += 1;
@@ -95,10 +114,19 @@ impl Channel {
             drop(state);
             // Nothing answers `cancelled`: like any question, it ends when the call does.
             if method != "cancelled" {
+                let params = if method == "emit" { as_blob(params) } else { params };
                 (channel.send)(Event::Ask { ask, method: method.into(), params });
             }
             Box::pin(Question { channel: channel.clone(), ask })
         })
+    }
+}
+
+/// The `src/mcp.rs` of packages published with 0.1.0 emits bytes as a list of numbers, which is dear to pass on.
+fn as_blob(chunk: Value) -> Value {
+    match Vec::<u8>::deserialize(&chunk["bytes"]) {
+        Ok(bytes) => Value::from_iter([("blob", BASE64_STANDARD.encode(bytes))]),
+        Err(_) => chunk,
     }
 }
 
@@ -114,7 +142,7 @@ impl Future for Question {
         let mut state = lock(&self.channel.state);
         if let Some(answer) = state.answers.get_mut(&self.ask).and_then(Option::take) {
             Poll::Ready(answer)
-        } else if self.channel.is_cancelled() {
+        } else if self.channel.should_stop() {
             Poll::Ready(Err("the call was cancelled".into()))
         } else if state.finished {
             Poll::Ready(Err("the call has ended".into()))

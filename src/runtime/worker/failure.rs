@@ -14,6 +14,8 @@ pub struct Failure {
     pub(crate) stack: Option<String>,
     /// The function did not return: it panicked, or its process died.
     pub(crate) crashed: bool,
+    /// The error is not the function's own: its arguments, result or environment do not fit what was declared.
+    pub(crate) unfit: bool,
 }
 
 thread_local!(static PANIC_STACK: Cell<Option<String>> = const { Cell::new(None) });
@@ -21,11 +23,15 @@ thread_local!(static PANIC_STACK: Cell<Option<String>> = const { Cell::new(None)
 impl Failure {
     /// A failure with this message for the caller.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), stack: None, crashed: false }
+        Self { message: message.into(), stack: None, crashed: false, unfit: false }
     }
 
     pub(crate) fn crash(message: String) -> Self {
-        Self { message, stack: None, crashed: true }
+        Self { crashed: true, ..Self::new(message) }
+    }
+
+    pub(crate) fn unfit(message: String) -> Self {
+        Self { unfit: true, ..Self::new(message) }
     }
 
     pub(crate) fn cancelled() -> Self {

@@ -7,6 +7,7 @@ mod call;
 pub(crate) mod channel;
 mod failure;
 mod finite;
+mod pace;
 pub(crate) mod scheduler;
 mod serve;
 pub(crate) mod wire;

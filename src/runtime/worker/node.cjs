@@ -1,8 +1,22 @@
-// The Node worker. It speaks the lines that wire.rs describes, and takes `[[file, export], ...]` in its first one.
+// The Node worker. It speaks the lines that wire.rs describes.
 "use strict";
 
+const { AsyncLocalStorage } = require("node:async_hooks");
+const { getEventListeners } = require("node:events");
 const fs = require("node:fs");
 const net = require("node:net");
+const { inspect } = require("node:util");
+const { base64, describe, encode, isBug, isError } = require("./values.cjs");
+
+const WIRE_VERSION = 1;
+/** How long a `pong` shows that no `cancel` or `recall` is still unread. */
+const IN_TOUCH_MS = 100;
+/** A function that ends this soon after its abort listeners ran has ended because of them. */
+const REACTION_MS = 10;
+/** How long a call has to await a promise of its own that was rejected. */
+const LATE_HANDLER_MS = 1000;
+/** Less than the bridge waits, so that `exit` handlers still run after others that never finish. */
+const EXIT_MS = 1500;
 
 /** @typedef {(args: any, context: Context) => unknown} ToolFunction */
 /** @typedef {{ resolve: (value: any) => void, reject: (error: Error) => void }} Question */
@@ -18,13 +32,20 @@ for (const stream of [process.stdout, process.stderr]) /** @type {any} */ (strea
 const functions = [];
 /** @type {Map<string, Context>} */
 const running = new Map();
+/** The calls that have not begun, in order. @type {Map<string, { index: number, json: string }>} */
+const waiting = new Map();
+/** Tells whose timer or promise has failed. @type {AsyncLocalStorage<string>} */
+const currentCall = new AsyncLocalStorage();
+/** Stands in for the call while abort listeners run. */
+const CANCELLING = "cancelling";
+let isLoaded = false;
 let unsent = "";
 
 /**
  * Queues a line. Writes are synchronous, so what was flushed arrives even if a function then spins or exits.
- * @param {string} kind @param {string} call @param {number} number @param {string} json
+ * @param {string} kind @param {string} [call] @param {number} [number] @param {string} [json]
  */
-function send(kind, call, number, json) {
+function send(kind, call = "0", number = 0, json = "null") {
   unsent += `${kind} ${call} ${number} ${json}\n`;
 }
 
@@ -43,59 +64,19 @@ function sendText(call, text) {
   // Room for the worst case saves a pass to measure it.
   const bytes = Buffer.allocUnsafe(3 * text.length);
   const length = bytes.write(text);
-  send("text", call, length, "null");
+  send("text", call, length);
   flush();
   fs.writeFileSync(output, bytes.subarray(0, length));
 }
 
-/**
- * JSON for a value, refusing what `JSON.stringify` would silently change.
- * @param {unknown} value
- */
-function encode(value) {
-  try {
-    const json = JSON.stringify(value) ?? "null";
-    if (typeof value === "string" || !/null|\{\}|\{"0":|"Buffer"/.test(json)) return wellFormed(json);
-  } catch {
-    // A BigInt, which the careful pass can write, or a cycle, which it reports.
-  }
-  /** @type {string | undefined} */
-  let mark;
-  const json = JSON.stringify(value, function (key, item) {
-    const original = this[key];
-    if (typeof item === "number" && !Number.isFinite(item)) throw new Error(`it holds the non-finite number ${item}`);
-    if (typeof item === "bigint") return `${(mark ??= require("node:crypto").randomUUID())}${item}`;
-    if (original instanceof Uint8Array) return Buffer.from(original).toString("base64");
-    if (item instanceof Error) return { ...item, message: describe(item) };
-    if (item instanceof Map) return Object.fromEntries(item);
-    return item instanceof Set ? [...item] : item;
-  });
-  return wellFormed(mark ? json.replace(new RegExp(`"${mark}(-?\\d+)"`, "g"), "$1") : (json ?? "null"));
+/** @param {unknown} error */
+function printStack(error) {
+  if (isError(error) && error.stack) fs.writeFileSync(2, `${error.stack}\n`);
 }
 
-/**
- * Replaces half of a surrogate pair, as left by `slice`, which strict JSON parsers refuse.
- * @param {string} json
- */
-function wellFormed(json) {
-  if (!json.includes("\\ud")) return json;
-  return json.replace(/\\(?:\\|ud[89a-f]..)/g, (found) => (found.length > 2 ? "\ufffd" : found));
-}
-
-/** @param {unknown} error @returns {string} */
-function describe(error, depth = 0) {
-  if (!(error instanceof Error)) return typeof error === "string" ? error : require("node:util").inspect(error);
-  const message = error.message || error.name;
-  const causes = error instanceof AggregateError ? error.errors : error.cause === undefined ? [] : [error.cause];
-  if (causes.length === 0 || depth > 8) return message;
-  return `${message}: ${causes.map((cause) => describe(cause, depth + 1)).join("; ")}`;
-}
-
-/** @param {string} message @param {unknown} error @param {boolean} crashed */
-function failure(message, error, crashed) {
-  const stack = (error instanceof Error && error.stack) || null;
-  if (stack) fs.writeFileSync(2, `${stack}\n`);
-  return encode([message, stack, crashed]);
+/** @param {string} message @param {unknown} error @param {{ crashed?: boolean, unfit?: boolean }} kind */
+function failure(message, error, { crashed = false, unfit = false }) {
+  return encode([message, (isError(error) && error.stack) || null, crashed, unfit]);
 }
 
 /** A function's second parameter. docs/functions.md describes each method. */
@@ -104,6 +85,8 @@ class Context {
   #lastAsk = 0;
   #ended = false;
   #cancelled = false;
+  #sawCancellation = false;
+  #listenersRanAt = -Infinity;
   /** @type {Map<number, Question> | undefined} */
   #questions;
   /** @type {AbortController | undefined} */
@@ -115,18 +98,26 @@ class Context {
   }
 
   get signal() {
-    this.#abort ??= new AbortController();
-    if (this.#cancelled) this.#abort.abort();
+    if (!this.#abort) {
+      this.#abort = new AbortController();
+      if (this.#cancelled) this.#abort.abort();
+      Object.defineProperty(this.#abort.signal, "aborted", { get: () => this.isCancelled() });
+    }
     return this.#abort.signal;
   }
 
   isCancelled() {
+    this.#sawCancellation = this.#cancelled;
     return this.#cancelled;
   }
 
   /** @returns {Promise<void>} */
   cancelled() {
-    return new Promise((resolve) => (this.#cancelled ? resolve() : this.signal.addEventListener("abort", () => resolve())));
+    return new Promise((resolve) => {
+      const check = () => this.isCancelled() && resolve();
+      this.signal.addEventListener("abort", check);
+      check();
+    });
   }
 
   /** @param {number} progress @param {number} [total] @param {string} [message] */
@@ -137,7 +128,12 @@ class Context {
 
   /** @param {string} level @param {unknown} data */
   log(level, data) {
-    this.#notify("log", { level, data });
+    try {
+      this.#notify("log", { level, data });
+    } catch {
+      // What has no JSON form is still worth reading in a log.
+      this.#notify("log", { level, data: inspect(data) });
+    }
   }
 
   caller() {
@@ -190,7 +186,7 @@ class Context {
 
   /** @param {Uint8Array} bytes */
   emitBytes(bytes) {
-    this.#notify("emit", { blob: Buffer.from(bytes).toString("base64") });
+    this.#notify("emit", { blob: base64(ArrayBuffer.isView(bytes) ? bytes : Buffer.from(bytes)) });
   }
 
   /** @param {string} key @param {string} method @param {object} params */
@@ -207,11 +203,11 @@ class Context {
   /** @param {string} method @param {unknown} params @returns {Promise<any>} */
   #request(method, params) {
     const answer = new Promise((resolve, reject) => {
-      if (this.#cancelled || this.#ended) throw new Error("the call has ended");
+      if (this.isCancelled() || this.#ended) throw new Error("the call has ended");
       this.#notify(method, params);
       (this.#questions ??= new Map()).set(this.#lastAsk, { resolve, reject });
     });
-    // An answer that nobody waits for must not bring the worker down when the call is cancelled.
+    // An answer that nobody waits for is no stray rejection.
     answer.catch(() => {});
     return answer;
   }
@@ -220,7 +216,10 @@ class Context {
   static deliver(context, kind, ask, value) {
     if (kind === "cancel") {
       context.#cancelled = true;
-      context.#abort?.abort();
+      const abort = context.#abort;
+      if (abort && getEventListeners(abort.signal, "abort").length > 0) context.#listenersRanAt = performance.now();
+      currentCall.run(CANCELLING, () => abort?.abort());
+      context.#sawCancellation ||= Boolean(context.#questions?.size);
       context.#questions?.forEach(({ reject }) => reject(new Error("the call was cancelled")));
       return;
     }
@@ -230,9 +229,15 @@ class Context {
     else question?.reject(new Error(value));
   }
 
-  /** @param {Context} context */
-  static end(context) {
+  /**
+   * Returns whether the function ended because it was told to, so that what it gave may be incomplete.
+   * @param {Context} context @param {boolean} threw
+   */
+  static end(context, threw) {
     context.#ended = true;
+    if (!context.#cancelled) return false;
+    const reacted = performance.now() - context.#listenersRanAt < REACTION_MS;
+    return context.#sawCancellation || reacted || (threw && context.#abort !== undefined);
   }
 }
 
@@ -246,7 +251,7 @@ for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(
   });
 }
 
-let draining = false;
+let isStarting = false;
 
 /** @param {string} call @param {number} index @param {unknown} args */
 async function run(call, index, args) {
@@ -256,15 +261,21 @@ async function run(call, index, args) {
   try {
     const value = await functions[index](args, context);
     returned = true;
-    if (typeof value === "string" && value.length > LONG_TEXT) sendText(call, value);
+    if (Context.end(context, false)) send("stopped", call);
+    else if (typeof value === "string" && value.length > LONG_TEXT) sendText(call, value);
     else send("ok", call, 0, encode(value));
   } catch (error) {
-    const message = returned ? `the result cannot be sent as JSON: ${describe(error)}` : describe(error);
-    send("fail", call, 0, failure(message, context.isCancelled() ? undefined : error, false));
+    if (returned) {
+      send("fail", call, 0, failure(`the result cannot be sent as JSON: ${describe(error)}`, null, { unfit: true }));
+    } else if (Context.end(context, true)) {
+      send("stopped", call);
+    } else {
+      printStack(error);
+      send("fail", call, 0, failure(describe(error), error, { crashed: isBug(error) }));
+    }
   }
-  Context.end(context);
   running.delete(call);
-  if (!draining) flush();
+  if (!isStarting) flush();
 }
 
 /**
@@ -284,8 +295,9 @@ async function load(file) {
   }
 }
 
-/** @param {[string, string][]} wanted */
-async function loadAll(wanted) {
+/** @param {{ exports: [string, string][], sources: [string, string][] }} request */
+async function loadAll({ exports: wanted, sources }) {
+  if (sources.length > 0) require("./sources.cjs").restore(sources);
   /** @type {Map<string, Promise<any>>} */
   const modules = new Map();
   /** @type {Set<string>} */
@@ -308,52 +320,112 @@ async function loadAll(wanted) {
     problems.add(problem);
     functions.push(() => Promise.reject(problem));
   }
-  send("ready", "0", 0, encode([...problems]));
+  isLoaded = true;
+  send("ready", "0", WIRE_VERSION, encode({ functions: wanted.map(([, name]) => name), problems: [...problems] }));
   flush();
 }
 
-/** @type {string[]} */
-let lines = [];
+let inTouchUntil = 0;
+let isCatchingUp = false;
+let onPong = () => {};
 
-/** Starts the received calls in order. Those that finish at once share one write, unless that would delay a reply. */
-async function drain() {
-  draining = true;
-  while (lines.length > 0) {
-    const batch = lines;
-    lines = [];
-    for (const line of batch) {
-      const [kind, call, number] = line.slice(0, 64).split(" ", 3);
-      const value = JSON.parse(line.slice(kind.length + call.length + number.length + 3));
-      if (kind === "load") {
-        await loadAll(value);
-      } else if (kind === "call") {
-        // The function may never return, and must not take earlier replies with it.
-        flush();
-        void run(call, Number(number), value);
-        await undefined;
-      } else {
-        const context = running.get(call);
-        if (context) Context.deliver(context, kind, Number(number), value);
-      }
-    }
-  }
-  draining = false;
+/** Waits until everything that the bridge has sent so far has been read. */
+async function catchUp() {
+  const asked = performance.now();
+  send("ping");
   flush();
+  await new Promise((resolve) => (onPong = () => resolve(undefined)));
+  inTouchUntil = asked + IN_TOUCH_MS;
+}
+
+/** Starts the waiting calls in order. A reply that is ready at once shares a write with the next call's `began`. */
+async function startWaiting() {
+  isStarting = true;
+  for (const [call, { index, json }] of waiting) {
+    send("began", call);
+    flush();
+    if (performance.now() > inTouchUntil) {
+      // Other calls' replies must not wait for the `pong`.
+      isStarting = false;
+      isCatchingUp = true;
+      await catchUp();
+      isCatchingUp = false;
+      isStarting = true;
+    }
+    if (waiting.delete(call)) void currentCall.run(call, run, call, index, JSON.parse(json));
+    await undefined;
+  }
+  isStarting = false;
+  flush();
+}
+
+/** Ends as a Node program does on SIGTERM, but at once if nothing has asked to hear of that. */
+function exit() {
+  if (process.listenerCount("SIGTERM") + process.listenerCount("beforeExit") === 0) process.exit(0);
+  waiting.clear();
+  setTimeout(() => process.exit(0), EXIT_MS).unref();
+  input.unref();
+  process.emit("SIGTERM", "SIGTERM");
+}
+
+/** @param {string} line */
+function receive(line) {
+  const [kind, call, number] = line.slice(0, 64).split(" ", 3);
+  const json = line.slice(kind.length + call.length + number.length + 3);
+  const context = running.get(call);
+  if (kind === "call") waiting.set(call, { index: Number(number), json });
+  else if (kind === "load") void loadAll(JSON.parse(json));
+  else if (kind === "ping") send("pong");
+  else if (kind === "pong") onPong();
+  else if (kind === "exit") exit();
+  else if (waiting.delete(call)) send("skipped", call);
+  else if (context && kind !== "recall") Context.deliver(context, kind, Number(number), JSON.parse(json));
 }
 
 let partial = "";
 input.setEncoding("utf8");
 input.on("data", (/** @type {string} */ text) => {
-  const complete = text.split("\n");
-  complete[0] = partial + complete[0];
-  partial = complete.pop() ?? "";
-  lines = lines.concat(complete);
-  if (!draining) void drain();
+  const lines = text.split("\n");
+  lines[0] = partial + lines[0];
+  partial = lines.pop() ?? "";
+  lines.forEach(receive);
+  if (isStarting || isCatchingUp) flush();
+  else void startWaiting();
 });
 input.on("close", () => process.exit(0));
 
-process.on("uncaughtException", (error) => {
-  send("fatal", "0", 0, failure(`the worker ended on an uncaught exception: ${describe(error)}`, error, true));
+/** Fails the call, if any, whose background work has failed. @param {string | undefined} call @param {unknown} error */
+function blame(call, error) {
+  if (call === undefined || !running.has(call)) return;
+  send("stray", call, 0, failure(`nothing caught an error of this call: ${describe(error)}`, error, { crashed: true }));
+  flush();
+}
+
+/** @param {unknown} error */
+function onUncaught(error) {
+  if (isError(error)) printStack(error);
+  else fs.writeFileSync(2, `uncaught: ${describe(error)}\n`);
+  if (isLoaded) return;
+  const message = `the worker ended on an uncaught exception: ${describe(error)}`;
+  send("fatal", "0", 0, failure(message, error, { crashed: true }));
   flush();
   process.exit(1);
+}
+
+process.on("uncaughtException", (error) => {
+  onUncaught(error);
+  const call = currentCall.getStore();
+  if (call === CANCELLING) return;
+  // Whatever threw may have left shared state half changed.
+  send("unsound");
+  blame(call, error);
+  flush();
 });
+
+/** @type {WeakMap<Promise<unknown>, NodeJS.Timeout>} */
+const pendingBlame = new WeakMap();
+process.on("unhandledRejection", (error, promise) => {
+  onUncaught(error);
+  pendingBlame.set(promise, setTimeout(blame, LATE_HANDLER_MS, currentCall.getStore(), error).unref());
+});
+process.on("rejectionHandled", (promise) => clearTimeout(pendingBlame.get(promise)));

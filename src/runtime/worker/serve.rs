@@ -4,7 +4,7 @@ use super::call::{Arguments, Function};
 use super::channel::{Channel, Event};
 use super::failure;
 use super::scheduler::{self, Job};
-use super::wire::Message;
+use super::wire::{self, Kind, Message};
 use crate::lock::lock;
 use serde_json::json;
 use std::collections::HashMap;
@@ -23,7 +23,8 @@ pub fn main(functions: Vec<Function>) -> ! {
     failure::capture_panic_stacks();
     let served = pipes().and_then(|(input, output)| {
         let worker = Arc::new(Worker { functions, output: Mutex::new(output), running: Mutex::default() });
-        worker.write("ready", 0, 0, "[]");
+        let names: Vec<_> = worker.functions.iter().map(|function| function.name).collect();
+        worker.write(Kind::Ready, 0, wire::VERSION, &json!({ "functions": names, "problems": [] }).to_string());
         let mut lines = BufReader::with_capacity(1 << 16, input).lines().map_while(Result::ok);
         scheduler::relay(move || lines.find_map(|line| worker.receive(Message::parse(&line)?)))
     });
@@ -45,19 +46,24 @@ pub fn main(functions: Vec<Function>) -> ! {
 impl Worker {
     /// Acts on a message, and returns the call if it is quick enough to run on this thread.
     fn receive(self: &Arc<Self>, Message { kind, call, number, json }: Message) -> Option<Job> {
-        if kind != "call" {
-            let channel = lock(&self.running).get(&call)?.clone();
-            match kind {
-                "answer" => channel.answer(number, serde_json::from_str(json).map_err(|error| error.to_string())),
-                "refuse" => channel.answer(number, Err(serde_json::from_str(json).ok()?)),
-                _ => channel.cancel(),
-            }
-            return None;
+        let channel = || lock(&self.running).get(&call).cloned();
+        match kind {
+            Kind::Call => return self.start(call, number as usize, json),
+            Kind::Answer => channel()?.answer(number, serde_json::from_str(json).map_err(|error| error.to_string())),
+            Kind::Refuse => channel()?.answer(number, Err(serde_json::from_str(json).ok()?)),
+            Kind::Cancel => channel()?.cancel(),
+            // The bridge then ends the functions' children.
+            Kind::Exit => std::process::exit(0),
+            _ => {}
         }
+        None
+    }
+
+    fn start(self: &Arc<Self>, call: u64, index: usize, json: &str) -> Option<Job> {
         let worker = self.clone();
         let channel = Channel::new(move |event| worker.report(call, event));
         lock(&self.running).insert(call, channel.clone());
-        let (worker, index, arguments) = (self.clone(), number as usize, Arguments::Text(json.into()));
+        let (worker, arguments) = (self.clone(), Arguments::Text(json.into()));
         let job = Box::new(move || worker.functions[index].run(arguments, &channel));
         if self.functions[index].is_quick() {
             return Some(job);
@@ -67,21 +73,23 @@ impl Worker {
     }
 
     fn report(&self, call: u64, event: Event) {
-        match event {
-            Event::Ask { ask, method, params } => self.write("ask", call, ask, &json!([method, params]).to_string()),
-            Event::Done(outcome) => {
-                lock(&self.running).remove(&call);
-                // A `print!` without a line end would otherwise stay in the buffer for good.
-                let _ = io::stdout().flush();
-                match outcome {
-                    Ok(json) => self.write("ok", call, 0, &json),
-                    Err(why) => self.write("fail", call, 0, &json!([why.message, why.stack, why.crashed]).to_string()),
-                }
+        let (kind, json) = match event {
+            Event::Ask { ask, method, params } => {
+                let json = serde_json::to_string(&(method, params)).expect("its keys are strings");
+                return self.write(Kind::Ask, call, ask, &json);
             }
-        }
+            Event::Done(Ok(json)) => (Kind::Ok, json),
+            Event::Done(Err(why)) => (Kind::Fail, json!([why.message, why.stack, why.crashed, why.unfit]).to_string()),
+            Event::Stopped => (Kind::Stopped, "null".into()),
+        };
+        lock(&self.running).remove(&call);
+        // A `print!` without a line end would otherwise stay in the buffer for good.
+        let _ = io::stdout().flush();
+        self.write(kind, call, 0, &json);
     }
 
-    fn write(&self, kind: &str, call: u64, number: u64, json: &str) {
+    fn write(&self, kind: Kind, call: u64, number: u64, json: &str) {
+        let kind = kind.word();
         // A failed write means that the bridge is gone, which the reading side notices too.
         let _ = lock(&self.output).write_all(format!("{kind} {call} {number} {json}\n").as_bytes());
     }

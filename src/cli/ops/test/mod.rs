@@ -27,8 +27,14 @@ pub struct Case {
     pub failure: Option<String>,
 }
 
-/// What a tool gave: its value, or its error's text.
-type Outcome = std::result::Result<Value, String>;
+/// What a tool gave.
+type Outcome = std::result::Result<Value, ToolError>;
+
+struct ToolError {
+    text: String,
+    /// The function did not mean to give this error: it crashed or timed out, or something did not fit its manifest.
+    is_fault: bool,
+}
 
 pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec<Case>> {
     let mut tools = package.manifest.tools.clone();
@@ -94,11 +100,12 @@ fn finished(
 fn call(client: &mut Client, tool: &Tool, arguments: &Value) -> Result<Outcome> {
     let mut result =
         match client.request("tools/call", json!({ "name": tool.common.name, "arguments": arguments }), &mut ()) {
-            Err(client::Error::Refused(_, message)) => return Ok(Err(message)),
+            Err(client::Error::Refused(_, message)) => return Ok(Err(ToolError { text: message, is_fault: false })),
             result => result?,
         };
     Ok(if result["isError"] == true {
-        Err(result["content"][0]["text"].as_str().unwrap_or_default().into())
+        let text = result["content"][0]["text"].as_str().unwrap_or_default().into();
+        Err(ToolError { text, is_fault: result["_meta"]["cargo-mcp/fault"].is_string() })
     } else if tool.common.returns == Returns::Content {
         Ok(result["content"].take())
     } else {
@@ -107,7 +114,7 @@ fn call(client: &mut Client, tool: &Tool, arguments: &Value) -> Result<Outcome> 
 }
 
 fn mismatch(example: &Map<String, Value>, outcome: Outcome) -> Option<String> {
-    match (example.get("error").and_then(Value::as_str), outcome) {
+    match (example.get("error").and_then(Value::as_str), outcome.map_err(|error| error.text)) {
         (Some(wanted), Err(error)) => {
             (!error.contains(wanted)).then(|| format!("expected an error that contains {wanted:?}, but got: {error}"))
         }
@@ -158,11 +165,6 @@ fn generated(
     secrets: &Secrets,
     progress: &dyn Progress,
 ) -> Result<Option<Case>> {
-    let fault = crate::util::regex!(
-        "the function panicked|the worker (exited with status|aborted, with|was killed by|closed its pipe|was replaced|ended on an)\
-        |` timed out after |does not match its outputSchema|the result cannot be sent as JSON\
-        |the arguments do not fit the function's parameter type|needs these environment variables"
-    );
     let name = tool.common.name.as_str();
     if tool.common.enabled == Some(false) && !client.list("tools/list", "tools")?.iter().any(|it| it["name"] == name) {
         progress.note(&format!("`{name}` is switched off, so it gets no generated calls"));
@@ -176,7 +178,7 @@ fn generated(
     }
     let mut failure = None;
     for arguments in &all {
-        if let Some(error) = call(client, tool, arguments)?.err().filter(|error| fault.is_match(error)) {
+        if let Err(ToolError { text: error, is_fault: true }) = call(client, tool, arguments)? {
             failure = Some(format!("{error}\n  arguments: {:.2000}\n  seed: {}", arguments.to_string(), plan.seed));
             break;
         }
