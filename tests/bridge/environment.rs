@@ -10,6 +10,7 @@ everywhere!(
     functions_see_the_environment,
     unset_variables_are_named,
     secrets_are_masked,
+    results_show_only_what_is_no_credential,
     no_payload_is_logged_by_default
 );
 
@@ -32,6 +33,8 @@ fn unset_variables_are_named(runner: Runner) {
         let mut server = Session::start(runner.command(&[]).envs(value.map(|value| ("BEHAVIOUR_KEY", value))));
         let error = server.error("leak", json!({ "how": "result" }));
         assert!(error.contains("BEHAVIOUR_KEY") && !error.contains("BEHAVIOUR_URL"), "{error}");
+        server.wait_for_stderr("warning: the required variable BEHAVIOUR_KEY is not set");
+        assert!(!server.stderr().contains("BEHAVIOUR_URL"), "{}", server.stderr());
         server.still_works();
     }
 }
@@ -54,11 +57,22 @@ fn secrets_are_masked(runner: Runner) {
     assert_eq!(server.notices("notifications/progress")[0]["message"], MASKED);
     assert_has(&server.error("typed", json!({ "integer": SECRET })), "[secret]");
 
-    assert_has(&server.text("leak", json!({ "how": "result" })), SECRET);
+    assert_eq!(server.text("leak", json!({ "how": "result" })), MASKED);
     server.still_works();
     server.wait_for_stderr(r#""text":"alive""#);
     let stderr = server.stderr();
     assert!(stderr.contains("<- {") && stderr.contains("-> {") && !stderr.contains("s3cret"), "{stderr}");
+}
+
+fn results_show_only_what_is_no_credential(runner: Runner) {
+    let variables = [("BEHAVIOUR_KEY", "pw12"), ("BEHAVIOUR_DIR", "/srv/data"), ("BEHAVIOUR_HOOK", "48211234")];
+    let mut server = Session::start(runner.command(&[]).envs(variables));
+    let value = json!({ "pw12": ["pw12", "pw123", "/srv/data", 48211234, 4821] });
+    let masked = json!({ "[secret]": ["[secret]", "pw123", "/srv/data", "[secret]", 4821] });
+    assert_eq!(server.value("echo", json!({ "value": value })), masked);
+    assert_has(&server.error("typed", json!({ "integer": "/srv/data" })), "[secret]");
+    let read = server.result("resources/read", json!({ "uri": "notes://pw12" }));
+    assert_eq!(read["contents"][0]["text"], r#"{"id":"[secret]"}"#);
 }
 
 fn no_payload_is_logged_by_default(runner: Runner) {

@@ -35,6 +35,7 @@ fn resources_are_listed_and_read(runner: Runner) {
     assert_eq!(each(&templates["resourceTemplates"], "uriTemplate"), ["notes://{id}{?view}", "chunks://{count}"]);
     for (uri, mime_type, key, contents) in [
         ("notes://rules", "text/markdown", "text", "# Rules\n\nBe brief, café.\n"),
+        ("notes://%72ules", "text/markdown", "text", "# Rules\n\nBe brief, café.\n"),
         ("data://pixel", "application/octet-stream", "blob", "AP97ew=="),
         ("data://bytes", "image/png", "blob", "AP8B"),
         ("notes://a%20b", "application/json", "text", r#"{"id":"a b"}"#),
@@ -49,11 +50,14 @@ fn resources_can_be_refused(runner: Runner) {
     for (uri, code, part) in [
         ("notes://a/../b", -32002, "unknown resource"),
         ("data://hidden", -32002, "unknown resource"),
+        ("chunks://0", -32002, "unknown resource"),
         ("data://private", -32602, "needs notes:read"),
         ("data://broken", -32603, "cannot save: disk full"),
     ] {
         assert_error(server.request("resources/read", json!({ "uri": uri })), code, part);
     }
+    let emits_nothing = modern(json!({ "uri": "chunks://0" }), json!({}));
+    assert_error(runner.start().request("resources/read", emits_nothing), -32602, "unknown resource");
     assert_error(server.request("resources/subscribe", json!({ "uri": "data://private" })), -32602, "permission");
     assert_has(each(&read(&mut runner.start_with(&["--grant", "notes:read"]), "data://private"), "text")[0], "Rules");
 }
@@ -79,11 +83,17 @@ fn subscribers_hear_of_changes(runner: Runner) {
     server.result("resources/unsubscribe", json!({ "uri": "notes://1" }));
     server.text("touch", json!({ "now": "notes://1", "later": "notes://2" }));
     assert_eq!(server.notice(UPDATED)["params"]["uri"], "notes://2");
+    for uri in ["notes://%C3%A4", "notes://ö"] {
+        server.result("resources/subscribe", json!({ "uri": uri }));
+    }
+    server.text("touch", json!({ "now": "notes://ä", "later": "notes://%c3%b6" }));
+    assert_eq!(server.notice(UPDATED)["params"]["uri"], "notes://%C3%A4");
+    assert_eq!(server.notice(UPDATED)["params"]["uri"], "notes://ö");
 }
 
 fn listeners_hear_of_changes(runner: Runner) {
     let mut server = runner.start();
-    let wanted = json!({ "toolsListChanged": true, "resourceSubscriptions": ["notes://2"] });
+    let wanted = json!({ "toolsListChanged": true, "resourceSubscriptions": ["notes://%32"] });
     let id = server.begin("subscriptions/listen", modern(json!({ "notifications": wanted }), json!({})));
     server.notice("notifications/subscriptions/acknowledged");
     for (name, arguments) in [
@@ -96,7 +106,7 @@ fn listeners_hear_of_changes(runner: Runner) {
     let updated = server.notice("notifications/resources/updated")["params"].take();
     assert_eq!(
         (&updated["uri"], &updated["_meta"]["io.modelcontextprotocol/subscriptionId"]),
-        (&json!("notes://2"), &json!(id))
+        (&json!("notes://%32"), &json!(id))
     );
     assert_eq!(each(&server.others.clone().into(), "method"), ["notifications/tools/list_changed"]);
     assert!(server.finish().success(), "an open listener does not keep it running");

@@ -23,5 +23,6 @@ mod reloading;
 mod results;
 mod revisions;
 mod schema_forms;
+mod secrets;
 mod starting;
 mod survival;

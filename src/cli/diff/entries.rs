@@ -16,7 +16,7 @@ const PROMISES: [(&str, bool); 4] =
 /// The manifest's keys that this file has a rule for. A change to a key in neither list counts as breaking.
 const COMPARED_KEYS: &str = "name title description instructions icons _meta annotations tools resources prompts \
     inputSchema outputSchema uri uriTemplate mimeType arguments template permissions environment enabled returns task \
-    timeout";
+    timeout reveals";
 /// The keys that callers cannot see.
 const IGNORED_KEYS: &str = "version lints implementation function file complete examples";
 
@@ -213,6 +213,15 @@ impl Pair<'_> {
                     "the variable is now required",
                     "the variable is no longer required",
                 );
+            } else if let (Some(was), Some(is)) = (was, is)
+                && was.masked_in_results != is.masked_in_results
+            {
+                self.restriction(
+                    &key,
+                    (was.masked_in_results, is.masked_in_results),
+                    "its value is now masked in results",
+                    "its value is no longer masked in results",
+                );
             } else if was != is {
                 self.note(
                     if was.is_none() { Compatible } else { Cosmetic },
@@ -220,6 +229,14 @@ impl Pair<'_> {
                     if was.is_none() { "an optional variable was added" } else { "it changed" },
                 );
             }
+        }
+        for name in old.reveals.iter().chain(&new.reveals) {
+            self.restriction(
+                &child_pointer("reveals", name),
+                (!old.reveals.contains(name), !new.reveals.contains(name)),
+                "the variable is no longer revealed",
+                "the variable is now revealed",
+            );
         }
         self.restriction(
             "enabled",

@@ -73,9 +73,10 @@ pub(super) fn check_permissions(request: &Request, entry: &Common) -> Result<(),
 }
 
 pub(super) fn check_environment(server: &ServerState, entry: &Common) -> Result<(), CallError> {
-    let unset =
-        entry.environment.iter().filter(|variable| variable.required && server.variable(&variable.name).is_none());
-    let unset: Vec<_> = unset.map(|variable| variable.name.as_str()).collect();
+    if entry.environment.is_empty() {
+        return Ok(());
+    }
+    let unset: Vec<_> = server.catalog().environment.missing(&entry.environment).collect();
     if unset.is_empty() {
         return Ok(());
     }

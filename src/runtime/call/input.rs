@@ -7,6 +7,7 @@
 use super::answers::{Binding, Inputs};
 use super::error::CallError;
 use super::frame::CallFrame;
+use super::masking::mask_message;
 use super::reply::Reply;
 use super::request::Request;
 use crate::lock::lock;
@@ -133,15 +134,17 @@ impl Drop for Waiting<'_> {
 
 /// Turns `{key: {method, params}}` into `{key: result}`.
 pub(super) async fn ask(frame: &CallFrame, questions: Value) -> Result<Value, CallError> {
-    let Value::Object(questions) = questions else {
+    let Value::Object(mut questions) = questions else {
         return Err(CallError::failed("`ask` takes an object of questions"));
     };
     let request = &*frame.request;
-    for question in questions.values() {
+    for question in questions.values_mut() {
         check_question(request, question)?;
+        mask_message(frame.mask(), question);
     }
     let asked = questions.iter().map(|(key, question)| async move {
-        let answer = ask_one(frame, unique_key(request, format!("{}{key}", frame.key_prefix)), question).await?;
+        let shown_key = format!("{}{}", frame.key_prefix, frame.mask().text(key));
+        let answer = ask_one(frame, unique_key(request, shown_key), question).await?;
         Ok::<_, CallError>((key.clone(), answer))
     });
     // Every question is put before the first failure is returned, so that one round trip carries them all.

@@ -7,6 +7,7 @@ mod context;
 mod error;
 mod frame;
 pub(crate) mod input;
+mod masking;
 mod nested;
 pub(crate) mod peer;
 pub(crate) mod prompts;

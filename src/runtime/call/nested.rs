@@ -29,7 +29,7 @@ pub(super) async fn call(outer: &CallFrame, name: &str, arguments: Value) -> Res
         return outcome.map_err(CallError::failed);
     }
     let _turn = outer.nested_turns.acquire().await;
-    let frame = outer.nested(format!("{path}.{digest}."));
+    let frame = outer.nested(format!("{path}.{digest}."), &tool.spec.common);
     let outcome = match recorded(server, request, ("tool", name), tools::run(&frame, &tool, arguments)).await {
         Err(CallError::NeedsInput) => return Err(CallError::NeedsInput),
         Err(error) => Err(error.message(server)),

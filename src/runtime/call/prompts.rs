@@ -35,7 +35,7 @@ pub(crate) async fn get(
     server.until_not_held().await;
     let prompt = find(server, name)?;
     input::resume(server, &request, ("prompts/get", name, &arguments.clone().into()), retry)?;
-    let frame = CallFrame::new(server, &request);
+    let frame = CallFrame::new(server, &request, &prompt.spec.common);
     match admitted(server, &request, ("prompt", name), render(&frame, &prompt, arguments)).await {
         Ok(result) => Ok(Reply::Complete(result.to_string())),
         Err(error) => error.into_reply(server, &request),
@@ -71,11 +71,15 @@ async fn render(frame: &CallFrame, prompt: &Entry<Prompt>, given: Map<String, Va
         let finished = frame.run(common, prompt.target.as_ref(), common.time_limit(), arguments.into()).await?;
         if common.returns == Returns::Content { finished.into_list()? } else { from_user(finished.into_text()) }
     };
-    for content in messages.iter_mut().filter_map(|message| message.get_mut("content")) {
-        *content = tools::content_block(content.take(), frame.request.revision)?;
-    }
-    for message in &messages {
-        PromptMessage::deserialize(message).map_err(|error| {
+    for message in &mut messages {
+        for (key, member) in message.as_object_mut().into_iter().flatten() {
+            match key.as_str() {
+                "role" => {}
+                "content" => *member = tools::content_block(frame, member.take())?,
+                _ => frame.mask().value(member),
+            }
+        }
+        PromptMessage::deserialize(&*message).map_err(|error| {
             CallError::failed(format!("with `returns: content`, the result must be MCP prompt messages: {error}"))
         })?;
     }
@@ -91,16 +95,17 @@ pub(crate) async fn complete(
     request: Arc<Request>,
     params: CompleteRequestParams,
 ) -> Result<Value, ErrorData> {
-    let frame = CallFrame::new(server, &request);
     let values = match &params.r#ref {
         Reference::Prompt(reference) => {
             let prompt = find(server, &reference.name)?;
+            let frame = CallFrame::new(server, &request, &prompt.spec.common);
             candidates(&frame, &prompt.spec.common, &prompt.spec.arguments, prompt.completer.as_ref(), &params).await
         }
         Reference::Resource(reference) => {
             let resource =
                 server.catalog().resources.enabled().find(|resource| resource.spec.address() == reference.uri).cloned();
             let resource = resource.ok_or_else(|| ErrorData::invalid_params("unknown resource template", None))?;
+            let frame = CallFrame::new(server, &request, &resource.spec.common);
             candidates(&frame, &resource.spec.common, &resource.spec.arguments, resource.completer.as_ref(), &params)
                 .await
         }
@@ -129,6 +134,6 @@ async fn candidates(
     let question = json!({ "argument": argument.name, "value": argument.value, "arguments": others });
     let _admitted = Admitted::wait(&frame.server, &frame.request).await;
     let finished = frame.run(entry, completer, entry.time_limit(), question).await?;
-    serde_json::from_str(&finished.json)
+    serde_json::from_str(&frame.mask().json(finished.json))
         .map_err(|_| CallError::failed("a `complete` function must return a list of strings"))
 }

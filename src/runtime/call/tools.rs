@@ -4,6 +4,7 @@ use super::checks::{admitted, check_environment, check_permissions};
 use super::error::CallError;
 use super::frame::CallFrame;
 use super::input::{self, Retry};
+use super::masking::mask_message;
 use super::reply::{Output, Reply};
 use super::request::Request;
 use crate::model::manifest::{Returns, TaskMode, Tool};
@@ -40,7 +41,7 @@ pub(crate) async fn call(
         input::require_polling(&request)?;
     }
     let may_become_task = tool.spec.task != TaskMode::Never && request.can_poll();
-    let frame = CallFrame::new(server, &request);
+    let frame = CallFrame::new(server, &request, &tool.spec.common);
     // Boxed once, since the large future would otherwise be copied at each level above.
     let mut call = Box::pin(async move {
         admitted(&frame.server, &frame.request, ("tool", tool.name()), run(&frame, &tool, arguments)).await
@@ -109,7 +110,7 @@ pub(super) async fn run(frame: &CallFrame, tool: &Entry<Tool>, mut arguments: Va
         let blocks = finished.into_list()?;
         return blocks
             .into_iter()
-            .map(|block| content_block(block, frame.request.revision))
+            .map(|block| content_block(frame, block))
             .collect::<Result<_, _>>()
             .map(Output::Content);
     }
@@ -123,14 +124,16 @@ pub(super) async fn run(frame: &CallFrame, tool: &Entry<Tool>, mut arguments: Va
             )));
         }
     }
-    Ok(Output::Json { json: finished.json, has_schema: schemas.output.is_some() })
+    Ok(Output::Json { json: frame.mask().json(finished.json), has_schema: schemas.output.is_some() })
 }
 
-/// Checks a block, and puts text in the place of a kind that the client's revision lacks.
-pub(super) fn content_block(block: Value, revision: Revision) -> Result<Value, CallError> {
+/// Checks and masks a block, and puts text in the place of a kind that the client's revision lacks.
+pub(super) fn content_block(frame: &CallFrame, mut block: Value) -> Result<Value, CallError> {
     ContentBlock::deserialize(&block).map_err(|error| {
         CallError::unfit(format!("with `returns: content`, the result must be MCP content blocks: {error}"))
     })?;
+    mask_message(frame.mask(), &mut block);
+    let revision = frame.request.revision;
     let text = |key: &str| block[key].as_str().unwrap_or_default();
     let stand_in = match text("type") {
         "audio" if revision < Revision::V2025_03_26 => {

@@ -46,9 +46,17 @@ impl Environment {
 
     /// Adds the values of those of `variables` that are secret to `secrets`.
     pub(crate) fn add_secrets(&self, variables: &[Variable], secrets: &Secrets) {
-        for value in variables.iter().filter(|variable| variable.secret).filter_map(|it| self.get(&it.name)) {
-            secrets.add(&value);
+        for variable in variables.iter().filter(|variable| variable.secret) {
+            if let Some(value) = self.get(&variable.name) {
+                secrets.add_variable(&variable.name, &value, variable.masked_in_results);
+            }
         }
+    }
+
+    /// The names of those of `variables` that are required but not set.
+    pub(crate) fn missing<'a>(&self, variables: &'a [Variable]) -> impl Iterator<Item = &'a str> {
+        let missing = variables.iter().filter(|variable| variable.required && self.get(&variable.name).is_none());
+        missing.map(|variable| variable.name.as_str())
     }
 
     /// How a function's environment differs from this process's.

@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 use std::time::Duration;
 use tokio::sync::broadcast::{Receiver, error::RecvError};
 
-/// Sends each change that `is_wanted`, for as long as the server lives. `meta` goes into every notification.
+/// Sends each change that `as_wanted` gives back, for as long as the server lives. A changed resource is given back
+/// with its URI as the client wrote it. `meta` goes into every notification.
 pub(super) async fn pass_on(
     changes: &mut Receiver<Change>,
     outlet: &dyn Outlet,
     meta: Option<&Value>,
-    is_wanted: impl Fn(&Change) -> bool,
+    as_wanted: impl Fn(Change) -> Option<Change>,
 ) {
     loop {
         while outlet.is_behind() {
@@ -26,7 +27,7 @@ pub(super) async fn pass_on(
             }
             Err(RecvError::Closed) => return,
         };
-        for change in changes.into_iter().filter(&is_wanted) {
+        for change in changes.into_iter().filter_map(&as_wanted) {
             let (method, mut params) = match change {
                 Change::List(EntryKind::Tool) => ("notifications/tools/list_changed", json!({})),
                 Change::List(EntryKind::Resource) => ("notifications/resources/list_changed", json!({})),

@@ -8,6 +8,7 @@ use crate::call::reply::{Output, Reply};
 use crate::call::request::{Request, log_rank};
 use crate::call::{prompts, resources, tools};
 use crate::model::revision::Revision;
+use crate::model::uri_template::UriKey;
 use crate::state::catalog::EntryKind;
 use crate::state::server::{Change, ServerState};
 use rmcp::ErrorData;
@@ -223,16 +224,17 @@ async fn listen(
     // Subscribed before the acknowledgement is sent, so that no change after it is missed.
     let mut changes = server.changes.subscribe();
     outlet.notify("notifications/subscriptions/acknowledged", json!({ "notifications": filter, "_meta": meta }));
-    let is_wanted = |change: &Change| match change {
-        Change::List(EntryKind::Tool) => filter.tools_list_changed == Some(true),
-        Change::List(EntryKind::Resource) => filter.resources_list_changed == Some(true),
-        Change::List(EntryKind::Prompt) => filter.prompts_list_changed == Some(true),
+    let as_wanted = |change: Change| match &change {
+        Change::List(EntryKind::Tool) => filter.tools_list_changed?.then_some(change),
+        Change::List(EntryKind::Resource) => filter.resources_list_changed?.then_some(change),
+        Change::List(EntryKind::Prompt) => filter.prompts_list_changed?.then_some(change),
         Change::Resource(uri) => {
-            filter.resource_subscriptions.iter().flatten().any(|wanted| wanted == uri)
-                && may_watch(server, request, uri) == Ok(true)
+            let changed = UriKey::new(uri);
+            let wanted = filter.resource_subscriptions.iter().flatten().find(|wanted| changed.matches(wanted))?;
+            (may_watch(server, request, wanted) == Ok(true)).then(|| Change::Resource(wanted.clone()))
         }
-        Change::Problem(_) => false,
+        Change::Problem(_) => None,
     };
-    session.ending.run_until_cancelled(changes::pass_on(&mut changes, outlet, Some(&meta), is_wanted)).await;
+    session.ending.run_until_cancelled(changes::pass_on(&mut changes, outlet, Some(&meta), as_wanted)).await;
     Ok(Reply::ListeningEnded(id.clone()))
 }

@@ -7,12 +7,13 @@ use crate::call::request::{Request, log_rank};
 use crate::lock::lock;
 use crate::model::caller::Identity;
 use crate::model::revision::Revision;
+use crate::model::uri_template::UriKey;
 use crate::state::server::{Change, ServerState};
 use rmcp::ErrorData;
 use rmcp::model::{ClientCapabilities, ErrorCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use tokio::sync::broadcast::Receiver;
 use tokio_util::sync::CancellationToken;
@@ -33,7 +34,8 @@ struct State {
     revision: Revision,
     capabilities: Arc<Value>,
     log_rank: Option<usize>,
-    subscriptions: HashSet<String>,
+    /// Each URI as the client wrote it.
+    subscriptions: HashMap<UriKey, String>,
     subscribed_bytes: usize,
 }
 
@@ -44,7 +46,7 @@ impl Session {
             revision,
             capabilities: Arc::new(json!({})),
             log_rank: log_rank("info"),
-            subscriptions: HashSet::new(),
+            subscriptions: HashMap::new(),
             subscribed_bytes: 0,
         });
         Arc::new(Self { ending, questions: Arc::default(), state, changes: tokio::sync::Mutex::default() })
@@ -102,27 +104,30 @@ impl Session {
                 None,
             ));
         }
-        if state.subscriptions.insert(uri) {
-            state.subscribed_bytes += bytes;
+        state.subscribed_bytes += bytes;
+        if let Some(earlier) = state.subscriptions.insert(UriKey::new(&uri), uri) {
+            state.subscribed_bytes -= earlier.len();
         }
         Ok(())
     }
 
     pub(super) fn unsubscribe(&self, uri: &str) {
         let mut state = lock(&self.state);
-        if state.subscriptions.remove(uri) {
-            state.subscribed_bytes -= uri.len();
+        if let Some(subscribed) = state.subscriptions.remove(&UriKey::new(uri)) {
+            state.subscribed_bytes -= subscribed.len();
         }
     }
 
     /// Sends the notices that a client gets unasked after its handshake. A second caller waits for the first to end.
     pub async fn pass_on_changes(&self, outlet: &dyn Outlet) {
-        let is_wanted = |change: &Change| match change {
-            Change::Resource(uri) => lock(&self.state).subscriptions.contains(uri),
-            _ => true,
+        let as_wanted = |change| match change {
+            Change::Resource(uri) => {
+                lock(&self.state).subscriptions.get(&UriKey::new(&uri)).cloned().map(Change::Resource)
+            }
+            other => Some(other),
         };
         if let Some(changes) = &mut *self.changes.lock().await {
-            changes::pass_on(changes, outlet, None, is_wanted).await;
+            changes::pass_on(changes, outlet, None, as_wanted).await;
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::model::manifest::{Common, FunctionRef, Prompt, Resource, Tool};
 use crate::model::schema::Schema;
 use crate::model::uri_template::UriTemplate;
 use serde_json::{Value, json};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -209,6 +209,14 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
+    /// The unset variables that an enabled entry requires.
+    pub fn missing_variables(&self) -> BTreeSet<&str> {
+        let tools = self.tools.enabled().map(|tool| &tool.spec.common);
+        let resources = self.resources.enabled().map(|resource| &resource.spec.common);
+        let entries = tools.chain(resources).chain(self.prompts.enabled().map(|prompt| &prompt.spec.common));
+        entries.flat_map(|entry| self.environment.missing(&entry.environment)).collect()
+    }
+
     pub fn new(package: Package, hooks: &Arc<Hooks>, serves_tool: impl Fn(&str) -> bool) -> Self {
         let Package { manifest, version, files, functions, environment } = package;
         let variables = manifest.variables();

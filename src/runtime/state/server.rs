@@ -77,7 +77,13 @@ impl ServerState {
         }
     }
 
+    /// Starts the worker in the background, and warns of the variables that its functions will lack.
     pub fn start_worker(self: &Arc<Self>) {
+        for name in self.catalog().missing_variables() {
+            stderr::line(format_args!(
+                "warning: the required variable {name} is not set; calls that need it will fail"
+            ));
+        }
         let server = self.clone();
         tokio::spawn(async move { server.ready().await.map_err(|why| stderr::line(format_args!("error: {why}"))) });
     }

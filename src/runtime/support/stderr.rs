@@ -1,6 +1,6 @@
 //! Writes to standard error without ever blocking a server, because its client need not read that stream.
 
-use super::secrets::Secrets;
+use super::secrets::{MaskedStream, Secrets};
 use crate::lock::lock;
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -90,15 +90,16 @@ fn write_backlog() {
 
 /// Copies what functions print to standard error, with secrets masked, until it ends, and returns the last of it.
 pub(crate) fn forward(mut source: impl Read, secrets: &Secrets) -> String {
-    let (mut buffer, mut undecoded, mut held, mut tail) = (vec![0; 1 << 16], Vec::new(), String::new(), String::new());
+    let (mut buffer, mut undecoded, mut tail) = (vec![0; 1 << 16], Vec::new(), String::new());
+    let mut masked = MaskedStream::default();
     loop {
         let count = source.read(&mut buffer).unwrap_or(0);
         undecoded.extend_from_slice(&buffer[..count]);
         // Neither a character nor a secret may be cut in two by the end of a read.
         let cut = undecoded.utf8_chunks().last().filter(|_| count > 0).map_or(0, |chunk| chunk.invalid().len());
-        held += &String::from_utf8_lossy(undecoded.drain(..undecoded.len() - cut).as_slice());
-        let mut text = secrets.mask(&held).into_owned();
-        held = text.split_off(text.len() - if count == 0 { 0 } else { secrets.unfinished_length(&text) });
+        let complete = undecoded.len() - cut;
+        let text = masked.push(secrets, &String::from_utf8_lossy(&undecoded[..complete]), count == 0);
+        undecoded.drain(..complete);
         if !text.is_empty() {
             write(&text);
         }

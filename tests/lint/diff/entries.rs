@@ -27,6 +27,8 @@ fn a_new_burden_on_callers_breaks_them_and_lifting_it_does_not() {
         ("", "permissions: ['notes:delete']", "/permissions/notes:delete"),
         ("", "environment: [KEY]", "/environment/KEY"),
         ("environment: [{ name: KEY, required: false }]", "environment: [KEY]", "/environment/KEY"),
+        ("environment: [DIR]", "environment: [{ name: DIR, secret: true }]", "/environment/DIR"),
+        ("environment: [KEY], reveals: [KEY]", "environment: [KEY]", "/reveals/KEY"),
         ("", "enabled: false", "/enabled"),
         ("", "timeout: 59s", "/timeout"),
         ("timeout: none", "", "/timeout"),

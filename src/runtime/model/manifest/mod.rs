@@ -4,6 +4,7 @@
 #[cfg(feature = "cli")]
 mod schema;
 
+use crate::support::secrets::is_credential_name;
 #[cfg(feature = "cli")]
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -71,6 +72,8 @@ pub struct Common {
     /// Variables that the function reads. A bare name is required, and secret.
     #[cfg_attr(feature = "cli", schemars(with = "Vec<VariableKeys>"))]
     pub environment: Vec<Variable>,
+    /// Secret variables whose values its successful results may show.
+    pub reveals: Vec<String>,
     /// All of these must be granted to the caller.
     #[cfg_attr(feature = "cli", schemars(inner(pattern(schema::PERMISSION))))]
     pub permissions: Vec<String>,
@@ -301,14 +304,17 @@ impl From<Timeout> for Value {
 
 /// An environment variable that a function reads.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(from = "VariableForm")]
+#[serde(from = "VariableForm", into = "VariableKeys")]
 pub struct Variable {
     /// Its name.
     pub name: String,
     /// Whether a call is refused without it.
     pub required: bool,
-    /// Whether its value is masked, and kept out of files.
+    /// Whether its value is masked in errors and logs, and kept out of files.
     pub secret: bool,
+    /// Whether a secret value is masked in successful results too. In a manifest it is if the variable says
+    /// `secret: true`, or is named like a credential.
+    pub masked_in_results: bool,
     /// What to set it to.
     pub description: Option<String>,
 }
@@ -321,7 +327,7 @@ enum VariableForm {
 }
 
 // One schema covers both forms, because a failed `anyOf` cannot say which key is wrong.
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(JsonSchema))]
 #[cfg_attr(feature = "cli", schemars(
     rename = "variable",
@@ -332,19 +338,34 @@ struct VariableKeys {
     name: String,
     #[cfg_attr(feature = "cli", schemars(extend("default" = true)))]
     required: Option<bool>,
-    #[cfg_attr(feature = "cli", schemars(extend("default" = true)))]
+    /// `true` masks the value everywhere, and `false` nowhere. Left out, it is masked in errors and logs, and in
+    /// results too if the name is like a credential's.
     secret: Option<bool>,
     description: Option<String>,
 }
 
 impl From<VariableForm> for Variable {
     fn from(form: VariableForm) -> Self {
-        match form {
-            VariableForm::Name(name) => Self { name, required: true, secret: true, description: None },
-            VariableForm::Keys(VariableKeys { name, required, secret, description }) => {
-                Self { name, required: required.unwrap_or(true), secret: secret.unwrap_or(true), description }
-            }
+        let VariableKeys { name, required, secret, description } = match form {
+            VariableForm::Name(name) => VariableKeys { name, required: None, secret: None, description: None },
+            VariableForm::Keys(keys) => keys,
+        };
+        let masked_in_results = secret.unwrap_or_else(|| is_credential_name(&name));
+        Self {
+            name,
+            required: required.unwrap_or(true),
+            secret: secret.unwrap_or(true),
+            masked_in_results,
+            description,
         }
+    }
+}
+
+impl From<Variable> for VariableKeys {
+    fn from(Variable { name, required, secret, masked_in_results, description }: Variable) -> Self {
+        // Saying `secret: true` would have the value masked in results.
+        let secret = if secret && !masked_in_results { None } else { Some(secret) };
+        Self { name, required: Some(required), secret, description }
     }
 }
 
@@ -448,6 +469,7 @@ impl Manifest {
             let known = &mut merged[index];
             known.required |= variable.required;
             known.secret |= variable.secret;
+            known.masked_in_results |= variable.masked_in_results;
             known.description = known.description.take().or_else(|| variable.description.clone());
         }
         merged
