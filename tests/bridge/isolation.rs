@@ -62,6 +62,20 @@ fn a_function_that_turns_slow_does_not_stall_the_reader() {
 }
 
 #[test]
+fn retired_workers_do_not_pile_up() {
+    let mut server = Runner::Rust.start();
+    let mut workers = std::collections::HashSet::new();
+    for _ in 0..11 {
+        workers.insert(server.value("count", json!({}))["pid"].take());
+        server.begin_call("sleep", json!({ "ms": 50_000 }));
+        assert_has(&server.error("block_briefly", json!({ "ms": 50_000 })), "timed out");
+    }
+    assert_eq!(workers.len(), 9, "eight retired ones, and one in service");
+    server.still_works();
+    assert!(server.others.iter().all(|message| message["id"].is_null()), "no sleeper has failed");
+}
+
+#[test]
 fn a_cancelled_function_counts_as_running_until_it_ends() {
     for runner in [Runner::Rust, Runner::InProcess] {
         let mut server = runner.start_with(&["--max-calls", "1"]);

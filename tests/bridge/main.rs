@@ -13,6 +13,7 @@ mod context;
 mod embedding;
 mod environment;
 mod framing;
+mod handshake;
 mod isolation;
 mod javascript;
 mod library;

@@ -89,11 +89,12 @@ impl Process {
                 Failure::crash(format!("the worker {}", status.map_or("closed its pipe".into(), spawn::describe_exit)))
             };
             let intended = lock(&worker.state).ending.clone().map(|(cause, _)| cause);
+            let when = if fatal.is_some() { "" } else { " while starting" };
             let mut failure = intended.or(fatal).unwrap_or_else(ended);
             if worker.started.borrow().is_none() {
                 worker.group.kill();
                 let printed = tokio::task::spawn_blocking(move || last_output(&printed)).await.unwrap_or_default();
-                failure.message = format!("{} while starting\n{printed}", failure.message).trim().into();
+                failure.message = format!("{}{when}\n{printed}", failure.message).trim().into();
             }
             worker.bury(&failure);
         });
