@@ -37,9 +37,6 @@ jobs:
         os: [windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
-    env:
-      # Without this, aws-lc-sys needs the NASM assembler on Windows.
-      AWS_LC_SYS_PREBUILT_NASM: 1
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable --no-self-update

@@ -53,5 +53,5 @@ pub use {
     model::{environment, headers, manifest, schema, uri_template},
     state::package::{Files, Functions, Package},
     support::secrets::Secrets,
-    support::{loopback, stderr, suggest},
+    support::{loopback, outgoing, stderr, suggest},
 };

@@ -1,12 +1,14 @@
 //! An OAuth issuer on loopback, whose keys a test can change.
 
 use crate::server::{ON_A_FREE_PORT, Server, executable};
-use jsonwebtoken::jwk::Jwk;
-use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use ring::signature::{Ed25519KeyPair, KeyPair};
 use serde_json::{Value, json};
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
+use std::time::UNIX_EPOCH;
 
 pub const AUDIENCE: &str = "https://mcp.example/mcp";
 
@@ -20,24 +22,38 @@ struct State {
     /// `None` while the issuer is down.
     keys: Option<Value>,
     fetches: usize,
+    /// Other documents, by path.
+    documents: HashMap<String, Value>,
+    /// While this is `Some`, connections are kept here unanswered.
+    stalled: Option<Vec<TcpStream>>,
 }
 
 /// The Ed25519 key whose every byte is `id`.
-fn key(id: u8) -> EncodingKey {
-    let pkcs8_header = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
-    EncodingKey::from_ed_der(&[&pkcs8_header[..], &[id; 32]].concat())
+fn key(id: u8) -> Ed25519KeyPair {
+    Ed25519KeyPair::from_seed_unchecked(&[id; 32]).unwrap()
 }
 
 pub fn public_key(id: u8) -> Value {
-    let mut jwk = Jwk::from_encoding_key(&key(id), Algorithm::EdDSA).unwrap();
-    jwk.common.key_id = Some(id.to_string());
-    json!(jwk)
+    let point = BASE64_URL_SAFE_NO_PAD.encode(key(id).public_key());
+    json!({ "kty": "OKP", "crv": "Ed25519", "kid": id.to_string(), "x": point })
+}
+
+pub fn now() -> u64 {
+    UNIX_EPOCH.elapsed().unwrap().as_secs()
+}
+
+pub fn jwt<S: AsRef<[u8]>>(header: Value, claims: &Value, sign: impl Fn(&[u8]) -> S) -> String {
+    let message = [&header, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+    format!("{message}.{}", BASE64_URL_SAFE_NO_PAD.encode(sign(message.as_bytes())))
+}
+
+pub fn sign_with_header(header: Value, claims: &Value, used: u8) -> String {
+    jwt(header, claims, |message| key(used).sign(message))
 }
 
 /// A token that names the key `named`, and is signed with the key `used`.
 pub fn sign(claims: &Value, named: u8, used: u8) -> String {
-    let header = Header { kid: Some(named.to_string()), ..Header::new(Algorithm::EdDSA) };
-    jsonwebtoken::encode(&header, claims, &key(used)).unwrap()
+    sign_with_header(json!({ "alg": "EdDSA", "kid": named.to_string() }), claims, used)
 }
 
 impl Issuer {
@@ -55,6 +71,10 @@ impl Issuer {
                 let lines = BufReader::new(&stream).lines().map_while(Result::ok);
                 let head: String = lines.take_while(|line| !line.is_empty()).collect();
                 let mut state = state.lock().unwrap();
+                if let Some(stalled) = &mut state.stalled {
+                    stalled.push(stream);
+                    continue;
+                }
                 let document = match head.split(' ').nth(1) {
                     Some("/tenant/keys") => {
                         state.fetches += 1;
@@ -63,7 +83,7 @@ impl Issuer {
                     Some(path) if path == metadata_path => {
                         Some(json!({ "issuer": url, "jwks_uri": format!("{url}/keys") }))
                     }
-                    _ => None,
+                    path => path.and_then(|path| state.documents.get(path).cloned()),
                 };
                 let (status, body) = document.map_or((404, String::new()), |document| (200, document.to_string()));
                 let head = format!("HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: {}", body.len());
@@ -82,13 +102,21 @@ impl Issuer {
         self.state.lock().unwrap().keys = None;
     }
 
+    pub fn serve(&self, path: &str, document: Value) {
+        self.state.lock().unwrap().documents.insert(path.into(), document);
+    }
+
+    pub fn stall(&self) {
+        self.state.lock().unwrap().stalled = Some(Vec::new());
+    }
+
     pub fn fetches(&self) -> usize {
         self.state.lock().unwrap().fetches
     }
 
     /// Valid claims, with `changes` laid over them. A null takes a claim out.
     pub fn claims(&self, changes: Value) -> Value {
-        let expiry = jsonwebtoken::get_current_timestamp() + 3600;
+        let expiry = now() + 3600;
         let mut claims = json!({ "iss": self.url, "aud": AUDIENCE, "sub": "ada", "exp": expiry });
         let members = claims.as_object_mut().unwrap();
         members.extend(changes.as_object().unwrap().clone());
@@ -103,6 +131,6 @@ impl Issuer {
     /// A server that trusts this issuer.
     pub fn server(&self, flags: &[&str]) -> Server {
         let trust = ["--oauth-issuer", &self.url, "--oauth-audience", AUDIENCE];
-        Server::start(executable().args(ON_A_FREE_PORT).args(trust).args(flags).env("NO_PROXY", "127.0.0.1"))
+        Server::start(executable().args(ON_A_FREE_PORT).args(trust).args(flags))
     }
 }

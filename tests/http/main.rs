@@ -14,6 +14,8 @@ mod limits;
 #[cfg(target_os = "linux")]
 mod load;
 mod oauth;
+mod other_servers;
+mod outgoing;
 mod protocol;
 mod refusals;
 #[cfg(unix)]

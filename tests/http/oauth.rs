@@ -1,13 +1,13 @@
 //! The server as an OAuth resource server.
 
 use crate::client::{call, request};
-use crate::issuer::{AUDIENCE, Issuer, public_key, sign};
+use crate::issuer::{AUDIENCE, Issuer, jwt, now, public_key, sign, sign_with_header};
 use crate::server::node;
 use crate::support::run;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use jsonwebtoken::{Algorithm, EncodingKey, Header, get_current_timestamp};
+use ring::hmac;
 use serde_json::json;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 const METADATA: &str = r#"resource_metadata="https://mcp.example/.well-known/oauth-protected-resource/mcp""#;
 
@@ -33,7 +33,11 @@ fn keys_are_found_through_either_kind_of_metadata_or_the_flag() {
     let hidden = Issuer::with_metadata_at("/nowhere");
     let flags = ["--oauth-jwks", &format!("{}/keys", hidden.url)];
     let oauth = Issuer::with_metadata_at("/.well-known/oauth-authorization-server/tenant");
-    for (issuer, flags) in [(Issuer::start(), &[][..]), (oauth, &[]), (hidden, &flags)] {
+    let inserted = Issuer::with_metadata_at("/.well-known/openid-configuration/tenant");
+    let partial = Issuer::start();
+    partial.serve("/.well-known/oauth-authorization-server/tenant", json!({ "issuer": partial.url }));
+    for (issuer, flags) in [(Issuer::start(), &[][..]), (inserted, &[]), (partial, &[]), (oauth, &[]), (hidden, &flags)]
+    {
         let server = issuer.server(flags);
         server.caller(&issuer.token(json!({}))).whoami().answers("ada");
         server.caller(&issuer.token(json!({ "aud": ["other", AUDIENCE] }))).whoami().answers("ada");
@@ -47,11 +51,11 @@ fn bad_tokens_are_refused() {
     let issuer = Issuer::start();
     let secret = b"a symmetric key that the issuer published";
     issuer.publish(&[public_key(1), json!({ "kty": "oct", "kid": "oct", "k": BASE64_URL_SAFE_NO_PAD.encode(secret) })]);
-    let (server, claims, now) = (issuer.server(&[]), issuer.claims(json!({})), get_current_timestamp());
+    let (server, claims, now) = (issuer.server(&[]), issuer.claims(json!({})), now());
     let encode = |value: &serde_json::Value| BASE64_URL_SAFE_NO_PAD.encode(value.to_string());
     let symmetric = |id: &str, secret: &[u8]| {
-        let header = Header { kid: Some(id.into()), ..Header::new(Algorithm::HS256) };
-        jsonwebtoken::encode(&header, &claims, &EncodingKey::from_secret(secret).unwrap()).unwrap()
+        let key = hmac::Key::new(hmac::HMAC_SHA256, secret);
+        jwt(json!({ "alg": "HS256", "kid": id }), &claims, |message| hmac::sign(&key, message))
     };
     let public_bytes = BASE64_URL_SAFE_NO_PAD.decode(public_key(1)["x"].as_str().unwrap()).unwrap();
     let good = sign(&claims, 1, 1);
@@ -71,6 +75,10 @@ fn bad_tokens_are_refused() {
         ("alg none", format!("{}.{}.", encode(&json!({ "alg": "none", "kid": "1" })), encode(&claims))),
         ("public key as a secret", symmetric("1", &public_bytes)),
         ("published secret", symmetric("oct", secret)),
+        ("another kind of key", sign_with_header(json!({ "alg": "ES256", "kid": "1" }), &claims, 1)),
+        ("unknown extension", sign_with_header(json!({ "alg": "EdDSA", "crit": ["x"], "x": 1 }), &claims, 1)),
+        ("expiry as text", issuer.token(json!({ "exp": "never" }))),
+        ("start as text", issuer.token(json!({ "nbf": "soon" }))),
         ("no JWT", "opaque".into()),
     ];
     for (fault, token) in tokens {
@@ -79,6 +87,66 @@ fn bad_tokens_are_refused() {
         assert_eq!((reply.status, reply.header("www-authenticate")), (401, &*challenge), "{fault}");
     }
     server.caller(&good).whoami().answers("ada");
+}
+
+#[test]
+fn an_extra_audience_need_not_be_a_url() {
+    let (issuer, client_id) = (Issuer::start(), "6e74172b-be56-4843-9ff4-e66a39bb12e3");
+    let server = issuer.server(&["--oauth-extra-audience", client_id, "--oauth-extra-audience", "api://notes"]);
+    for audience in [client_id, "api://notes", AUDIENCE] {
+        server.caller(&issuer.token(json!({ "aud": audience }))).whoami().answers("ada");
+    }
+    server.caller(&issuer.token(json!({ "aud": "api://other" }))).whoami().is(401);
+    assert_eq!(server.client().get("/.well-known/oauth-protected-resource").is(200).message()["resource"], AUDIENCE);
+}
+
+#[test]
+fn the_metadata_may_spell_the_issuer_with_a_trailing_slash_but_not_rename_it() {
+    for (suffix, status) in [("/", 200), ("/other", 401)] {
+        let issuer = Issuer::with_metadata_at("/nowhere");
+        let name = format!("{}{suffix}", issuer.url);
+        let metadata = json!({ "issuer": name, "jwks_uri": format!("{}/keys", issuer.url) });
+        issuer.serve("/tenant/.well-known/openid-configuration", metadata);
+        issuer.server(&[]).caller(&issuer.token(json!({ "iss": name }))).whoami().is(status);
+    }
+}
+
+#[test]
+fn refusals_are_logged_with_their_reason_and_without_the_token_or_a_flood() {
+    let issuer = Issuer::start();
+    let (server, start) = (issuer.server(&[]), Instant::now());
+    let token = issuer.token(json!({ "aud": "api://other\nforged" }));
+    server.caller(&token).whoami().is(401);
+    server.line_with(r#"refused a token: the token's audience is "api://other\nforged""#);
+    server.caller(&sign_with_header(json!({ "alg": "ES512" }), &json!({}), 1)).whoami().is(401);
+    server.line_with(r#"algorithm "ES512" is not supported"#);
+    for number in 0..100 {
+        server.caller(&sign_with_header(json!({ "alg": number }), &json!({}), 1)).whoami().is(401);
+    }
+    server.caller(&issuer.token(json!({}))).whoami().answers("ada");
+    server.line_with("whoami");
+    let log = server.stderr();
+    assert!(log.matches("refused a token").count() as u64 <= 20 * (start.elapsed().as_secs() / 10 + 1), "{log}");
+    assert!(token.split('.').all(|part| !log.contains(part)), "{log}");
+}
+
+#[test]
+fn an_issuer_that_stalls_holds_up_no_known_key() {
+    let issuer = Issuer::start();
+    let server = issuer.server(&[]);
+    let known = server.caller(&issuer.token(json!({})));
+    known.whoami().answers("ada");
+    issuer.stall();
+    let unknown = server.caller(&sign(&issuer.claims(json!({})), 2, 2));
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(move || unknown.whoami().is(503).status);
+        while !waiting.is_finished() {
+            let start = Instant::now();
+            known.whoami().answers("ada");
+            assert!(start.elapsed() < Duration::from_millis(1500));
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    });
 }
 
 #[test]
@@ -157,8 +225,9 @@ fn an_issuer_that_is_down_does_not_make_tokens_invalid() {
 fn rsa_and_elliptic_curve_tokens_from_another_library_are_accepted() {
     let issuer = Issuer::start();
     let signed = run(node().arg("sign-jwt.mjs").arg(issuer.claims(json!({})).to_string())).exits(0).json();
-    let signed = [0, 1, 2].map(|index| &signed[index]);
-    issuer.publish(&signed.map(|signed| signed["key"].clone()));
+    let signed = signed.as_array().unwrap();
+    assert_eq!(signed.len(), 10);
+    issuer.publish(&signed.iter().map(|signed| signed["key"].clone()).collect::<Vec<_>>());
     let server = issuer.server(&[]);
     for signed in signed {
         server.caller(signed["token"].as_str().unwrap()).whoami().answers("ada");

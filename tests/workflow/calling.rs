@@ -139,6 +139,25 @@ fn list_shows_what_needs_a_permission_and_call_needs_the_grant() {
 }
 
 #[test]
+#[ignore = "needs Node"]
+fn a_package_is_called_in_the_newest_revision_unless_another_is_named() {
+    let source = "let runs = 0;
+        exports.ask = async (_, context) => {
+            runs++;
+            await context.elicit('k', 'How many?', { type: 'object', properties: { n: { type: 'integer' } } });
+            return runs;
+        };
+        exports.job = () => 'done';";
+    let tools = [entry("ask", NO_ARGUMENTS, ""), entry("job", NO_ARGUMENTS, "task: required, examples: [{}]")];
+    let manifest = format!("version: 1.0\nname: runs\ntools:\n{}", tools.concat().replace("src/lib.rs", "ask.js"));
+    let scratch = Scratch::with(&[("mcp-tools.yaml", &manifest), ("ask.js", source)]);
+    let runs = |flags: &[&str]| scratch.mcp("", &[&["call", "ask", "--answer", "n=3"], flags].concat()).exits(0).json();
+    assert_eq!([runs(&[]), runs(&["--protocol", "2025-06-18"])], [2, 1]);
+    scratch.mcp("", &["test"]).exits(0);
+    scratch.mcp("", &["test", "--protocol", "2025-06-18"]).exits(1).says("needs the client capability");
+}
+
+#[test]
 fn any_server_is_reached_by_its_command_or_url() {
     use std::io::BufRead;
     let mut command = cargo_mcp(PACKAGE.as_ref(), &["run", "--transport", "http", "--port", "0"]);

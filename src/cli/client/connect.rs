@@ -1,18 +1,21 @@
 //! Connecting to a package, a built server or `--server`.
 
 use super::channel::Endpoint;
-use super::session::{self, Client};
+use super::handshake::Options;
+use super::session::Client;
 use crate::util::error::{Error, Result};
 use mcp_tools_runtime::manifest::Manifest;
-use mcp_tools_runtime::{Package, Server, Settings};
+use mcp_tools_runtime::{Package, Revision, Server, Settings};
 use std::collections::HashSet;
 use std::process::Command;
 
 /// Starts a built server, connects to it, and checks that it lists the tools that need no permission.
 pub fn check_start(mut command: Command, manifest: &Manifest) -> Result {
     command.env_remove("MCP_TRANSPORT");
+    // Without a probe, a server that fails is started only once, and says why only once.
+    let options = Options { revision: Some(Revision::LAST_WITH_HANDSHAKE), ..Options::default() };
     let listed =
-        Client::connect(Endpoint::Command(command), false).and_then(|mut client| client.list("tools/list", "tools"));
+        Client::connect(Endpoint::Command(command), options).and_then(|mut client| client.list("tools/list", "tools"));
     let listed =
         listed.map_err(|error| Error::package(format!("the server does not start: {}", Error::from(error))))?;
     let listed: HashSet<_> = listed.iter().filter_map(|tool| tool["name"].as_str()).collect();
@@ -28,8 +31,8 @@ pub fn check_start(mut command: Command, manifest: &Manifest) -> Result {
 }
 
 /// A client of `package`, served by the real bridge in this process.
-pub fn local(package: Package, settings: Settings, can_elicit: bool) -> Result<Client> {
-    Ok(Client::connect(Endpoint::Local(Server::for_package(package, settings)), can_elicit)?)
+pub fn local(package: Package, settings: Settings, options: Options) -> Result<Client> {
+    Ok(Client::connect(Endpoint::Local(Server::for_package(package, settings)), options)?)
 }
 
 /// For the package's own author, who may use all of it.
@@ -38,9 +41,10 @@ pub fn all_granted() -> Settings {
 }
 
 /// A client of `--server`: a URL, or a command line that is split into words and run without a shell.
-pub fn remote(server: &str, can_elicit: bool) -> Result<Client> {
+pub fn remote(server: &str, options: Options) -> Result<Client> {
     let endpoint = if server.starts_with("http://") || server.starts_with("https://") {
-        Endpoint::Url(server.into(), mcp_tools_runtime::environment::value_of("MCP_TOKEN"))
+        let url = server.parse().map_err(|error| Error::usage(format!("--server is not a valid URL: {error}")))?;
+        Endpoint::Url(url, mcp_tools_runtime::environment::value_of("MCP_TOKEN"))
     } else {
         // On Windows a backslash separates folders, and escapes nothing.
         let words =
@@ -53,15 +57,5 @@ pub fn remote(server: &str, can_elicit: bool) -> Result<Client> {
         command.args(arguments);
         Endpoint::Command(command)
     };
-    Ok(Client::connect(endpoint, can_elicit)?)
-}
-
-impl From<session::Error> for Error {
-    fn from(error: session::Error) -> Self {
-        match error {
-            session::Error::Refused(_, message) => Self::package(message),
-            session::Error::Io(error) if error.kind() == std::io::ErrorKind::InvalidData => Self::package(error),
-            session::Error::Io(error) => Self::environment(format!("cannot talk to the server: {error}")),
-        }
-    }
+    Ok(Client::connect(endpoint, options)?)
 }

@@ -1,7 +1,7 @@
 //! A server that runs on a thread of this process, for one client.
 
+use super::incoming::Incoming;
 use mcp_tools_runtime::Server;
-use serde_json::Value;
 use std::fs::File;
 use std::io;
 use std::sync::mpsc::Sender;
@@ -15,13 +15,13 @@ pub(super) struct LocalServer {
 
 impl LocalServer {
     /// If the package does not load, the client gets the reason through `failed`.
-    pub fn start(server: Server, input: File, output: File, failed: Sender<io::Result<Value>>) -> io::Result<Self> {
+    pub fn start(server: Server, input: File, output: File, failed: Sender<Incoming>) -> io::Result<Self> {
         let (runtime, (stop, stopped)) = (Server::runtime()?, oneshot::channel());
         let thread = std::thread::spawn(move || {
             let serving = async {
                 if let Err(why) = server.ready().await {
                     // `InvalidData` tells the CLI that the package is at fault.
-                    let _ = failed.send(Err(io::Error::new(io::ErrorKind::InvalidData, why)));
+                    let _ = failed.send(Incoming::Failure(None, io::Error::new(io::ErrorKind::InvalidData, why)));
                     return std::future::pending().await;
                 }
                 let _ = server.serve_files(input, output).await;

@@ -2,7 +2,18 @@
 
 mod channel;
 pub mod connect;
+mod error;
+mod events;
+mod exchange;
+mod handshake;
+mod http;
+mod incoming;
 mod local_server;
+mod pipes;
 mod session;
+mod tasks;
 
-pub use session::{Client, Error, Listener};
+pub use error::Error;
+pub use exchange::Listener;
+pub use handshake::Options;
+pub use session::Client;

@@ -1,79 +1,39 @@
-//! The handshake, requests and their replies. "Modern" means revision 2026-07-28, which has no handshake.
+//! What the commands ask of a server: lists, and requests that may bring questions or become tasks.
 
-use super::channel::{Channel, Endpoint, VERSION_KEY};
-use serde_json::{Map, Value, json};
+use super::channel::Endpoint;
+use super::error::{Error, METHOD_NOT_FOUND, MISSING_CAPABILITY};
+use super::exchange::{Exchange, Listener};
+use super::handshake::{self, Agreed, Options};
+use super::tasks;
+use mcp_tools_runtime::headers::HeaderArgument;
+use serde_json::{Value, json};
 use std::collections::HashSet;
-use std::io;
 use std::time::Duration;
 
-const MODERN_VERSION: &str = "2026-07-28";
-const MISSING_CAPABILITY: i64 = rmcp::model::ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY.0 as i64;
 const MAX_ROUNDS: usize = 50;
 const MAX_PAGES: usize = 1000;
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(120);
+/// How long another server's tool may go without a result or progress.
+const DEFAULT_CALL_LIMIT: Duration = Duration::from_secs(600);
 
-/// Why a request has no result.
-#[derive(Debug)]
-pub enum Error {
-    /// The server answered with a JSON-RPC error: its code and message.
-    Refused(i64, String),
-    /// The server could not be reached, or went away.
-    Io(io::Error),
-}
-
-impl From<io::Error> for Error {
-    fn from(error: io::Error) -> Self {
-        Self::Io(error)
-    }
-}
-
-/// What the client does with whatever a server sends besides results.
-pub trait Listener {
-    /// Takes a notification.
-    fn notice(&mut self, _method: &str, _params: &Value) {}
-
-    /// Answers `elicitation/create` with its result.
-    fn elicit(&mut self, _params: &Value) -> Value {
-        json!({ "action": "cancel" })
-    }
-}
-
-impl Listener for () {}
-
-/// A connection on which the handshake is done.
+/// A connection on which the revision is agreed.
 pub struct Client {
-    channel: Channel,
-    last_id: u64,
-    /// What the handshake said that the server has. A modern server has no handshake.
+    exchange: Exchange,
     offered: Option<Value>,
-    /// Sent with every modern request.
-    modern_meta: Value,
+    options: Options,
+    call_limit: Duration,
+    /// The listed tools that a 2025-11-25 server runs only when it is asked for a task.
+    task_tools: HashSet<String>,
+    is_listening: bool,
+    calls: u64,
 }
 
 impl Client {
-    /// Connects in whichever revision the server speaks. `can_elicit` says whether a person is there to fill in forms.
-    pub fn connect(endpoint: Endpoint, can_elicit: bool) -> Result<Self, Error> {
-        let mut capabilities = if can_elicit { json!({ "elicitation": {} }) } else { json!({}) };
-        let info = json!({ "name": "cargo-mcp", "version": env!("CARGO_PKG_VERSION") });
-        let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": info });
-        capabilities["extensions"] = json!({ "io.modelcontextprotocol/tasks": {} });
-        let modern_meta = json!({
-            VERSION_KEY: MODERN_VERSION,
-            "io.modelcontextprotocol/clientCapabilities": capabilities,
-            "io.modelcontextprotocol/clientInfo": info,
-            "io.modelcontextprotocol/logLevel": "info",
-        });
-        let mut client = Self { channel: Channel::open(endpoint)?, last_id: 0, offered: None, modern_meta };
-        match client.exchange("initialize", hello, &mut (), Some(HANDSHAKE_TIMEOUT)) {
-            Ok(mut agreed) => {
-                client.channel.set_version(agreed["protocolVersion"].as_str().unwrap_or("2025-11-25"));
-                client.channel.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
-                client.offered = Some(agreed["capabilities"].take());
-            }
-            Err(Error::Refused(..)) => {}
-            Err(error) => return Err(error),
-        }
-        Ok(client)
+    pub(super) fn connect(endpoint: Endpoint, options: Options) -> Result<Self, Error> {
+        // Our own server applies the limits of the manifest, which may be longer.
+        let default_limit = if matches!(endpoint, Endpoint::Local(_)) { Duration::MAX } else { DEFAULT_CALL_LIMIT };
+        let Agreed { exchange, offered } = handshake::open(endpoint, &options)?;
+        let call_limit = options.timeout.unwrap_or(default_limit);
+        Ok(Self { exchange, offered, options, call_limit, task_tools: HashSet::new(), is_listening: false, calls: 0 })
     }
 
     /// Whether the server may have a capability, such as `prompts`. Some never answer a request for one that they lack.
@@ -83,120 +43,100 @@ impl Client {
 
     /// Every item of a paged list, such as `("tools/list", "tools")`. A server without the method has none.
     pub fn list(&mut self, method: &str, key: &str) -> Result<Vec<Value>, Error> {
-        let (mut items, mut params) = (Vec::new(), json!({}));
-        for _ in 0..MAX_PAGES {
-            if self.offered.is_none() {
-                params = self.with_modern_meta(params);
-            }
-            let mut page = match self.exchange(method, params, &mut (), Some(HANDSHAKE_TIMEOUT)) {
-                Err(Error::Refused(-32601, _)) => return Ok(items),
+        let (mut items, mut params, mut cursors) = (Vec::new(), json!({}), HashSet::new());
+        loop {
+            let mut page = match self.exchange.ask(method, params, &mut (), self.options.limit()) {
+                Err(Error::Refused(METHOD_NOT_FOUND, _)) => break,
                 page => page?,
             };
-            items.extend(page.get_mut(key).and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default());
-            let Some(cursor) = page["nextCursor"].as_str() else { return Ok(items) };
+            let mut found = page.get_mut(key).and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
+            let cursor = page["nextCursor"].as_str();
+            if cursor.is_some_and(|cursor| !cursors.insert(cursor.to_owned())) {
+                // The server has gone round in a circle, so there is no more, and this page may be an earlier one.
+                found.retain(|item| !items.contains(item));
+                items.extend(found);
+                break;
+            }
+            items.extend(found);
+            let Some(cursor) = cursor else { break };
+            if cursors.len() == MAX_PAGES {
+                return Err(Error::other(format!("{method} has more than {MAX_PAGES} pages")));
+            }
             params = json!({ "cursor": cursor });
         }
-        Err(io::Error::other(format!("{method} has more than {MAX_PAGES} pages")).into())
+        if method == "tools/list" {
+            self.remember_tools(&items);
+        }
+        Ok(items)
+    }
+
+    fn remember_tools(&mut self, tools: &[Value]) {
+        for (name, tool) in tools.iter().filter_map(|tool| Some((tool["name"].as_str()?, tool))) {
+            if self.exchange.channel.http().is_some() {
+                self.exchange.header_arguments.insert(name.into(), HeaderArgument::all_of(&tool["inputSchema"]));
+            }
+            if tool["execution"]["taskSupport"] == "required" {
+                self.task_tools.insert(name.into());
+            }
+        }
     }
 
     /// Sends a request, answers the server's questions, and returns the final result.
+    ///
+    /// List another server's tools before calling one, since a tool's entry says how it must be called.
     pub fn request(&mut self, method: &str, mut params: Value, listener: &mut dyn Listener) -> Result<Value, Error> {
-        params["_meta"] = json!({ "progressToken": self.last_id });
-        if self.offered.is_some() {
-            match self.exchange(method, params.clone(), listener, None) {
-                // The tool runs only as a task, and so has not started. Tasks need a modern request.
-                Err(Error::Refused(MISSING_CAPABILITY, _)) => {}
-                result => return result,
+        self.calls += 1;
+        params["_meta"] = json!({ "progressToken": self.calls });
+        if self.exchange.modern_meta.is_none() {
+            match self.request_in_session(method, params.clone(), listener) {
+                // Only a modern server has this code, and over HTTP+SSE no probe can find one. Nothing has run yet.
+                Err(Error::Refused(MISSING_CAPABILITY, _)) if self.options.revision.is_none() => {
+                    self.exchange.modern_meta = Some(self.options.modern_meta());
+                }
+                outcome => return outcome,
             }
         }
-        params = self.with_modern_meta(params);
+        self.request_modern(method, params, listener)
+    }
+
+    fn request_in_session(
+        &mut self,
+        method: &str,
+        mut params: Value,
+        listener: &mut dyn Listener,
+    ) -> Result<Value, Error> {
+        if let Some(http) = self.exchange.channel.http().filter(|_| !self.is_listening) {
+            http.listen(self.options.can_elicit);
+            self.is_listening = true;
+        }
+        let as_task = method == "tools/call" && params["name"].as_str().is_some_and(|it| self.task_tools.contains(it));
+        if as_task {
+            params["task"] = json!({});
+        }
+        let result = self.exchange.ask(method, params, listener, self.call_limit)?;
+        if as_task && result["task"].is_object() {
+            return tasks::follow(&mut self.exchange, &result["task"], listener, &self.options, self.call_limit);
+        }
+        Ok(result)
+    }
+
+    fn request_modern(&mut self, method: &str, first: Value, listener: &mut dyn Listener) -> Result<Value, Error> {
+        let mut params = first.clone();
         for _ in 0..MAX_ROUNDS {
-            let result = self.exchange(method, params.clone(), listener, None)?;
+            let result = self.exchange.ask(method, params, listener, self.call_limit)?;
             match result["resultType"].as_str() {
                 Some("input_required") => {}
-                Some("task") => return self.poll(&result["taskId"], listener),
+                Some("task") => {
+                    return tasks::follow(&mut self.exchange, &result, listener, &self.options, self.call_limit);
+                }
                 _ => return Ok(result),
             }
-            let questions = result["inputRequests"].as_object().into_iter().flatten();
-            params["inputResponses"] = questions
-                .map(|(key, question)| (key.clone(), listener.elicit(&question["params"])))
-                .collect::<Map<_, _>>()
-                .into();
+            params = first.clone();
+            params["inputResponses"] = tasks::answer_all(&result, listener, |_| true).into();
             if let Some(state) = result.get("requestState") {
                 params["requestState"] = state.clone();
             }
         }
-        Err(io::Error::other(format!("the server still asks for input after {MAX_ROUNDS} rounds")).into())
-    }
-
-    fn poll(&mut self, task_id: &Value, listener: &mut dyn Listener) -> Result<Value, Error> {
-        let (params, mut answered) = (self.with_modern_meta(json!({ "taskId": task_id })), HashSet::new());
-        loop {
-            let mut task = self.exchange("tasks/get", params.clone(), listener, None)?;
-            match task["status"].as_str() {
-                Some("working" | "input_required") => {}
-                Some("completed") => return Ok(task["result"].take()),
-                Some("failed") => return Err(refusal(&task["error"])),
-                _ => return Err(io::Error::other(format!("the task ended as {}", task["status"])).into()),
-            }
-            if let Some(message) = task.get("statusMessage") {
-                listener.notice("notifications/progress", &json!({ "message": message }));
-            }
-            let questions = task["inputRequests"].as_object().into_iter().flatten();
-            let answers: Map<_, _> = questions
-                .filter(|(key, _)| answered.insert(key.to_string()))
-                .map(|(key, question)| (key.clone(), listener.elicit(&question["params"])))
-                .collect();
-            if !answers.is_empty() {
-                let update = self.with_modern_meta(json!({ "taskId": task_id, "inputResponses": answers }));
-                self.exchange("tasks/update", update, listener, None)?;
-            }
-            std::thread::sleep(Duration::from_millis(task["pollIntervalMs"].as_u64().unwrap_or(500)));
-        }
-    }
-
-    fn with_modern_meta(&self, mut params: Value) -> Value {
-        for (key, value) in self.modern_meta.as_object().into_iter().flatten() {
-            params["_meta"][key] = value.clone();
-        }
-        params
-    }
-
-    fn exchange(
-        &mut self,
-        method: &str,
-        params: Value,
-        listener: &mut dyn Listener,
-        timeout: Option<Duration>,
-    ) -> Result<Value, Error> {
-        self.last_id += 1;
-        self.channel.send(&json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }))?;
-        loop {
-            let mut message = self.channel.receive(timeout)?;
-            match (message["method"].as_str(), message.get("id")) {
-                (Some(method), None) => listener.notice(method, &message["params"]),
-                (Some(method), Some(id)) => self.channel.send(&match method {
-                    "ping" => json!({ "jsonrpc": "2.0", "id": id, "result": {} }),
-                    "elicitation/create" => {
-                        json!({ "jsonrpc": "2.0", "id": id, "result": listener.elicit(&message["params"]) })
-                    }
-                    _ => json!({ "jsonrpc": "2.0", "id": id, "error": { "code": -32601, "message": "not supported" } }),
-                })?,
-                (None, id) if id.is_some_and(|id| !id.is_null() && *id != self.last_id) => {}
-                _ if message["error"].is_object() => return Err(refusal(&message["error"])),
-                _ if message["result"].is_object() => return Ok(message["result"].take()),
-                _ => {}
-            }
-        }
-    }
-}
-
-fn refusal(error: &Value) -> Error {
-    Error::Refused(error["code"].as_i64().unwrap_or(0), error["message"].as_str().unwrap_or_default().into())
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        self.channel.close();
+        Err(Error::other(format!("the server still asks for input after {MAX_ROUNDS} rounds")))
     }
 }

@@ -1,15 +1,29 @@
 use super::flags::{Format, LaunchFlags, PackagePath, parse_assignment};
 use super::shell::{self, Stderr};
 use super::terminal::{self, Terminal};
-use crate::client::{Client, connect};
+use crate::client::{self, Client, connect};
 use crate::host::launch;
 use crate::lint::check;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use clap::Args;
-use mcp_tools_runtime::Settings;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mcp_tools_runtime::{Revision, Settings};
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Args)]
+pub(super) struct Protocol {
+    /// The revision of MCP to speak [default: the newest that the server has]
+    #[arg(long = "protocol", value_name = "REVISION", value_parser = revision_parser())]
+    pub revision: Option<Revision>,
+}
+
+fn revision_parser() -> impl TypedValueParser<Value = Revision> {
+    PossibleValuesParser::new(Revision::ALL.map(Revision::name))
+        .try_map(|name| Revision::named(&name).ok_or("it is not a revision"))
+}
 
 /// Which server to talk to, and how to print what it says.
 #[derive(Args)]
@@ -21,6 +35,11 @@ pub(super) struct Connection {
     server: Option<String>,
     #[command(flatten)]
     launch: LaunchFlags,
+    #[command(flatten)]
+    protocol: Protocol,
+    /// Give up after this long without an answer or progress [default: 2m for a list, 10m for a call with --server]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    timeout: Option<Duration>,
     /// Grant a permission
     #[arg(long, value_name = "PERMISSION", value_delimiter = ',')]
     pub grant: Vec<String>,
@@ -40,6 +59,7 @@ impl Connection {
     /// Also gives the input schema of `tool`. An unknown tool is refused before anything is built.
     fn open_for(&self, tool: Option<&str>, has_answers: bool) -> Result<(Client, Value)> {
         let can_elicit = has_answers || shell::is_interactive();
+        let options = client::Options { can_elicit, revision: self.protocol.revision, timeout: self.timeout };
         let find = |tools: Vec<(&str, &Value)>| {
             let Some(wanted) = tool else { return Ok(Value::Null) };
             let hint = || mcp_tools_runtime::suggest::hint(wanted, tools.iter().map(|(name, _)| *name));
@@ -47,7 +67,7 @@ impl Connection {
             found.ok_or_else(|| Error::package(format!("unknown tool `{wanted}`")).help(hint()))
         };
         if let Some(server) = &self.server {
-            let mut client = connect::remote(server, can_elicit)?;
+            let mut client = connect::remote(server, options)?;
             let tools = if tool.is_some() { client.list("tools/list", "tools")? } else { Vec::new() };
             let schemas = tools.iter().map(|it| (it["name"].as_str().unwrap_or_default(), &it["inputSchema"]));
             return Ok((client, find(schemas.collect())?));
@@ -57,7 +77,7 @@ impl Connection {
             find(package.manifest.tools.iter().map(|tool| (tool.common.name.as_str(), &tool.input_schema)).collect())?;
         let settings = Settings { grant: self.grant.clone(), debug: self.debug, ..Settings::default() };
         let prepared = launch::prepare_local(&package, &self.launch.options(), &Stderr)?;
-        Ok((connect::local(prepared, settings, can_elicit)?, schema))
+        Ok((connect::local(prepared, settings, options)?, schema))
     }
 }
 

@@ -1,5 +1,7 @@
+use super::call::Protocol;
 use super::flags::{LaunchFlags, PackagePath};
 use super::shell::{self, Stderr};
+use crate::client;
 use crate::host::launch;
 use crate::lint::check;
 use crate::ops::test::{self, Plan};
@@ -16,6 +18,8 @@ pub struct Test {
     package: PackagePath,
     #[command(flatten)]
     launch: LaunchFlags,
+    #[command(flatten)]
+    protocol: Protocol,
     /// Also call each tool marked readOnlyHint this many times, with edge-case arguments
     #[arg(long, value_name = "N", default_value_t = 0)]
     generate: usize,
@@ -30,7 +34,8 @@ pub struct Test {
 impl Test {
     pub fn execute(self) -> Result {
         let package = check::runnable(self.package.find()?, &Stderr)?;
-        let plan = Plan { filter: self.filter, generate: self.generate, seed: self.seed };
+        let client = client::Options { revision: self.protocol.revision, ..client::Options::default() };
+        let plan = Plan { filter: self.filter, generate: self.generate, seed: self.seed, client };
         let cases = test::run(launch::prepare_local(&package, &self.launch.options(), &Stderr)?, &plan, &Stderr)?;
         if let Some(path) = &self.junit {
             files::write(path, test::junit::report(&package.manifest.name, &cases))?;

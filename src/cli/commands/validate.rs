@@ -67,7 +67,7 @@ impl Validate {
     pub fn execute(self) -> Result {
         let levels = self.levels()?;
         if let Some(server) = &self.server {
-            let tools = connect::remote(server, false)?.list("tools/list", "tools")?;
+            let tools = connect::remote(server, Default::default())?.list("tools/list", "tools")?;
             let document = Document::parse(Path::new("tools-list.json"), &format!("{:#}", json!({ "tools": tools })));
             return self.report(&document, &lint::check_tools_list(&document, &levels));
         }

@@ -1,17 +1,37 @@
 //! The MCP Registry's API.
 
 use crate::util::error::{Cannot, Error, Result};
+use hyper::http::request::Builder;
 use mcp_tools_runtime::environment::value_of;
 use mcp_tools_runtime::loopback;
+use mcp_tools_runtime::outgoing::{self, Client, Method, Request, StatusCode, Uri};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use std::io;
 use std::time::Duration;
 
-fn agent() -> ureq::Agent {
-    ureq::Agent::config_builder()
-        .http_status_as_error(false)
-        .timeout_global(Some(Duration::from_secs(60)))
-        .build()
-        .into()
+const TIMEOUT: Duration = Duration::from_secs(60);
+const NOT_UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const MAX_ANSWER_BYTES: usize = 10 << 20;
+
+/// Sends `request`, and gives the status and the JSON of the answer, or null if it has none.
+fn fetch(request: Builder, content: String) -> io::Result<(StatusCode, Value)> {
+    let request = request.body(content.into()).map_err(io::Error::other)?;
+    let from = request.uri().clone();
+    // A download may be anywhere, but what is posted holds a token.
+    let is_post = request.method() == Method::POST;
+    let may_follow =
+        move |to: &Uri| outgoing::is_same_origin(&from, to) || (!is_post && to.scheme_str() == Some("https"));
+    let exchange = async {
+        let response = Client::default().follow(request, may_follow).await?;
+        let status = response.status();
+        let body = response.into_body().bytes(MAX_ANSWER_BYTES).await?;
+        Ok((status, serde_json::from_slice(&body).unwrap_or_default()))
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let answer = runtime.block_on(async { tokio::time::timeout(TIMEOUT, exchange).await });
+    runtime.shutdown_background();
+    answer.map_err(|_| io::Error::other(format!("no answer within {TIMEOUT:?}")))?
 }
 
 enum Login {
@@ -50,7 +70,7 @@ pub fn check_downloads(registry: &str, listing: &Value) -> Result {
     let bundles =
         listing["packages"].as_array().into_iter().flatten().filter(|package| package["registryType"] == "mcpb");
     for url in bundles.filter_map(|bundle| bundle["identifier"].as_str()).filter(|_| !loopback::is_url(registry)) {
-        let status = agent().head(url).call().cannot(format_args!("reach {url}"))?.status();
+        let (status, _) = fetch(Request::head(url), String::new()).cannot(format_args!("reach {url}"))?;
         if !status.is_success() {
             return Err(
                 Error::package(format!("{url} answers {status}")).help("attach the bundle to that release first")
@@ -60,35 +80,25 @@ pub fn check_downloads(registry: &str, listing: &Value) -> Result {
     Ok(())
 }
 
-fn answer(url: &str, response: std::result::Result<ureq::http::Response<ureq::Body>, ureq::Error>) -> Result<Value> {
-    let mut response = response.cannot(format_args!("reach {url}"))?;
-    let body: Value =
-        serde_json::from_str(&response.body_mut().read_to_string().cannot(format_args!("read from {url}"))?)
-            .unwrap_or_default();
-    if response.status().is_success() {
+fn answer(url: &str, response: io::Result<(StatusCode, Value)>) -> Result<Value> {
+    let (status, body) = response.cannot(format_args!("reach {url}"))?;
+    if status.is_success() {
         return Ok(body);
     }
     let reasons =
         body["errors"].as_array().into_iter().flatten().map(|error| &error["message"]).chain([&body["detail"]]);
-    let message = format!(
-        "{url} answered {}: {}",
-        response.status(),
-        reasons.filter_map(Value::as_str).collect::<Vec<_>>().join("; ")
-    );
-    Err(if matches!(response.status().as_u16(), 400 | 422) {
-        Error::package(message)
-    } else {
-        Error::environment(message)
-    })
+    let message =
+        format!("{url} answered {status}: {}", reasons.filter_map(Value::as_str).collect::<Vec<_>>().join("; "));
+    Err(if matches!(status.as_u16(), 400 | 422) { Error::package(message) } else { Error::environment(message) })
 }
 
 fn send(registry: &str, path: &str, token: Option<&str>, body: &Value) -> Result<Value> {
     let url = format!("{}/v0.1/{path}", registry.trim_end_matches('/'));
-    let mut request = agent().post(&url);
+    let mut request = Request::post(&url).header("content-type", "application/json");
     if let Some(token) = token {
         request = request.header("authorization", format!("Bearer {token}"));
     }
-    answer(&url, request.content_type("application/json").send(body.to_string()))
+    answer(&url, fetch(request, body.to_string()))
 }
 
 /// Returns the registry's own token.
@@ -97,8 +107,13 @@ fn log_in(registry: &str) -> Result<String> {
         Login::RegistryToken(token) => return Ok(token),
         Login::GitHubToken(token) => send(registry, "auth/github-at", None, &json!({ "github_token": token }))?,
         Login::Actions(url, token) => {
-            let request = agent().get(&url).query("audience", registry.trim_end_matches('/'));
-            let identity = answer("GitHub Actions", request.header("authorization", format!("Bearer {token}")).call())?;
+            let audience = utf8_percent_encode(registry.trim_end_matches('/'), NOT_UNRESERVED);
+            let separator = if url.contains('?') { '&' } else { '?' };
+            let request = Request::get(format!("{url}{separator}audience={audience}"));
+            let identity = answer(
+                "GitHub Actions",
+                fetch(request.header("authorization", format!("Bearer {token}")), String::new()),
+            )?;
             send(registry, "auth/github-oidc", None, &json!({ "oidc_token": identity["value"] }))?
         }
     };

@@ -95,6 +95,9 @@ pub struct HttpOptions {
     /// This server's public URL, which tokens must name as their audience
     #[arg(long, value_name = "URL", requires = "oauth_issuer")]
     pub oauth_audience: Option<String>,
+    /// Also accept tokens for this audience, such as the application's client ID in Entra ID
+    #[arg(long, value_name = "AUDIENCE", requires = "oauth_issuer")]
+    pub oauth_extra_audience: Vec<String>,
     /// The issuer's keys [default: found through its metadata]
     #[arg(long, value_name = "URL", requires = "oauth_issuer")]
     pub oauth_jwks: Option<String>,

@@ -2,6 +2,7 @@
 
 pub mod loopback;
 pub(crate) mod outbox;
+pub mod outgoing;
 pub(crate) mod secrets;
 pub mod stderr;
 pub mod suggest;

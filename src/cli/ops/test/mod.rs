@@ -18,6 +18,7 @@ pub struct Plan {
     /// How many generated calls each read-only tool gets.
     pub generate: usize,
     pub seed: u64,
+    pub client: client::Options,
 }
 
 pub struct Case {
@@ -44,7 +45,7 @@ pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec
         return Err(Error::usage(format!("no tool's name contains `{filter}`")));
     }
     let secrets = &package.secrets();
-    let mut client = connect::local(package, connect::all_granted(), false)?;
+    let mut client = connect::local(package, connect::all_granted(), plan.client)?;
     let listed = client.list("tools/list", "tools")?.len();
     if listed != enabled {
         return Err(Error::package(format!(
