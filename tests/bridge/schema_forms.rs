@@ -45,6 +45,20 @@ fn below_an_id_a_pointer_starts_at_that_id() {
 }
 
 #[test]
+fn the_known_properties_below_an_id_are_its_own() {
+    let closed = |name: &str| json!({ "properties": { name: {} }, "additionalProperties": false });
+    let schema = json!({
+        "properties": { "inner": { "$ref": "urn:example:inner" } },
+        "$defs": {
+            "it": closed("outer"),
+            "inner": { "$id": "urn:example:inner", "$ref": "#/$defs/it", "$defs": { "it": closed("own") } },
+        },
+    });
+    let problems = Schema::new(&schema).unwrap().problems(&json!({ "inner": { "x": 1 } }));
+    assert_eq!(problems, ["/inner/x: no such property (known: own)"]);
+}
+
+#[test]
 fn in_draft_7_a_keyword_beside_a_reference_has_no_effect() {
     let schema = json!({
         "$schema": DRAFT_7,

@@ -1,35 +1,40 @@
 //! JSON Schema: a view for walking schemas, and the validation, defaults and careful coercion that calls go through.
 
+mod added;
+mod coerce;
+mod explain;
+mod fill;
+mod fit;
 mod keywords;
 mod node;
 mod plan;
-mod prepare;
+mod problems;
 mod references;
+mod repair;
+mod scope;
 mod types;
+mod union;
 mod validator;
 
 pub use keywords::filter_entries;
 pub use node::{Child, Node};
+pub use problems::Mask;
+pub(crate) use problems::{Path, Problems};
 pub use references::escape_pointer;
 pub use types::Types;
 
-use jsonschema::error::ValidationErrorKind;
+use explain::{Supplied, explain};
+use fill::{Care, Filler};
 use jsonschema::{ValidationError, Validator};
+use plan::{Plan, ROOT};
 use serde_json::Value;
-use std::borrow::Cow;
 use std::sync::OnceLock;
-
-const MAX_PROBLEMS: usize = 50;
-const MAX_QUOTE_BYTES: usize = 80;
-
-/// Hides the secrets in a text that a message is about to quote.
-pub type Mask<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
 
 /// A compiled schema. No `$ref` is ever fetched, and `format` is an annotation in every dialect.
 pub struct Schema {
     source: Value,
     validator: Validator,
-    plans: OnceLock<Vec<plan::Plan>>,
+    plans: OnceLock<Vec<Plan>>,
 }
 
 impl Schema {
@@ -43,22 +48,14 @@ impl Schema {
         validator::compile_part(&self.source, pointer)
     }
 
-    /// Every way in which `value` breaks the schema, each starting with its path.
+    /// The ways in which `value` breaks the schema, up to 50, each starting with its path.
     pub fn problems(&self, value: &Value) -> Vec<String> {
         self.problems_masking(value, &|text| text.into())
     }
 
     /// As [`Self::problems`], with `mask` applied to each value that is quoted.
     pub fn problems_masking(&self, value: &Value, mask: Mask) -> Vec<String> {
-        if self.validator.is_valid(value) {
-            return Vec::new();
-        }
-        let mut problems: Vec<_> =
-            self.validator.iter_errors(value).take(MAX_PROBLEMS + 1).map(|error| self.describe(&error, mask)).collect();
-        if problems.len() > MAX_PROBLEMS {
-            problems[MAX_PROBLEMS] = "and more".into();
-        }
-        problems
+        Problems::collect(mask, |problems| self.check(value, problems))
     }
 
     /// Makes `arguments` ready for a function, or lists why they are refused.
@@ -71,57 +68,55 @@ impl Schema {
 
     /// As [`Self::prepare`], with `mask` applied to each value that is quoted.
     pub fn prepare_masking(&self, arguments: &mut Value, mask: Mask) -> Result<(), Vec<String>> {
-        let plans = self.plans.get_or_init(|| plan::plans(&self.source));
+        let problems = Problems::collect(mask, |problems| self.prepare_into(arguments, problems));
+        if problems.is_empty() { Ok(()) } else { Err(problems) }
+    }
+
+    /// As [`Self::prepare`], for a caller that has more to add to `problems`, which starts empty.
+    pub(crate) fn prepare_into(&self, arguments: &mut Value, problems: &mut Problems) {
+        let plans = self.plans();
         let valid_as_sent = self.validator.is_valid(arguments);
-        let mut walk = prepare::Walk::new(&self.source, plans);
         if !valid_as_sent {
-            walk.repair(plan::ROOT, arguments);
+            repair::repair(plans, arguments);
         }
-        walk.fill(plan::ROOT, arguments);
-        if !walk.inexact.is_empty() {
-            return Err(walk.inexact);
+        let mut added = Filler::new(&self.source, plans, Care::None, problems).fill(ROOT, arguments);
+        if problems.is_empty() && ((valid_as_sent && added.is_empty()) || self.validator.is_valid(arguments)) {
+            return;
         }
-        if (valid_as_sent && walk.defaults.is_empty()) || self.validator.is_valid(arguments) {
-            return Ok(());
+        // Only what the caller sent can be at fault.
+        let supplied = added.take_out(arguments);
+        if !self.validator.is_valid(arguments) {
+            explain(&self.source, plans, &[ROOT], arguments, &supplied, problems);
         }
-        // A default can break a rule that spans properties, such as `oneOf`. The call must not fail for that.
-        let problems = self.problems_masking(arguments, mask);
-        walk.remove_defaults(arguments);
-        if self.validator.is_valid(arguments) { Ok(()) } else { Err(problems) }
-    }
-
-    fn describe(&self, error: &ValidationError, mask: Mask) -> String {
-        let path = error.instance_path().as_str();
-        match error.kind() {
-            ValidationErrorKind::Required { property } => {
-                format!("{path}/{}: is required", escape_pointer(property.as_str().unwrap_or_default()))
-            }
-            ValidationErrorKind::AdditionalProperties { unexpected } => {
-                let owner = error.schema_path().as_str().trim_end_matches("/additionalProperties");
-                let known = self.source.pointer(owner).and_then(|owner| owner["properties"].as_object());
-                let known: Vec<_> = known.into_iter().flatten().map(|(name, _)| name.as_str()).collect();
-                let paths = unexpected.iter().take(MAX_PROBLEMS).map(|name| format!("{path}/{}", shorten(name, mask)));
-                let hint = if known.is_empty() { String::new() } else { format!(" (known: {})", known.join(", ")) };
-                format!("{}: no such property{hint}", paths.collect::<Vec<_>>().join(", "))
-            }
-            kind => {
-                let path = if path.is_empty() { "/" } else { path };
-                let value = shorten(&error.instance().to_string(), mask);
-                match kind {
-                    ValidationErrorKind::Enum { options } => format!("{path}: {value} is not one of {options}"),
-                    _ => format!("{path}: {}", error.masked_with(value)),
-                }
-            }
+        if !problems.is_empty() {
+            return;
+        }
+        // A default breaks a rule that spans properties, such as `oneOf`. The call must not fail for that.
+        let mut added = Filler::new(&self.source, plans, Care::AvoidConflicts, problems).fill(ROOT, arguments);
+        if !self.validator.is_valid(arguments) {
+            added.take_out(arguments);
+            self.check(arguments, problems);
         }
     }
-}
 
-/// Masks first: a secret cut short would no longer be recognised.
-fn shorten(text: &str, mask: Mask) -> String {
-    let text = mask(text);
-    if text.len() <= MAX_QUOTE_BYTES {
-        text.into()
-    } else {
-        format!("{}...", &text[..text.floor_char_boundary(MAX_QUOTE_BYTES)])
+    /// The pointer of a subschema whose defaults, with the defaults within them, turn `{}` into a huge value.
+    pub fn multiplying_defaults(&self) -> Option<&str> {
+        let plans = self.plans();
+        let id = (0..plans.len()).find(|&id| fill::multiplies(&self.source, plans, id))?;
+        Some(&plans[id].pointer)
+    }
+
+    fn check(&self, value: &Value, problems: &mut Problems) {
+        if self.validator.is_valid(value) {
+            return;
+        }
+        explain(&self.source, self.plans(), &[ROOT], value, &Supplied::new(), problems);
+        if problems.is_empty() {
+            problems.add(&Path::Root, &format!("{} does not fit the schema", problems.quote(value)));
+        }
+    }
+
+    fn plans(&self) -> &[Plan] {
+        self.plans.get_or_init(|| plan::plans(&self.source))
     }
 }

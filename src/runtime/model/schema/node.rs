@@ -5,6 +5,7 @@ use super::references::{References, escape_pointer};
 use super::types::Types;
 use jsonschema::Draft;
 use serde_json::Value;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// How many schemas [`Node::allowed_types`] looks at. References can form cycles.
@@ -77,6 +78,21 @@ impl<'a> Node<'a> {
         let (pointer, dialect) = self.references.locate(self.root, value)?;
         let target = self.root.pointer(&pointer)?;
         Some(self.at(pointer, target, dialect))
+    }
+
+    /// Where its `$dynamicRef` or `$recursiveRef` most likely leads: to the outermost schema with that anchor.
+    pub(super) fn dynamic_target(&self) -> Option<Self> {
+        let reference = |keyword| self[keyword].as_str().filter(|_| self.dialect.is_known_keyword(keyword));
+        let (_, anchor) = reference("$dynamicRef").or(reference("$recursiveRef"))?.split_once('#')?;
+        let root = self.at(String::new(), self.root, Draft::default().detect(self.root));
+        let mut unvisited = VecDeque::from([root]);
+        while let Some(node) = unvisited.pop_front() {
+            if node.pointer == anchor || node["$dynamicAnchor"] == anchor || node["$anchor"] == anchor {
+                return Some(node);
+            }
+            unvisited.extend(node.children().into_iter().map(|child| child.node));
+        }
+        None
     }
 
     /// The schema under a keyword such as `not`.

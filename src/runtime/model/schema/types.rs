@@ -55,6 +55,21 @@ impl Types {
         if *schema == false { Self::NONE } else { by_type & by_enum & schema.get("const").map_or(Self::ANY, Self::of) }
     }
 
+    /// The names of the types, as in `"string" or "null"`.
+    pub(super) fn describe(self) -> String {
+        let number = if self.has(Self::FRACTION) { "number" } else { "integer" };
+        let all = [
+            (Self::OBJECT, "object"),
+            (Self::ARRAY, "array"),
+            (Self::STRING, "string"),
+            (Self::NUMBER, number),
+            (Self::BOOLEAN, "boolean"),
+            (Self::NULL, "null"),
+        ];
+        let names = all.iter().filter(|(types, _)| self.has(*types)).map(|(_, name)| format!("\"{name}\""));
+        names.collect::<Vec<_>>().join(" or ")
+    }
+
     /// Whether the two sets share a type.
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
