@@ -11,6 +11,16 @@ fn templated(keys: &str) -> Package {
     resource(&format!("implementation: tools.js, function: greet, {keys}"))
 }
 
+/// Each level has two properties that default to the next level.
+fn doubling_defaults(levels: usize) -> Package {
+    let level = |number: usize| {
+        let next = format!("{{ $ref: '#/$defs/n{}', default: {{}} }}", number + 1);
+        format!("n{number}: {{ properties: {{ a: {next}, b: {next} }} }}, ")
+    };
+    let definitions: String = (0..levels).map(level).collect();
+    input(&format!("properties: {{ a: {{ $ref: '#/$defs/n0' }} }}, $defs: {{ {definitions}n{levels}: {{}} }}"))
+}
+
 rules! {
     tool_name_case: [
         finds(tool("name: getUser"), "/tools/0/name", "rename it to `get_user`"),
@@ -33,6 +43,11 @@ rules! {
         finds(input("properties: { name: {} }, required: [name, nmae]"), "/required/1", "did you mean `name`?"),
         passes(argument("properties: { b: {} }, anyOf: [{ required: [b] }]")),
         passes(argument("type: object, required: [b]")),
+    ],
+    multiplying_defaults: [
+        finds(doubling_defaults(30), "/properties/a", "a huge value"),
+        passes(doubling_defaults(4)),
+        passes(input("properties: { a: { $ref: '#', default: {} }, b: { $ref: '#', default: {} } }")),
     ],
     invalid_default: [
         finds(argument("type: integer, minimum: 1, default: 0"), "/a/default", "less than the minimum"),

@@ -26,6 +26,7 @@ mod missing_export;
 mod missing_file;
 mod missing_function;
 mod missing_properties;
+mod multiplying_defaults;
 mod name_collision;
 mod nullable_union;
 mod open_nested_object;
@@ -74,6 +75,7 @@ pub const RULES: &[&super::Rule] = &[
     &tool_name_case::RULE,
     &description_length::RULE,
     &additional_properties::RULE,
+    &multiplying_defaults::RULE,
     &required_unknown::RULE,
     &invalid_default::RULE,
     &invalid_enum::RULE,
