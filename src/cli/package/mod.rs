@@ -2,5 +2,7 @@
 
 pub mod cargo;
 pub mod dotenv;
+#[cfg(test)]
+mod dotenv_properties;
 pub mod project;
 pub mod rust_source;

@@ -3,5 +3,7 @@
 mod connection;
 mod framing;
 pub(crate) mod http;
+#[cfg(test)]
+mod parser_properties;
 pub(crate) mod standard_streams;
 pub(crate) mod stdio;
