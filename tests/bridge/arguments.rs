@@ -110,6 +110,9 @@ fn large_integers_are_exact_or_refused(runner: Runner) {
             }
         }
     }
+    let mixed: Value = (0..200).map(|index| if index < 30 { json!(1e30) } else { json!(u64::MAX) }).collect();
+    let expected = if runner == Runner::JavaScript { 51 } else { 30 };
+    assert_eq!(server.error("typed", json!({ "integers": mixed })).matches("\n- ").count(), expected);
     assert_has(&server.error("typed", json!({ "integer": "18446744073709551616" })), "/integer: ");
     assert_has(&server.error("typed", json!({ "integer": "9007199254740993.0" })), "/integer: ");
 }

@@ -9,6 +9,7 @@ use super::reply::{Output, Reply};
 use super::request::Request;
 use crate::model::manifest::{Returns, TaskMode, Tool};
 use crate::model::revision::Revision;
+use crate::model::schema::Problems;
 use crate::state::catalog::Entry;
 use crate::state::server::ServerState;
 use crate::state::tasks::End;
@@ -88,12 +89,12 @@ pub(super) async fn run(frame: &CallFrame, tool: &Entry<Tool>, mut arguments: Va
     let Tool { common, task, .. } = &tool.spec;
     check_permissions(&frame.request, common)?;
     let schemas = tool.compiled().map_err(CallError::failed)?;
-    let mut problems = schemas
-        .input
-        .prepare_masking(&mut arguments, &|text| frame.server.secrets.mask(text))
-        .err()
-        .unwrap_or_default();
-    problems.extend(tool.target.iter().flat_map(|target| target.objections(&arguments)));
+    let problems = Problems::collect(&|text| frame.server.secrets.mask(text), |problems| {
+        schemas.input.prepare_into(&mut arguments, problems);
+        if let Some(target) = &tool.target {
+            target.objections(&arguments, problems);
+        }
+    });
     if !problems.is_empty() {
         return Err(CallError::Refused(format!(
             "invalid arguments for `{}`:\n- {}",

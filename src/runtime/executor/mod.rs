@@ -19,6 +19,7 @@ pub(crate) use reports::{Report, Unreadable};
 pub use spawn::WorkerCommand;
 pub(crate) use supervisor::{MAX_LOADING, Supervisor};
 
+use crate::model::schema::{Path, Problems};
 use crate::worker::{Failure, Function};
 use running::Running;
 use serde_json::Value;
@@ -31,13 +32,11 @@ pub(crate) enum Target {
 }
 
 impl Target {
-    /// Why this target cannot take these arguments as they are.
-    pub fn objections(&self, arguments: &Value) -> Vec<String> {
-        let mut found = Vec::new();
+    /// Adds why this target cannot take these arguments as they are.
+    pub fn objections(&self, arguments: &Value, problems: &mut Problems) {
         if matches!(self, Self::Worker(supervisor, _) if supervisor.is_node()) {
-            find_rounded_integers(arguments, &mut found);
+            find_rounded_integers(arguments, &Path::Root, problems);
         }
-        found
     }
 
     /// Starts a call. `guard` is kept until the function has really ended, even if nobody waits for that.
@@ -52,20 +51,24 @@ impl Target {
     }
 }
 
-fn find_rounded_integers(value: &Value, found: &mut Vec<String>) {
+fn find_rounded_integers(value: &Value, path: &Path, problems: &mut Problems) {
     const ALWAYS_EXACT: u128 = 1 << 53;
-    let mut visit = |child, step: &dyn Fn() -> String| {
-        let known = found.len();
-        find_rounded_integers(child, found);
-        found[known..].iter_mut().for_each(|path| path.insert_str(0, &format!("/{}", step())));
-    };
     match value {
-        Value::Object(map) => map.iter().for_each(|(key, child)| visit(child, &|| key.clone())),
-        Value::Array(items) => items.iter().enumerate().for_each(|(index, child)| visit(child, &|| index.to_string())),
+        _ if problems.is_full() => {}
+        Value::Object(members) => {
+            for (key, member) in members {
+                find_rounded_integers(member, &Path::Member(path, key), problems);
+            }
+        }
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                find_rounded_integers(item, &Path::Item(path, index), problems);
+            }
+        }
         Value::Number(number) => {
             let large = number.as_i128().filter(|integer| integer.unsigned_abs() > ALWAYS_EXACT);
             if large.is_some_and(|integer| (integer as f64).to_string() != integer.to_string()) {
-                found.push(format!(": {number} is too large for JavaScript to hold exactly"));
+                problems.add(path, &format!("{} is too large for JavaScript to hold exactly", problems.quote(value)));
             }
         }
         _ => {}
