@@ -57,6 +57,9 @@ impl<'a> Text<'a> {
 
     /// Where the backslash at `at` ends, if there is one. It may be percent-encoded.
     fn backslash(&self, at: usize) -> Option<usize> {
+        if self.byte(at)? == b'\\' {
+            return Some(at + 1);
+        }
         let mut found = None;
         self.url_readings(at, &mut |byte, end| found = found.or((byte == b'\\').then_some(end)));
         found
