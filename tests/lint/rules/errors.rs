@@ -90,6 +90,10 @@ rules! {
         passes(rust("src/lib.rs", GREET)),
     ],
     missing_export: [finds(tool("function: greets"), "/function", "did you mean `greet`?"), passes(tool(""))],
+    unknown_variable: [
+        finds(tool("environment: [API_KEY], reveals: [API_KY]"), "/reveals/0", "did you mean `API_KEY`?"),
+        passes(tool("environment: [A, { name: B }], reveals: [A, B]")),
+    ],
     unknown_lint: [
         finds(tool("lints: { tool-name-cas: allow }"), "/lints/tool-name-cas", "did you mean `tool-name-case`?"),
         finds(top("tools: [*tool]\nlints: { syntax: allow }"), "/lints/syntax", "always an error"),

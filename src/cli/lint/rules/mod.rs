@@ -55,6 +55,7 @@ mod type_array;
 mod undescribed_property;
 mod unknown_keyword;
 mod unknown_lint;
+mod unknown_variable;
 mod unresolved_ref;
 
 /// In the order of the reference: errors, then correctness, safety and portability.
@@ -72,6 +73,7 @@ pub const RULES: &[&super::Rule] = &[
     &function_signature::RULE,
     &missing_export::RULE,
     &unknown_lint::RULE,
+    &unknown_variable::RULE,
     &tool_name_case::RULE,
     &description_length::RULE,
     &additional_properties::RULE,
