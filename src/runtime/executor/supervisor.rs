@@ -28,6 +28,7 @@ struct State {
     retired: Vec<Arc<Process>>,
     /// How many workers before the current one died in a row while starting.
     failed_starts: u32,
+    is_shutting_down: bool,
 }
 
 impl Supervisor {
@@ -44,6 +45,9 @@ impl Supervisor {
     /// The worker in service, started now if the last one has died or retired and it is not too soon.
     pub(super) fn process(&self) -> Result<Arc<Process>, String> {
         let mut state = lock(&self.state);
+        if state.is_shutting_down {
+            return Err("the server is stopping".into());
+        }
         if let Some(current) = &state.current {
             if current.takes_calls() {
                 return Ok(current.clone());
@@ -81,6 +85,7 @@ impl Supervisor {
 
     /// Lets every worker run its exit handlers, and waits until all have gone.
     pub async fn shut_down(&self) {
+        lock(&self.state).is_shutting_down = true;
         futures_util::future::join_all(self.all().iter().map(|process| process.shut_down())).await;
     }
 
