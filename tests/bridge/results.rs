@@ -78,3 +78,11 @@ fn a_glob_chooses_the_tools(runner: Runner) {
     assert_has(&server.error("relay", json!({ "name": "count" })), "unknown tool `count`");
     server.still_works();
 }
+
+#[test]
+fn emitted_bytes_arrive_as_base64_from_old_and_new_packages() {
+    for runner in [Runner::Rust, Runner::InProcess] {
+        let read = runner.start().result("resources/read", json!({ "uri": "chunks://bytes" }));
+        assert_eq!(each(&read["contents"], "blob"), ["b2xkZXI=", "/w==", "+/A=", "Zm91cg=="]);
+    }
+}

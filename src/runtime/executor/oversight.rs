@@ -63,7 +63,10 @@ pub(super) fn review(worker: &Worker, state: &mut State) {
     let has_queue = state.calls.values().any(|call| !call.has_begun && call.due.is_none());
     let is_stuck =
         first_due.is_some_and(|due| now >= due + patience || (has_queue && blocked_for >= BLOCKED_AFTER_CANCELLING));
-    if (is_stuck || state.is_unsound) && !worker.retire(state) && is_stuck && is_blocked {
+    if is_stuck || state.is_unsound {
+        worker.retire(state);
+    }
+    if state.retired_at.is_none() && is_stuck && is_blocked {
         // There is no room to retire it, and it can serve nobody. One that still answers just stays in service.
         return worker.kill(state, HELD_UP);
     }

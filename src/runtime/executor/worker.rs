@@ -97,19 +97,18 @@ impl Worker {
         }
     }
 
-    /// Takes no new calls from now on, unless too many retired workers are alive. Returns whether it is retired.
-    pub fn retire(&self, state: &mut State) -> bool {
+    /// Takes no new calls from now on, unless too many retired workers are alive.
+    pub fn retire(&self, state: &mut State) {
         if state.retired_at.is_some() {
-            return true;
+            return;
         }
-        let Ok(permit) = self.role.retirements.clone().try_acquire_owned() else { return false };
+        let Ok(permit) = self.role.retirements.clone().try_acquire_owned() else { return };
         state.retirement = Some(permit);
         state.retired_at = Some(Instant::now());
         for (&number, _) in state.calls.iter().filter(|(_, call)| !call.has_begun) {
             self.send(Kind::Recall, number, 0, &());
         }
         self.attention.notify_one();
-        true
     }
 
     /// Tells the worker to exit. Calls that have begun and do not finish first fail with `cause`.
