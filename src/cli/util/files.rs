@@ -1,6 +1,7 @@
 //! Reading and writing files so that a failure leaves none half-written.
 
 use crate::util::error::{Cannot, Error, Result};
+use crate::util::interrupts;
 use include_dir::Dir;
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
@@ -72,7 +73,7 @@ pub fn temporary_dir() -> Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix("cargo-mcp-").tempdir().cannot("create a temporary folder")
 }
 
-/// Replaces the file in one step, keeping its mode, and writing through a link. An equal file is left alone.
+/// Replaces the file whole, keeping its mode, its owner and every link to it. An equal file is left alone.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result {
     write_with_mode(path, contents.as_ref(), 0o666)
 }
@@ -83,13 +84,17 @@ pub fn write_executable(path: &Path, contents: &[u8]) -> Result {
 
 /// On Unix, a new file gets `mode`, limited by the umask.
 pub fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result {
+    interrupts::deferred(|| replace(path, contents, mode))
+}
+
+fn replace(path: &Path, contents: &[u8], mode: u32) -> Result {
     if fs::read(path).is_ok_and(|old| old == contents) {
         return Ok(());
     }
-    let target = path.canonicalize().unwrap_or_else(|_| path.into());
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let target = behind_links(path)?;
+    let folder = target.parent().unwrap_or(&target);
     create_dir(folder)?;
-    let replace = || {
+    let attempt = || {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
@@ -97,6 +102,14 @@ pub fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result {
         let _ = (mode, &mut builder);
         let mut file = builder.tempfile_in(folder)?;
         if let Ok(old) = fs::metadata(&target) {
+            // A new file would lack the old one's other names, or its owner.
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, fchown};
+                if old.nlink() > 1 || fchown(file.as_file(), Some(old.uid()), Some(old.gid())).is_err() {
+                    return overwrite(&target, contents);
+                }
+            }
             file.as_file().set_permissions(old.permissions())?;
         }
         file.write_all(contents)?;
@@ -107,7 +120,30 @@ pub fn write_with_mode(path: &Path, contents: &[u8], mode: u32) -> Result {
             Err(failed.error)
         }
     };
-    replace().cannot(format_args!("write {}", path.display()))
+    attempt().cannot(format_args!("write {}", path.display()))
+}
+
+/// Writes into the file itself. If that fails, as on a full disk, the old contents go back in the space they had.
+#[cfg(unix)]
+fn overwrite(path: &Path, contents: &[u8]) -> std::io::Result<()> {
+    use std::os::unix::fs::FileExt;
+    let (old, file) = (fs::read(path)?, fs::File::options().write(true).open(path)?);
+    let fill = |bytes: &[u8]| file.write_all_at(bytes, 0).and_then(|()| file.set_len(bytes.len() as u64));
+    fill(contents).inspect_err(|_| {
+        let _ = fill(&old);
+    })
+}
+
+/// The absolute path of the file that `path` leads to, which need not exist yet.
+fn behind_links(path: &Path) -> Result<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let mut target = std::path::absolute(path).cannot(format_args!("open {}", path.display()))?;
+    for _ in 0..MAX_LINKS {
+        let Ok(next) = fs::read_link(&target) else { return Ok(target) };
+        target.pop();
+        target.push(next);
+    }
+    Err(Error::environment(format!("cannot open {}: its links form a loop", path.display())))
 }
 
 /// Windows lets a running program be renamed, but not replaced or removed. So the old one is renamed,
@@ -133,7 +169,7 @@ pub fn is_executable(path: &Path) -> bool {
     return path.extension().is_some_and(|extension| extension == "exe");
 }
 
-/// Edits to several files, made all or not at all.
+/// Edits to several files, made all or not at all. Ctrl-C takes effect after them.
 #[derive(Default)]
 pub struct Changes(Vec<(PathBuf, Option<Vec<u8>>, u32)>);
 
@@ -151,8 +187,12 @@ impl Changes {
     }
 
     pub fn apply(self) -> Result {
+        interrupts::deferred(|| self.apply_or_undo())
+    }
+
+    fn apply_or_undo(self) -> Result {
         let set = |path: &Path, contents: &Option<Vec<u8>>, mode| match contents {
-            Some(contents) => write_with_mode(path, contents, mode),
+            Some(contents) => replace(path, contents, mode),
             None => fs::remove_file(path).cannot(format_args!("remove {}", path.display())),
         };
         let (mut undo, mut new_folders) = (Vec::new(), Vec::new());
@@ -161,7 +201,8 @@ impl Changes {
             let old = if path.exists() { read(path).map(Some) } else { Ok(None) };
             let old_mode = if is_executable(path) { 0o777 } else { 0o666 };
             match old.and_then(|old| set(path, contents, *mode).map(|()| old)) {
-                Ok(old) => undo.push((path, old, old_mode)),
+                // A file that was made behind a dangling link is undone there, so that the link stays.
+                Ok(old) => undo.push((behind_links(path).unwrap_or_else(|_| path.clone()), old, old_mode)),
                 Err(error) => {
                     // Undo as much as possible, and report the first error.
                     for (path, old, mode) in undo.iter().rev() {
@@ -253,9 +294,30 @@ fn user_dir(variable: &str, standard: Option<PathBuf>, name: &str) -> Result<Pat
     std::path::absolute(folder).cannot(format_args!("use {variable}"))
 }
 
-/// Keeps other processes out of `folder` until the result is dropped.
+/// Keeps other processes out of `folder`, one of this program's own, until the result is dropped.
 pub fn lock(folder: &Path) -> Result<fs::File> {
     create_dir(folder)?;
     let file = fs::File::create(folder.join(".lock")).and_then(|file| file.lock().map(|()| file));
     file.cannot(format_args!("lock {}", folder.display()))
+}
+
+/// Makes other edits in a user's `folder` wait until the result is dropped. Take it before reading what will be
+/// changed, and only once: a second lock on the same folder waits for the first. Nothing is written to the folder.
+pub fn lock_for_edit(folder: &Path) -> Result<fs::File> {
+    // Windows cannot lock a folder, so a temporary file that is named after it stands in.
+    let file = if cfg!(windows) {
+        let name = short_hash(canonical(folder)?.as_os_str().as_encoded_bytes());
+        fs::File::create(std::env::temp_dir().join(format!("cargo-mcp-{name}.lock")))
+    } else {
+        fs::File::open(folder)
+    };
+    file.and_then(|file| file.lock().map(|()| file)).cannot(format_args!("lock {}", folder.display()))
+}
+
+/// As `lock_for_edit`, for the folder that really holds `file`. That folder is created if it is missing.
+pub fn lock_file_for_edit(file: &Path) -> Result<fs::File> {
+    let target = behind_links(file)?;
+    let folder = target.parent().unwrap_or(&target);
+    create_dir(folder)?;
+    lock_for_edit(folder)
 }

@@ -5,6 +5,7 @@ pub mod credentials;
 pub mod error;
 pub mod files;
 pub mod git;
+mod interrupts;
 pub mod programs;
 pub mod progress;
 

@@ -100,18 +100,21 @@ pub fn add(name: &str, wanted: &str, selection: Selection, progress: &dyn Progre
         return Err(Error::usage(format!("`{name}` cannot name a template"))
             .help("use letters, digits, `-` and `_`, and no built-in template's name"));
     }
-    let (source, mut names) = (resolve(wanted, selection, &files::current_dir()?)?, user_names()?);
+    let source = resolve(wanted, selection, &files::current_dir()?)?;
+    Template::load(&source, progress)?;
+    let _lock = files::lock_file_for_edit(&user_file()?)?;
+    let mut names = user_names()?;
     if let Some(old) = names.templates.get(name).filter(|&old| *old != source) {
         return Err(Error::usage(format!("`{name}` already names {old}"))
             .help(format!("run `cargo mcp template remove {name}` first")));
     }
-    Template::load(&source, progress)?;
     names.templates.insert(name.into(), source.clone());
     save(&names)?;
     Ok(source)
 }
 
 pub fn remove(name: &str) -> Result {
+    let _lock = files::lock_file_for_edit(&user_file()?)?;
     let mut names = user_names()?;
     if names.templates.remove(name).is_none() {
         let hint = mcp_tools_runtime::suggest::hint(name, names.templates.keys().map(String::as_str));
