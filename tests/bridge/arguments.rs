@@ -3,7 +3,7 @@
 use crate::runner::{Calls, Runner, assert_has};
 use serde_json::{Value, json};
 
-everywhere!(
+on_every_path!(
     missing_arguments_are_an_empty_object,
     invalid_values_are_coerced,
     valid_values_are_left_alone,

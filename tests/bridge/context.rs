@@ -4,10 +4,10 @@ use crate::runner::{Calls, Runner, assert_has, each, modern};
 use crate::support::session::{SOON, Session, eventually, text};
 use serde_json::{Value, json};
 
-everywhere!(
+everywhere!(the_caller_is_described);
+on_every_path!(
     progress_and_logs_come_before_the_result,
     modern_clients_get_logs_only_on_request,
-    the_caller_is_described,
     tools_call_tools_with_the_same_checks,
     switches_change_the_lists,
     tasks_are_polled_or_waited_for,

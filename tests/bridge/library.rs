@@ -4,7 +4,7 @@ use crate::runner::{Calls, Runner, assert_has, each, modern};
 use crate::support::session::Session;
 use serde_json::{Value, json};
 
-everywhere!(
+on_every_path!(
     resources_are_listed_and_read,
     resources_can_be_refused,
     chunks_arrive_in_order_up_to_the_limit,

@@ -14,6 +14,7 @@ mod embedding;
 mod environment;
 mod framing;
 mod handshake;
+mod http_path;
 mod isolation;
 mod javascript;
 mod library;

@@ -5,12 +5,11 @@ use crate::support::session::{Session, text};
 use serde_json::{Value, json};
 use std::time::Duration;
 
-everywhere!(
+everywhere!(refusals_reach_the_function, answers_are_read_behind_more_requests_than_the_server_takes);
+on_every_path!(
     older_clients_are_asked_while_the_function_waits,
     modern_clients_call_again_with_answers,
-    refusals_reach_the_function,
-    a_missing_capability_is_named,
-    answers_are_read_behind_more_requests_than_the_server_takes,
+    a_missing_capability_is_named
 );
 
 const METHODS: [&str; 3] = ["elicitation/create", "sampling/createMessage", "roots/list"];

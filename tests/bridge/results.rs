@@ -3,7 +3,7 @@
 use crate::runner::{Calls, Runner, assert_has, each};
 use serde_json::json;
 
-everywhere!(
+on_every_path!(
     values_become_text,
     errors_keep_their_causes,
     non_finite_numbers_are_errors,

@@ -1,5 +1,6 @@
-//! The four ways to run the behaviour fixtures, and the macros that make a test for each.
+//! The four ways to run the behaviour fixtures, the paths to them, and the macros that make a test for each.
 
+use crate::http_path;
 use crate::support::session::{SOON, Session, eventually, modern_meta, text};
 use crate::support::{self, cargo_mcp, fixture};
 use serde_json::{Value, json};
@@ -41,13 +42,36 @@ macro_rules! with_workers {
 
 /// Runs each function against all four runners.
 macro_rules! everywhere {
+    ($($test:ident),* $(,)?) => { $(mod $test { everywhere!(@cases $test); })* };
+    (@cases $test:ident) => {
+        with_workers!(@cases $test);
+
+        #[test]
+        fn in_process() {
+            super::$test(Runner::InProcess);
+        }
+    };
+}
+
+/// Runs each function against all four runners on stdio, and in both languages over HTTP.
+macro_rules! on_every_path {
     ($($test:ident),* $(,)?) => {
         $(mod $test {
-            with_workers!(@cases $test);
+            use crate::http_path::{ACCEPT, JSON_OR_EVENTS, ONLY_EVENTS};
+
+            everywhere!(@cases $test);
 
             #[test]
-            fn in_process() {
+            fn over_http() {
+                ACCEPT.set(Some(JSON_OR_EVENTS));
                 super::$test(Runner::InProcess);
+            }
+
+            #[test]
+            #[ignore = "needs Node"]
+            fn javascript_over_event_streams() {
+                ACCEPT.set(Some(ONLY_EVENTS));
+                super::$test(Runner::JavaScript);
             }
         })*
     };
@@ -79,7 +103,10 @@ impl Runner {
     }
 
     pub fn start_with(self, flags: &[&str]) -> Session {
-        Session::start(&mut self.command(flags))
+        match http_path::ACCEPT.get() {
+            Some(accept) => http_path::start(&mut self.command(flags), accept),
+            None => Session::start(&mut self.command(flags)),
+        }
     }
 
     /// A server whose three streams are pipes that nothing reads yet.

@@ -13,6 +13,7 @@ mod issuer;
 mod limits;
 #[cfg(target_os = "linux")]
 mod load;
+mod mixed;
 mod oauth;
 mod other_servers;
 mod outgoing;

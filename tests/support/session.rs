@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ pub const SOON: Duration = Duration::from_secs(60);
 
 pub struct Session {
     pub child: Child,
-    input: Option<ChildStdin>,
+    input: Option<Box<dyn Write + Send>>,
     lines: Receiver<String>,
     stderr: Arc<Mutex<String>>,
     last_id: u64,
@@ -59,7 +59,14 @@ impl Session {
         std::thread::spawn(move || {
             errors.lines().map_while(Result::ok).for_each(|line| *log.lock().unwrap() += &(line + "\n"))
         });
-        Self { input: child.stdin.take(), child, lines, stderr, last_id: 0, limit: PATIENCE, others: Vec::new() }
+        let input = child.stdin.take().map(|input| Box::new(input) as _);
+        Self { input, child, lines, stderr, last_id: 0, limit: PATIENCE, others: Vec::new() }
+    }
+
+    /// From now on, what is sent goes to `input`, and the server's messages are taken from `lines`.
+    pub fn reroute(&mut self, input: impl Write + Send + 'static, lines: Receiver<String>) {
+        self.input = Some(Box::new(input));
+        self.lines = lines;
     }
 
     /// Lets the next awaited message take as long as a build, as a call does while `dev` rebuilds.

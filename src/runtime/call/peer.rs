@@ -20,8 +20,6 @@ pub(crate) trait Outlet: Send + Sync {
 
 pub(crate) struct Peer {
     pub outlet: Arc<dyn Outlet>,
-    /// For log messages, which a client in an HTTP session reads on its `GET` stream if it has one.
-    pub log_outlet: Option<Arc<dyn Outlet>>,
     /// Absent where the client has no way to send an answer.
     pub questions: Option<Arc<Questions>>,
 }

@@ -74,10 +74,8 @@ impl Request {
 
     /// Sends progress or a log message, unless the client is far behind with reading.
     pub(super) fn notify(&self, method: &str, params: Value) {
-        let Some(peer) = &self.peer else { return };
-        let outlet = peer.log_outlet.as_ref().filter(|_| method == "notifications/message").unwrap_or(&peer.outlet);
-        if !outlet.is_behind() {
-            outlet.notify(method, params);
+        if let Some(peer) = self.peer.as_ref().filter(|peer| !peer.outlet.is_behind()) {
+            peer.outlet.notify(method, params);
         }
     }
 

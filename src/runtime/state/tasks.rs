@@ -125,10 +125,12 @@ impl Task {
     }
 }
 
+/// A task, with its share of the budget once it has finished.
+type Listed = (Arc<Task>, Option<Share>);
+
 /// Running tasks are limited as calls are. Finished ones share a budget of memory.
 pub(crate) struct Tasks {
-    /// Each finished task has its share of the budget.
-    by_id: Mutex<HashMap<String, (Arc<Task>, Option<Share>)>>,
+    by_id: Mutex<HashMap<String, Listed>>,
     budget: Arc<Quota>,
 }
 

@@ -293,8 +293,7 @@ impl Connection {
             Err(error) => return replies.reply(&Response { id, revision: session.revision(), answer: Err(error) }),
         };
         request.slot = Mutex::new(slot);
-        request.peer =
-            Some(Peer { outlet: replies.clone(), log_outlet: None, questions: Some(session.questions.clone()) });
+        request.peer = Some(Peer { outlet: replies.clone(), questions: Some(session.questions.clone()) });
         let (is_handshake, changes_session) = (call.method == "initialize", methods::changes_session(&call.method));
         let answer = async move { replies.reply(&methods::respond(&replies.server, &session, request, call).await) };
         if changes_session {

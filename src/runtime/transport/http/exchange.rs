@@ -117,7 +117,6 @@ impl Exchange {
         request.slot = Mutex::new(self.app.admit(&self.caller, &call)?);
         request.peer = self.accept.events.then(|| Peer {
             outlet: self.events.clone(),
-            log_outlet: self.session().and_then(|session| lock(&session.state).listener.upgrade()).map(|it| it as _),
             questions: self.session().map(|_| self.protocol.questions.clone()),
         });
         let listening = (call.method == "subscriptions/listen").then(|| self.app.sessions.reserve(&self.caller));

@@ -12,7 +12,7 @@ use crate::transport::connection::Connection;
 use axum::http::StatusCode;
 use rmcp::model::RequestId;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
@@ -47,8 +47,6 @@ pub(super) struct State {
     pub running: HashMap<u64, (RequestId, CancellationToken)>,
     /// The streams that a client can resume.
     pub streams: HashMap<u64, Arc<Events>>,
-    /// The `GET` stream.
-    pub listener: Weak<Events>,
 }
 
 impl State {
@@ -117,7 +115,6 @@ impl Sessions {
             last_number: 0,
             running: HashMap::new(),
             streams: HashMap::new(),
-            listener: Weak::new(),
         });
         let visit =
             Visit::to(&Arc::new(HttpSession { id: random_id(), protocol, closed: CancellationToken::new(), state }));

@@ -71,11 +71,7 @@ fn get(app: &App, visit: Visit, headers: &HeaderMap) -> Handled {
         return Ok(holding(events.into_stream(":\n\n".into(), stream, next.parse().unwrap_or(0)), visit));
     }
     let (events, ending) = (Events::new(), app.ending.clone());
-    let (writer, mut state) = (events.writer(), lock(&visit.0.state));
-    if state.listener.strong_count() == 0 {
-        state.listener = Arc::downgrade(&events);
-    }
-    drop(state);
+    let writer = events.writer();
     let notices = AbortOnDropHandle::new(tokio::spawn(async move {
         let notices = session.protocol.pass_on_changes(&*writer.0);
         ending.run_until_cancelled(session.closed.run_until_cancelled(notices)).await;
