@@ -8,6 +8,7 @@ pub mod git;
 mod interrupts;
 pub mod programs;
 pub mod progress;
+pub mod secret_rule;
 
 /// A regular expression that is compiled on first use.
 macro_rules! regex {
