@@ -4,12 +4,13 @@ use crate::runner::{Calls, Runner, assert_has, each, modern};
 use crate::support::session::Session;
 use serde_json::{Value, json};
 
+// Over HTTP a listener ends by hanging up, which tests/http covers.
+everywhere!(listeners_hear_of_changes);
 on_every_path!(
     resources_are_listed_and_read,
     resources_can_be_refused,
     chunks_arrive_in_order_up_to_the_limit,
     subscribers_hear_of_changes,
-    listeners_hear_of_changes,
     prompts_are_rendered,
     arguments_are_completed,
 );
