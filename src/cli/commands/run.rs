@@ -54,11 +54,17 @@ pub struct Run {
     source: PackageSource,
     #[command(flatten)]
     serve: ServeOptions,
+    /// Load the functions and exit. `install` tries an entry with this.
+    #[arg(long, hide = true)]
+    load_only: bool,
 }
 
 impl Run {
     pub fn execute(self) -> Result {
         let ((package, origin), options) = (self.source.find()?, self.launch.options());
+        if self.load_only {
+            return launch::check_loads(&package, package.environment()?, &options, &Stderr);
+        }
         let prepared = match origin {
             Origin::Local => launch::prepare_local(&package, &options, &Stderr),
             Origin::Npm => launch::prepare(&package, &options, &Stderr),

@@ -7,6 +7,13 @@ use std::collections::BTreeMap;
 /// The bridge's own credentials, which functions never see.
 pub const CREDENTIALS: [&str; 3] = ["MCP_TOKEN", "MCP_SSE_TOKEN", "MCP_STATE_KEY"];
 
+const FORWARDING_PREFIX: &str = "MCP_FORWARDED_";
+
+/// A second name under which a client's entry may pass a variable. It counts only if the variable itself is unset.
+pub fn forwarding_name(name: &str) -> String {
+    format!("{FORWARDING_PREFIX}{name}")
+}
+
 /// A variable of this process. Empty, or a `${...}` that a client left unexpanded, counts as unset.
 pub fn value_of(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| is_set(value))
@@ -41,7 +48,8 @@ impl FromIterator<(String, String)> for Environment {
 impl Environment {
     /// A variable's value, if it is set.
     pub fn get(&self, name: &str) -> Option<String> {
-        value_of(name).or_else(|| self.own.get(name).filter(|value| is_set(value)).cloned())
+        let own = || self.own.get(name).filter(|value| is_set(value)).cloned();
+        value_of(name).or_else(|| value_of(&forwarding_name(name))).or_else(own)
     }
 
     /// Adds the values of those of `variables` that are secret to `secrets`.
@@ -65,26 +73,36 @@ impl Environment {
             // Windows ignores the case of a variable's name.
             let is_named = |other: &&str| *other == name || (cfg!(windows) && other.eq_ignore_ascii_case(name));
             CREDENTIALS.iter().any(is_named)
+                || name.starts_with(FORWARDING_PREFIX)
                 || is_placeholder(value)
                 || (value.is_empty() && declared.iter().any(|variable| variable.name == name))
         };
         let inherited =
             std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         let removed = inherited.filter(|(name, value)| is_hidden(name, value)).map(|(name, _)| (name, None));
-        let added = self.own.iter().filter(|(name, value)| value_of(name).is_none() && !is_hidden(name, value));
-        removed.chain(added.map(|(name, value)| (name.clone(), Some(value.clone())))).collect()
+        let forwarded = declared
+            .iter()
+            .filter_map(|variable| Some((variable.name.clone(), value_of(&forwarding_name(&variable.name))?)));
+        let added = self.own.clone().into_iter().chain(forwarded);
+        let added = added.filter(|(name, value)| value_of(name).is_none() && !is_hidden(name, value));
+        removed.chain(added.map(|(name, value)| (name, Some(value)))).collect()
     }
 
-    /// Removes from this process what functions must not see, for functions that run in it. The result still holds
+    /// Gives this process the environment that functions get, for those that run in it. The result still holds
     /// the bridge's credentials.
     ///
     /// # Safety
     /// No other thread may be running.
     pub(crate) unsafe fn take_from_this_process(declared: &[Variable]) -> Self {
         let credentials = CREDENTIALS.into_iter().filter_map(|name| Some((name.into(), value_of(name)?))).collect();
-        for (name, _) in Self::default().overrides(declared) {
+        for (name, value) in Self::default().overrides(declared) {
             // SAFETY: see above.
-            unsafe { std::env::remove_var(name) };
+            unsafe {
+                match value {
+                    Some(value) => std::env::set_var(name, value),
+                    None => std::env::remove_var(name),
+                }
+            }
         }
         credentials
     }

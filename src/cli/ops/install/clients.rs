@@ -6,19 +6,39 @@ use std::path::{Path, PathBuf};
 pub struct Client {
     pub name: &'static str,
     user_file: fn(&Folders) -> PathBuf,
-    project_file: Option<&'static str>,
+    /// The first of these that exists, or else the last.
+    project_files: &'static [&'static str],
+    /// What the client demands before it reads a project's file.
+    pub project_condition: Option<&'static str>,
     /// The top-level key that holds the servers.
     pub key: &'static str,
-    /// Whether an entry says `"type": "stdio"`.
-    pub names_type: bool,
+    pub shape: Shape,
     pub references: References,
 }
 
 #[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// `command`, `args` and `env`.
+    Plain,
+    /// The same, with `"type": "stdio"`.
+    Typed,
+    /// `"type": "local"`, and the program with its arguments as a list under `command`.
+    CommandList,
+}
+
+/// How a variable of the client's environment reaches the server.
+#[derive(Clone, Copy, PartialEq)]
 pub enum References {
     None,
-    /// `env` values such as `${env:NAME}`; this is what comes before the name.
-    Prefix(&'static str),
+    /// The server inherits the whole environment.
+    Inherited,
+    /// `${NAME}` in `env`, or `${NAME:-}` if it may be unset.
+    Shell,
+    /// `${env:NAME}` in `env`.
+    Env,
+    /// `${env:NAME}` in `env`, under a forwarding name. Cline's extension passes on only what `env` refers to. Its CLI
+    /// reads the same file, passes on everything and expands nothing, so a reference under `NAME` would hide the value.
+    Forwarded,
     /// A list of names under `env_vars`.
     ByName,
 }
@@ -35,43 +55,43 @@ struct Folders {
     apps: PathBuf,
 }
 
-const ENV: References = References::Prefix("${env:");
-const PLAIN: References = References::Prefix("${");
 const USUAL: Client = Client {
     name: "",
     user_file: |_| PathBuf::new(),
-    project_file: None,
+    project_files: &[],
+    project_condition: None,
     key: "mcpServers",
-    names_type: false,
-    references: ENV,
+    shape: Shape::Plain,
+    references: References::Env,
 };
 
-pub const CLIENTS: [Client; 9] = [
+pub const CLIENTS: [Client; 10] = [
     Client { name: "claude-desktop", user_file: claude_desktop, references: References::None, ..USUAL },
     Client {
         name: "claude-code",
         user_file: |folders| variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| folders.home.clone()).join(".claude.json"),
-        project_file: Some(".mcp.json"),
-        names_type: true,
-        references: PLAIN,
+        project_files: &[".mcp.json"],
+        project_condition: Some("once you have approved it"),
+        shape: Shape::Typed,
+        references: References::Shell,
         ..USUAL
     },
     Client {
         name: "cursor",
         user_file: |folders| folders.home.join(".cursor/mcp.json"),
-        project_file: Some(".cursor/mcp.json"),
-        names_type: true,
+        project_files: &[".cursor/mcp.json"],
+        shape: Shape::Typed,
         ..USUAL
     },
     Client {
         name: "vscode",
-        user_file: |folders| folders.apps.join("Code/User/mcp.json"),
-        project_file: Some(".vscode/mcp.json"),
+        user_file: |folders| vscode_data(folders).join("User/mcp.json"),
+        project_files: &[".vscode/mcp.json"],
         key: "servers",
-        names_type: true,
+        shape: Shape::Typed,
         ..USUAL
     },
-    Client { name: "cline", user_file: cline, ..USUAL },
+    Client { name: "cline", user_file: cline, references: References::Forwarded, ..USUAL },
     Client { name: "windsurf", user_file: windsurf, ..USUAL },
     Client {
         name: "zed",
@@ -79,7 +99,7 @@ pub const CLIENTS: [Client; 9] = [
             if cfg!(target_os = "macos") { folders.home.join(".config") } else { folders.apps.clone() }
                 .join("zed/settings.json")
         },
-        project_file: Some(".zed/settings.json"),
+        project_files: &[".zed/settings.json"],
         key: "context_servers",
         references: References::None,
         ..USUAL
@@ -87,22 +107,59 @@ pub const CLIENTS: [Client; 9] = [
     Client {
         name: "codex",
         user_file: |folders| variable("CODEX_HOME").unwrap_or_else(|| folders.home.join(".codex")).join("config.toml"),
-        project_file: Some(".codex/config.toml"),
+        project_files: &[".codex/config.toml"],
+        project_condition: Some("once you have marked the project as trusted"),
         key: "mcp_servers",
         references: References::ByName,
         ..USUAL
     },
     Client {
         name: "gemini",
-        user_file: |folders| folders.home.join(".gemini/settings.json"),
-        project_file: Some(".gemini/settings.json"),
-        references: PLAIN,
+        user_file: |folders| {
+            variable("GEMINI_CLI_HOME").unwrap_or_else(|| folders.home.clone()).join(".gemini/settings.json")
+        },
+        project_files: &[".gemini/settings.json"],
+        project_condition: Some("when it is started in the folder that holds .gemini, and trusts that folder"),
+        references: References::Shell,
+        ..USUAL
+    },
+    Client {
+        name: "opencode",
+        user_file: opencode,
+        project_files: &OPENCODE_FILES,
+        key: "mcp",
+        shape: Shape::CommandList,
+        references: References::Inherited,
         ..USUAL
     },
 ];
 
+const OPENCODE_FILES: [&str; 2] = ["opencode.jsonc", "opencode.json"];
+
 fn variable(name: &str) -> Option<PathBuf> {
-    mcp_tools_runtime::environment::value_of(name).map(Into::into)
+    mcp_tools_runtime::environment::value_of(name).and_then(|path| std::path::absolute(path).ok())
+}
+
+/// The first of `names` that is in `folder`, or else the last.
+fn existing_or_last(folder: &Path, names: &[&str]) -> Option<PathBuf> {
+    names.iter().find(|name| folder.join(name).exists()).or(names.last()).map(|name| folder.join(name))
+}
+
+/// For the clients that follow the XDG convention on macOS too.
+fn xdg_config(folders: &Folders) -> PathBuf {
+    variable("XDG_CONFIG_HOME").unwrap_or_else(|| folders.home.join(".config"))
+}
+
+fn vscode_data(folders: &Folders) -> PathBuf {
+    match variable("VSCODE_PORTABLE") {
+        Some(portable) => portable.join("user-data"),
+        None => variable("VSCODE_APPDATA").unwrap_or_else(|| folders.apps.clone()).join("Code"),
+    }
+}
+
+fn opencode(folders: &Folders) -> PathBuf {
+    let folder = variable("OPENCODE_CONFIG_DIR").unwrap_or_else(|| xdg_config(folders).join("opencode"));
+    variable("OPENCODE_CONFIG").or_else(|| existing_or_last(&folder, &OPENCODE_FILES)).unwrap_or_default()
 }
 
 /// The Microsoft Store's build reads a folder of its own, and never the usual one.
@@ -122,14 +179,19 @@ fn claude_desktop(folders: &Folders) -> PathBuf {
 }
 
 fn cline(folders: &Folders) -> PathBuf {
-    let current = folders.home.join(".cline/data/settings/cline_mcp_settings.json");
-    let older = folders.apps.join("Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json");
-    variable("CLINE_MCP_SETTINGS_PATH").unwrap_or(if older.exists() && !current.exists() { older } else { current })
+    const FILE: &str = "settings/cline_mcp_settings.json";
+    let data = variable("CLINE_DATA_DIR").or_else(|| Some(variable("CLINE_DIR")?.join("data")));
+    if let Some(chosen) = variable("CLINE_MCP_SETTINGS_PATH").or_else(|| Some(data?.join(FILE))) {
+        return chosen;
+    }
+    let current = folders.home.join(".cline/data").join(FILE);
+    let older = vscode_data(folders).join("User/globalStorage/saoudrizwan.claude-dev").join(FILE);
+    if older.exists() && !current.exists() { older } else { current }
 }
 
 /// Windsurf became Devin Desktop, whose agent reads another file.
 fn windsurf(folders: &Folders) -> PathBuf {
-    let devin = if cfg!(windows) { folders.apps.join("devin") } else { folders.home.join(".config/devin") };
+    let devin = if cfg!(windows) { folders.apps.join("devin") } else { xdg_config(folders).join("devin") };
     if devin.is_dir() { devin } else { folders.home.join(".codeium/windsurf") }.join("mcp_config.json")
 }
 
@@ -138,7 +200,7 @@ impl Client {
         if scope == Scope::Project {
             let missing =
                 || Error::usage(format!("{} has no configuration for a project", self.name)).help("use --scope user");
-            return self.project_file.map(|file| project.join(file)).ok_or_else(missing);
+            return existing_or_last(project, self.project_files).ok_or_else(missing);
         }
         let (home, apps) = dirs::home_dir()
             .zip(dirs::config_dir())

@@ -1,6 +1,7 @@
 //! A client's configuration file, edited in place: comments, order and other entries stay as they are.
 
-use crate::util::error::{Error, Result};
+use super::removal;
+use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
@@ -30,12 +31,12 @@ pub struct Config {
     key: &'static str,
     /// The entries as they were read, before any edit.
     servers: Value,
-    syntax: Syntax,
+    /// The text with the edits so far, and without a byte order mark.
+    edited: String,
 }
 
-enum Syntax {
-    Json(CstRootNode),
-    Toml(DocumentMut),
+fn is_toml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "toml")
 }
 
 impl Config {
@@ -46,7 +47,7 @@ impl Config {
             Error::environment(format!("{} does not parse, and is left as it is: {why}", path.display()))
                 .help("mend it, and try again")
         };
-        let (value, syntax) = if path.extension().is_some_and(|extension| extension == "toml") {
+        let value: Value = if is_toml(path) {
             // Only the message: the full error quotes a line, which may hold a token.
             let document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
                 let before = text.bytes().take(error.span().unwrap_or_default().start);
@@ -56,10 +57,7 @@ impl Config {
                     before.filter(|&byte| byte == b'\n').count() + 1
                 ))
             })?;
-            (
-                toml_edit::de::from_document(document.clone()).map_err(|error| broken(&error.message()))?,
-                Syntax::Toml(document),
-            )
+            toml_edit::de::from_document(document).map_err(|error| broken(&error.message()))?
         } else {
             let root = CstRootNode::parse(text, &JSON_WITH_COMMENTS).map_err(|error| broken(&error))?;
             let top = root.object_value();
@@ -69,12 +67,12 @@ impl Config {
             if let Some(repeated) = repeated.or_else(|| repeated_keys(&servers?).next()) {
                 return Err(broken(&format_args!("it has the key `{repeated}` twice")));
             }
-            (root.to_serde_value().unwrap_or_else(|| Map::new().into()), Syntax::Json(root))
+            root.to_serde_value().unwrap_or_else(|| Map::new().into())
         };
         if !value.is_object() || !(value[key].is_object() || value[key].is_null()) {
             return Err(broken(&format_args!("it must be an object, with the servers by name under `{key}`")));
         }
-        Ok(Self { path: path.into(), original, key, servers: value[key].clone(), syntax })
+        Ok(Self { path: path.into(), edited: text.into(), original, key, servers: value[key].clone() })
     }
 
     pub fn entry(&self, name: &str) -> Option<&Value> {
@@ -82,36 +80,48 @@ impl Config {
     }
 
     /// Sets the members of `entry`, nested ones too, and leaves any others that the entry has.
-    pub fn merge(&mut self, name: &str, entry: &Value) {
+    pub fn merge(&mut self, name: &str, entry: &Value) -> Result {
         let change = Value::from_iter([(self.key, Value::from_iter([(name, entry.clone())]))]);
-        match &mut self.syntax {
-            Syntax::Json(root) => merge_json(&root.object_value_or_set(), &change),
-            Syntax::Toml(document) => merge_toml(document.as_table_mut(), &change),
-        }
+        self.edited = if is_toml(&self.path) {
+            // A new table goes at the very end, so that it parts no comment from the table above. The header is not
+            // valid if the entry is already there, or if the servers are an inline table.
+            let gap = if self.edited.is_empty() {
+                ""
+            } else if self.edited.ends_with('\n') {
+                "\n"
+            } else {
+                "\n\n"
+            };
+            let extended = format!("{}{gap}[{}.{name}]\n", self.edited, self.key).parse();
+            let mut document: DocumentMut = extended.or_else(|_| self.edited.parse()).cannot(self.editing())?;
+            merge_toml(document.as_table_mut(), &change);
+            files::with_line_ends_of(self.original.as_deref().unwrap_or_default(), &document.to_string())
+        } else {
+            let root = CstRootNode::parse(&self.edited, &JSON_WITH_COMMENTS).cannot(self.editing())?;
+            merge_json(&root.object_value_or_set(), &change);
+            root.to_string()
+        };
+        Ok(())
     }
 
-    pub fn remove(&mut self, name: &str) {
-        match &mut self.syntax {
-            Syntax::Json(root) => {
-                if let Some(entry) = root.object_value().and_then(|top| top.object_value(self.key)?.get(name)) {
-                    entry.remove();
-                }
-            }
-            Syntax::Toml(document) => {
-                if let Some(servers) = document.get_mut(self.key).and_then(Item::as_table_like_mut) {
-                    servers.remove(name);
-                }
-            }
-        }
+    /// Removes what `keys` leads to, if it is there. The first key is an entry's name.
+    pub fn remove(&mut self, keys: &[&str]) -> Result {
+        let keys = [&[self.key], keys].concat();
+        self.edited = if is_toml(&self.path) {
+            removal::from_toml(&self.edited, &keys).cannot(self.editing())?
+        } else {
+            removal::from_json(&self.edited, &keys, &JSON_WITH_COMMENTS).cannot(self.editing())?
+        };
+        Ok(())
+    }
+
+    fn editing(&self) -> String {
+        format!("edit {}", self.path.display())
     }
 
     pub fn text(&self) -> String {
         let original = self.original.as_deref().unwrap_or_default();
-        let text = match &self.syntax {
-            Syntax::Json(root) => root.to_string(),
-            Syntax::Toml(document) => files::with_line_ends_of(original, &document.to_string()),
-        };
-        format!("{}{text}", &original[..original.len() - files::without_bom(original).len()])
+        format!("{}{}", &original[..original.len() - files::without_bom(original).len()], self.edited)
     }
 }
 

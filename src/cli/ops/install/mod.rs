@@ -2,22 +2,23 @@
 
 pub mod clients;
 mod config;
+mod entry;
+mod removal;
+mod trial;
 
-use crate::client::connect;
-use crate::host::launch::{self, LaunchOptions};
+use crate::host::launch;
 use crate::host::{self, BuildOptions, Flavor};
 use crate::lint::check::Checked;
 use crate::registry::fetch::Origin;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::progress::Progress;
 use crate::util::{files, git};
-use clients::{Client, References, Scope};
+use clients::{Client, Scope};
 use config::Config;
-use mcp_tools_runtime::environment::value_of;
+use entry::Entry;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 /// Lists the configuration files that refer to an installed server, one a line.
 const USERS_FILE: &str = "used-by.txt";
@@ -44,6 +45,11 @@ fn servers_dir() -> Result<PathBuf> {
     Ok(files::data_dir()?.join("servers"))
 }
 
+/// Keeps other commands from replacing or deleting a server. It is taken before the lock of any client's file.
+fn lock_servers() -> Result<std::fs::File> {
+    files::lock(&servers_dir()?)
+}
+
 fn server_dir(name: &str) -> Result<PathBuf> {
     if !crate::util::regex!("^[A-Za-z0-9][A-Za-z0-9_-]*$").is_match(name) || name == "workspace" {
         return Err(Error::usage(format!("`{name}` cannot name a server in a client"))
@@ -54,8 +60,12 @@ fn server_dir(name: &str) -> Result<PathBuf> {
 
 /// The folder of the installed server that an entry starts, if it is one of ours.
 fn folder_of(entry: &Value) -> Option<PathBuf> {
-    let folder = Path::new(entry["command"].as_str()?).parent()?;
+    let folder = entry::program_of(entry)?.parent()?;
     (folder.parent()? == servers_dir().ok()? && folder.file_name().is_some()).then(|| folder.into())
+}
+
+fn our_entry<'a>(config: &'a Config, name: &str) -> Option<&'a Value> {
+    config.entry(name).filter(|entry| folder_of(entry).is_some())
 }
 
 /// All entries of one name share a program, so another package of that name would take over every one of them.
@@ -75,16 +85,18 @@ impl Destination {
     fn open(&self, name: &str) -> Result<Vec<(&'static Client, Config)>> {
         let here = files::current_dir()?;
         let project = git::top_level(&here).unwrap_or(here);
-        let open = |&client: &&'static Client| {
-            let config = Config::read(&client.file(self.scope, &project)?, client.key)?;
-            if !self.force && config.entry(&client.entry_name(name)).is_some_and(|entry| folder_of(entry).is_none()) {
-                let message = format!("{} has an entry `{name}` that cargo mcp did not write", config.path.display());
-                return Err(Error::usage(message)
-                    .help("pass --force to go ahead all the same; `install` also takes another --name"));
-            }
-            Ok((client, config))
-        };
+        let open =
+            |&client: &&'static Client| Ok((client, self.read(client, &client.file(self.scope, &project)?, name)?));
         self.clients.iter().map(open).collect()
+    }
+
+    fn read(&self, client: &Client, file: &Path, name: &str) -> Result<Config> {
+        let config = Config::read(file, client.key)?;
+        if !self.force && config.entry(&client.entry_name(name)).is_some_and(|entry| folder_of(entry).is_none()) {
+            return Err(Error::usage(format!("{} has an entry `{name}` that cargo mcp did not write", file.display()))
+                .help("pass --force to go ahead all the same; `install` also takes another --name"));
+        }
+        Ok(config)
     }
 
     fn save(&self, config: &Config, verb: &str, name: &str, progress: &dyn Progress) -> Result {
@@ -132,60 +144,80 @@ pub fn install(
         .clone()
         .unwrap_or_else(|| package.manifest.name.trim_start_matches('@').replace(['/', '.', ' '], "-"));
     let folder = server_dir(&name)?;
-    destination.open(&name)?;
     let source = match origin {
         Origin::Downloaded => format!("a download of {}", package.package_name().unwrap_or(&package.manifest.name)),
         Origin::Local | Origin::Npm => package.root.display().to_string(),
     };
-    if !destination.force {
-        check_source(&folder, &source, &name)?;
-    }
+    let check_free = || -> Result<_> {
+        let configs = destination.open(&name)?;
+        if !destination.force {
+            check_source(&folder, &source, &name)?;
+        }
+        Ok(configs)
+    };
+    let configs = check_free()?;
     let is_rust = package.is_rust();
     let program = folder.join(format!("{}{}", if is_rust { &name } else { "cargo-mcp" }, std::env::consts::EXE_SUFFIX));
-    let (mut arguments, launch) = (Vec::new(), LaunchOptions { node: options.node.clone(), ..Default::default() });
+    let mut arguments = Vec::new();
     if !is_rust {
         arguments.extend(["run".into(), package.root.display().to_string()]);
     }
     if launch::needs_node(package) {
-        // Clients start servers without the shell's PATH.
-        let node = std::path::absolute(launch::find_node(&launch)?).cannot("find Node.js")?;
-        arguments.extend(["--node".into(), node.display().to_string()]);
+        arguments.extend(["--node".into(), trial::real_node(package, options.node.clone())?.display().to_string()]);
     }
     arguments.extend(launch::grant_flags(&options.grant));
-    if !destination.dry_run {
-        let built = if is_rust {
-            build(package, origin, options, progress)?
-        } else {
-            launch::check_loads(package, package.environment()?, &launch, progress)?;
-            std::env::current_exe().cannot("find this program")?
+    let entry_for = |client: &Client, old: Option<&Value>| {
+        let mut entry = Entry::new(client, &program, &arguments);
+        entry.pass_on(&package.manifest.variables(), client, old.unwrap_or(&Value::Null), progress);
+        entry
+    };
+    if destination.dry_run {
+        let plan = |(client, config): (&Client, Config)| {
+            let entry_name = client.entry_name(&name);
+            let entry = entry_for(client, our_entry(&config, &entry_name));
+            PlannedEntry { file: config.path, change: json!({ client.key: { entry_name: entry.members } }) }
         };
-        // It is started where it was built first, so that a version which does not start never replaces one that does.
-        check_start(&built, &arguments, package)?;
-        files::write_executable(&program, &files::read(&built)?)?;
-        check_start(&program, &arguments, package)?;
-        files::write(&folder.join(SOURCE_FILE), source)?;
-        progress
-            .status("Checked", &format!("{} answers from the root folder, in a bare environment", program.display()));
+        return Ok(configs.into_iter().map(plan).collect());
     }
-    let mut planned = Vec::new();
-    // Read again, since the build took time and clients rewrite their files.
-    for (client, mut config) in destination.open(&name)? {
-        let entry_name = client.entry_name(&name);
-        let old = config.entry(&entry_name).filter(|&old| folder_of(old).is_some()).cloned();
-        let entry = entry(client, package, &program, &arguments, old.as_ref().unwrap_or(&Value::Null), progress);
-        if destination.dry_run {
-            planned.push(PlannedEntry { file: config.path, change: json!({ client.key: { entry_name: entry } }) });
-            continue;
-        }
+
+    let built = if is_rust {
+        build(package, origin, options, progress)?
+    } else {
+        std::env::current_exe().cannot("find this program")?
+    };
+    // It is started where it was built first, so that a version which does not start never replaces one that does.
+    if launch::needs_node(package) {
+        trial::check_loads(&built, &arguments, package)?;
+    }
+    trial::check_start(&built, &arguments, package)?;
+
+    let _servers = lock_servers()?;
+    // Check again, since the build took time, and clients and other installs write these files too.
+    let configs = check_free()?;
+    files::write_executable(&program, &files::read(&built)?)?;
+    trial::check_start(&program, &arguments, package)?;
+    files::write(&folder.join(SOURCE_FILE), &source)?;
+    progress.status("Checked", &format!("{} answers from the root folder, in a bare environment", program.display()));
+    for (client, Config { path, .. }) in configs {
+        let _file = files::lock_file_for_edit(&path)?;
+        let (mut config, entry_name) = (destination.read(client, &path, &name)?, client.entry_name(&name));
+        let old = our_entry(&config, &entry_name);
+        let entry = entry_for(client, old);
         if old.is_none() {
-            config.remove(&entry_name);
+            config.remove(&[&entry_name])?;
         }
-        config.merge(&entry_name, &entry);
+        config.merge(&entry_name, &entry.members)?;
+        for variable in &entry.outdated {
+            config.remove(&[&entry_name, "env", variable])?;
+        }
         destination.save(&config, "Installed", &entry_name, progress)?;
-        record_use(&folder, &config.path, true, progress)?;
+        record_use(&folder, &path, true, progress)?;
         progress.note(&format!("restart {} to use it", client.name));
+        if let Some(condition) = client.project_condition.filter(|_| destination.scope == Scope::Project) {
+            progress.note(&format!("{} uses a project's entry only {condition}", client.name));
+        }
     }
-    Ok(planned)
+    Ok(Vec::new())
 }
 
 fn build(package: &Checked, origin: Origin, options: &InstallOptions, progress: &dyn Progress) -> Result<PathBuf> {
@@ -197,61 +229,6 @@ fn build(package: &Checked, origin: Origin, options: &InstallOptions, progress: 
     };
     let options = BuildOptions { release: !options.debug, target: None, target_dir };
     Ok(host::build(package, Flavor::Executable, &options, progress)?.program)
-}
-
-/// Starts the server as a client would.
-fn check_start(program: &Path, arguments: &[String], package: &Checked) -> Result {
-    let mut command = Command::new(program);
-    command.args(arguments).env_clear().current_dir(program.ancestors().last().unwrap_or(program));
-    command.envs(
-        ["HOME", "USERPROFILE", "LOCALAPPDATA", "SystemRoot"]
-            .into_iter()
-            .filter_map(|name| Some((name, std::env::var_os(name)?))),
-    );
-    connect::check_start(command, &package.manifest)
-}
-
-/// What we set in an entry. A value that the user put in our `old` entry stays. No secret's value is ever written.
-fn entry(
-    client: &Client,
-    package: &Checked,
-    program: &Path,
-    arguments: &[String],
-    old: &Value,
-    progress: &dyn Progress,
-) -> Value {
-    let mut entry = if client.names_type { json!({ "type": "stdio" }) } else { json!({}) };
-    (entry["command"], entry["args"]) = (json!(program), json!(arguments));
-    let mut forwarded: Vec<Value> = old["env_vars"].as_array().cloned().unwrap_or_default();
-    for variable in package.manifest.variables().into_iter().filter(|variable| old["env"].get(&variable.name).is_none())
-    {
-        let name = variable.name;
-        match (client.references, value_of(&name).filter(|_| !variable.secret)) {
-            (References::Prefix(prefix), _) => entry["env"][&name] = format!("{prefix}{name}}}").into(),
-            (References::ByName, _) => forwarded.extend((!forwarded.contains(&json!(name))).then(|| json!(name))),
-            (References::None, Some(value)) => entry["env"][&name] = value.into(),
-            (References::None, None) => {
-                let need = if variable.required { "required" } else { "optional" };
-                let bundle = if client.name == "claude-desktop" {
-                    ", or use a bundle from `cargo mcp package --format mcpb`, which asks for it"
-                } else {
-                    ""
-                };
-                progress.warn(&format!(
-                    "{} cannot refer to a variable: add the {need} {name} under the entry's \"env\" yourself{bundle}",
-                    client.name
-                ));
-                continue;
-            }
-        }
-        if variable.required && client.references != References::None {
-            progress.note(&format!("{name} must be set in the environment that {} is started in", client.name));
-        }
-    }
-    if !forwarded.is_empty() {
-        entry["env_vars"] = forwarded.into();
-    }
-    entry
 }
 
 /// Records whether `config` refers to the server in `folder`, and removes the server once no configuration does.
@@ -283,18 +260,23 @@ pub fn uninstall(name: &str, destination: &Destination, progress: &dyn Progress)
     if configs.is_empty() {
         return Err(Error::usage(format!("there is no entry `{name}` in {}", searched.join(" or "))));
     }
-    for (client, mut config) in configs {
-        let entry_name = client.entry_name(name);
-        if destination.dry_run {
+    if destination.dry_run {
+        for (client, config) in configs {
+            let entry_name = client.entry_name(name);
             progress.status("Dry run", &format!("would remove `{entry_name}` from {}", config.path.display()));
-            continue;
         }
+        return Ok(());
+    }
+    let _servers = lock_servers()?;
+    for (client, Config { path, .. }) in configs {
+        let _file = files::lock_file_for_edit(&path)?;
+        let (mut config, entry_name) = (destination.read(client, &path, name)?, client.entry_name(name));
         // The folder comes from the entry, because a client may spell the name in its own way.
         let folder = config.entry(&entry_name).and_then(folder_of);
-        config.remove(&entry_name);
+        config.remove(&[&entry_name])?;
         destination.save(&config, "Removed", &entry_name, progress)?;
         if let Some(folder) = folder {
-            record_use(&folder, &config.path, false, progress)?;
+            record_use(&folder, &path, false, progress)?;
         }
     }
     Ok(())

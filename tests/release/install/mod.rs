@@ -1,5 +1,8 @@
 //! `install` and `uninstall`, in a scratch home folder.
 
+mod environment;
+mod neighbours;
+
 use crate::package::{self, bare, greet, home_of};
 use crate::registry::Registry;
 use crate::support::{Ran, Scratch, cargo_mcp, fixture, run, shared_dir};
@@ -11,18 +14,33 @@ use std::process::Command;
 
 const SECRET: &str = "hunter2-hunter2";
 const CURSOR: &str = ".cursor/mcp.json";
+const CLINE: &str = ".cline/data/settings/cline_mcp_settings.json";
 const CODEX: &str = ".codex/config.toml";
 /// Each client, with its file and the key that holds its servers.
-const CLIENTS: [(&str, &str, &str); 9] = [
+const CLIENTS: [(&str, &str, &str); 10] = [
     ("claude-desktop", ".config/Claude/claude_desktop_config.json", "mcpServers"),
     ("claude-code", ".claude.json", "mcpServers"),
     ("cursor", CURSOR, "mcpServers"),
     ("vscode", ".config/Code/User/mcp.json", "servers"),
-    ("cline", ".cline/data/settings/cline_mcp_settings.json", "mcpServers"),
+    ("cline", CLINE, "mcpServers"),
     ("windsurf", ".codeium/windsurf/mcp_config.json", "mcpServers"),
     ("zed", ".config/zed/settings.json", "context_servers"),
     ("codex", CODEX, "mcp_servers"),
     ("gemini", ".gemini/settings.json", "mcpServers"),
+    ("opencode", ".config/opencode/opencode.json", "mcp"),
+];
+/// Each of these would lead a test to a real client's file.
+const CLIENT_VARIABLES: [&str; 10] = [
+    "CLAUDE_CONFIG_DIR",
+    "CLINE_DATA_DIR",
+    "CLINE_DIR",
+    "CLINE_MCP_SETTINGS_PATH",
+    "CODEX_HOME",
+    "GEMINI_CLI_HOME",
+    "OPENCODE_CONFIG",
+    "OPENCODE_CONFIG_DIR",
+    "VSCODE_APPDATA",
+    "VSCODE_PORTABLE",
 ];
 
 struct Home(Scratch);
@@ -47,7 +65,7 @@ impl Home {
             .env("CARGO_HOME", home_of("CARGO_HOME", ".cargo"))
             .env("RUSTUP_HOME", home_of("RUSTUP_HOME", ".rustup"));
         let folders = ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "CARGO_MCP_DATA_DIR"];
-        for name in folders.into_iter().chain(["CODEX_HOME", "CLAUDE_CONFIG_DIR", "CLINE_MCP_SETTINGS_PATH"]) {
+        for name in folders.into_iter().chain(CLIENT_VARIABLES) {
             command.env_remove(name);
         }
         command
@@ -87,6 +105,10 @@ fn all_clients() -> String {
     CLIENTS.map(|(name, ..)| name).join(",")
 }
 
+fn program(entry: &Value) -> Value {
+    entry["command"].get(0).unwrap_or(&entry["command"]).clone()
+}
+
 fn start(entry: &Value) -> Command {
     let mut command = bare(entry["command"].as_str().unwrap());
     command.args(entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
@@ -98,17 +120,23 @@ fn each_client_gets_its_own_form_and_never_a_secret() {
     let home = Home::with(&[]);
     let ran = home.install(&all_clients(), &["--grant", "kit:region"]).exits(0);
     let ran = ran.says("claude-desktop cannot refer to a variable: add the required KIT_KEY").says("zed cannot refer");
-    let references = |prefix| json!({ "KIT_KEY": format!("${{{prefix}KIT_KEY}}"), "KIT_REGION": format!("${{{prefix}KIT_REGION}}") });
+    let shell = json!({ "KIT_KEY": "${KIT_KEY}", "KIT_REGION": "${KIT_REGION:-}" });
+    let env = json!({ "KIT_KEY": "${env:KIT_KEY}", "KIT_REGION": "${env:KIT_REGION}" });
+    let forwarded = json!({ "MCP_FORWARDED_KIT_KEY": env["KIT_KEY"], "MCP_FORWARDED_KIT_REGION": env["KIT_REGION"] });
     for (client, file, key) in CLIENTS {
         let mut expected = match client {
             "claude-desktop" | "zed" => json!({ "env": { "KIT_REGION": "north" } }),
-            "claude-code" => json!({ "type": "stdio", "env": references("") }),
-            "cursor" | "vscode" => json!({ "type": "stdio", "env": references("env:") }),
-            "cline" | "windsurf" => json!({ "env": references("env:") }),
+            "claude-code" => json!({ "type": "stdio", "env": shell }),
+            "cursor" | "vscode" => json!({ "type": "stdio", "env": env }),
+            "cline" => json!({ "env": forwarded }),
+            "windsurf" => json!({ "env": env }),
             "codex" => json!({ "env_vars": ["KIT_KEY", "KIT_REGION"] }),
-            _ => json!({ "env": references("") }),
+            "opencode" => json!({ "type": "local", "command": [home.server("kit/kit"), "--grant=kit:region"] }),
+            _ => json!({ "env": shell }),
         };
-        (expected["command"], expected["args"]) = (json!(home.server("kit/kit")), json!(["--grant=kit:region"]));
+        if client != "opencode" {
+            (expected["command"], expected["args"]) = (json!(home.server("kit/kit")), json!(["--grant=kit:region"]));
+        }
         assert_eq!(home.parsed(file), json!({ key: { "kit": expected } }), "{client}");
         assert_eq!(home.mode(file), 0o600);
         assert!(
@@ -142,7 +170,7 @@ fn a_file_is_edited_in_place_and_comes_back_as_it_was() {
             let (text, backup) = (home.read(file), format!("{file}.cargo-mcp.bak"));
             assert_eq!((home.read(&backup), home.mode(&backup), home.mode(file)), (original(file, key), 0o600, 0o640));
             assert_eq!(text.matches(line_end).count(), text.matches('\n').count(), "{text:?}");
-            assert!(home.parsed(file)[key]["kit"]["command"].is_string(), "{text}");
+            assert!(program(&home.parsed(file)[key]["kit"]).is_string(), "{text}");
         }
         let installed = CLIENTS.map(|(_, file, _)| home.read(file));
         home.install(&all_clients(), &[]).exits(0);
@@ -166,7 +194,7 @@ fn empty_linked_and_compact_files_are_filled_in() {
     std::os::unix::fs::symlink(home.join("dotfiles/cursor.json"), home.join(CURSOR)).unwrap();
     home.install(&all_clients(), &[]).exits(0);
     for (_, file, key) in CLIENTS {
-        assert_eq!(home.parsed(file)[key]["kit"]["command"], json!(home.server("kit/kit")), "{}", home.read(file));
+        assert_eq!(program(&home.parsed(file)[key]["kit"]), json!(home.server("kit/kit")), "{}", home.read(file));
     }
     assert!(home.join(CURSOR).is_symlink());
     assert_eq!(home.parsed(CODEX)["mcp_servers"]["other"]["command"], "x");
@@ -243,10 +271,18 @@ fn project_scope_writes_at_the_top_of_the_repository() {
     let install =
         |clients| run(home.installer(clients).args(["--scope", "project"]).current_dir(home.join("work/src")));
     install("cursor,claude-desktop").exits(2).says("no configuration for a project");
-    install("claude-code,cursor,vscode,zed,codex,gemini").exits(0).says("a backup as");
+    install("claude-code,cursor,vscode,zed,codex,gemini,opencode").exits(0).says("a backup as").says("as trusted");
     let written = home.git("work", &["ls-files", "--others"]).stdout;
-    let expected =
-        [CODEX, CURSOR, ".gemini/settings.json", ".mcp.json", ".vscode/mcp.json", ".zed/settings.json", "src/file"];
+    let expected = [
+        CODEX,
+        CURSOR,
+        ".gemini/settings.json",
+        ".mcp.json",
+        ".vscode/mcp.json",
+        ".zed/settings.json",
+        "opencode.json",
+        "src/file",
+    ];
     assert_eq!(written.lines().collect::<Vec<_>>(), expected);
 }
 
