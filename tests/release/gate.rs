@@ -91,6 +91,7 @@ fn each_kind_of_secret_stops_it_and_is_not_shown() {
     );
     package.write("notes.md", format!("The key is {SECRET}."));
     package.write("login.md", "registry-login-1");
+    package.write("deploy.yaml", "env:\n  GREET_KEY: q7Zp2mXw9Lk4\n");
     package.write(".env.example", "GREET_KEY=");
     package.git(".", &["init", "-q"]);
     package.commit(".");
@@ -101,7 +102,8 @@ fn each_kind_of_secret_stops_it_and_is_not_shown() {
     let ran = by_name.iter().fold(ran, |ran, name| ran.says(&format!("- {name} is a file for secrets")));
     let ran = ran.says("ci.sh holds a GitHub token").says("cert.pem holds a private key");
     let ran = ran.says("notes.md holds the value of GREET_KEY").says("login.md holds the value of MCP_GITHUB_TOKEN");
-    assert!([SECRET, &token, ".env.example"].iter().all(|text| !ran.stderr.contains(text)), "{}", ran.stderr);
+    let ran = ran.says("deploy.yaml assigns the secret GREET_KEY on line 2");
+    assert!([SECRET, &token, "q7Zp2m", ".env.example"].iter().all(|text| !ran.stderr.contains(text)), "{}", ran.stderr);
     assert!(registry.uploads().is_empty());
 }
 

@@ -4,7 +4,8 @@ use crate::bundles;
 use crate::loopback::{Loopback, Request};
 use crate::package::{self, add_to_cargo_toml, sha256};
 use crate::registry::Registry;
-use crate::support::{fixture, run};
+use crate::support::{Scratch, fixture, run, shared_dir};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 use std::path::Path;
 use std::process::Command;
@@ -99,12 +100,35 @@ impl McpRegistry {
     }
 }
 
+/// Writes a bundle that has the manifest of `original`, with `changes` to its stamp.
+fn restamp(original: &Path, copy: &Path, changes: &[(&str, &str)]) {
+    let mut original = zip::ZipArchive::new(std::fs::File::open(original).unwrap()).unwrap();
+    let mut manifest: Value = serde_json::from_reader(original.by_name("manifest.json").unwrap()).unwrap();
+    for &(key, value) in changes {
+        manifest["_meta"]["cargo-mcp"][key] = value.into();
+    }
+    std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
+    let mut copy = zip::ZipWriter::new(std::fs::File::create(copy).unwrap());
+    copy.start_file("manifest.json", zip::write::SimpleFileOptions::default()).unwrap();
+    serde_json::to_writer(&mut copy, &manifest).unwrap();
+    copy.finish().unwrap();
+}
+
 #[test]
 fn bundles_and_the_image_are_listed() {
-    let (bundle, registry, listings) = (&bundles::made().mcpb, Registry::start(), McpRegistry::start());
+    let (debug_bundle, registry, listings) = (&bundles::made().mcpb, Registry::start(), McpRegistry::start());
     let mut in_actions = listings.publish(&registry, &fixture("kit"));
     in_actions.env_remove("MCP_GITHUB_TOKEN").env("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "job");
     in_actions.env("ACTIONS_ID_TOKEN_REQUEST_URL", format!("{}/actions?job=1", listings.server.url));
+    // An optimized build takes minutes, so a changed stamp stands in for one, in a target directory of its own.
+    let target = Scratch::new();
+    in_actions.env("CARGO_TARGET_DIR", target.path()).env("CARGO_BUILD_BUILD_DIR", shared_dir().join("target"));
+    let bundle = &target.path().join(debug_bundle.strip_prefix(shared_dir().join("target")).unwrap());
+    restamp(debug_bundle, bundle, &[]);
+    run(&mut in_actions).exits(1).says("was built with --debug").says("nothing was uploaded");
+    restamp(debug_bundle, bundle, &[("profile", "release"), ("source", "older")]);
+    run(&mut in_actions).exits(1).says("is stale").says("nothing was uploaded");
+    restamp(debug_bundle, bundle, &[("profile", "release")]);
     let ran = run(&mut in_actions).exits(0).says("assets/src/guide.md, data/world.map/index.json");
     assert_eq!(registry.uploads(), ["kit@1.2.3"]);
 
@@ -150,6 +174,11 @@ fn each_rule_is_checked_before_any_upload() {
     let publish = || listings.publish(&registry, package.path());
     run(publish().env_remove("MCP_GITHUB_TOKEN")).exits(2).says("no login");
     run(publish().env("MCP_GITHUB_TOKEN", "expired")).exits(3).says("invalid token").says("nothing was uploaded");
+    let claims = json!({ "permissions": [{ "action": "publish", "resource": "io.github.acme/*" }] });
+    let token = format!("e30.{}.signed", BASE64_URL_SAFE_NO_PAD.encode(claims.to_string()));
+    run(publish().env("MCP_REGISTRY_TOKEN", token)).exits(1).says("may not publish `io.github.Acme/tools`");
+    package.replace("Cargo.toml", "0.1.0", "0.1.0-next.1");
+    run(&mut publish()).exits(1).says("for a range");
     package.replace("Cargo.toml", "Greets", &"é".repeat(101));
     run(&mut publish()).exits(1).says("101 characters");
     package.replace("Cargo.toml", "description =", "# description =");

@@ -15,3 +15,5 @@ mod loopback;
 mod npm;
 mod package;
 mod registry;
+mod secrets;
+mod vendored;

@@ -4,6 +4,7 @@ use crate::package::{self, MANIFEST, greet, npm_tool};
 use crate::registry::Registry;
 use crate::support::session::{SOON, eventually};
 use crate::support::{self, Ran, Scratch, cargo_mcp, run};
+use serde_json::{Value, json};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -16,14 +17,14 @@ packages:
 log: { type: stdout, level: error }
 ";
 
-struct Verdaccio {
+pub struct Verdaccio {
     child: Child,
     url: String,
     folder: Scratch,
 }
 
 impl Verdaccio {
-    fn start() -> Self {
+    pub fn start() -> Self {
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
         let npmrc = format!("registry=http://{address}/\n//{address}/:_authToken=anyone\nupdate-notifier=false\n");
         let folder = Scratch::with(&[("config.yaml", CONFIG), ("npmrc", &npmrc)]);
@@ -37,7 +38,7 @@ impl Verdaccio {
         server
     }
 
-    fn run(&self, command: &mut Command) -> Ran {
+    pub fn run(&self, command: &mut Command) -> Ran {
         command
             .env("npm_config_userconfig", self.folder.join("npmrc"))
             .env("npm_config_cache", self.folder.join("cache"));
@@ -93,7 +94,7 @@ fn a_package_is_gated_published_installed_and_run() {
     npm.folder.replace("npmrc", "@acme:", "@other:");
     let user = Scratch::with(&[("package.json", "{}"), ("deep/er/file", "")]);
     let versions = npm.npm(user.path(), &["view", "@acme/greeter", "versions", "--json"]).exits(0).json();
-    assert_eq!(versions, serde_json::json!(["0.1.0", "0.1.2", "0.2.0", "0.3.0-beta.1"]));
+    assert_eq!(versions, json!(["0.1.0", "0.1.2", "0.2.0", "0.3.0-beta.1"]));
     npm.npm(user.path(), &["install", "--no-audit", "@acme/greeter"]).exits(0);
     drop(npm);
     assert_eq!(greet(&mut cargo_mcp(&user.join("deep/er"), &["run", "@acme/greeter"])).0, "Hi, Ada!");
@@ -116,4 +117,40 @@ fn a_new_package_passes_and_a_dependency_must_be_declared() {
     npm.publish(package.path()).exits(1).says("[ ] build the unpacked archive").says("fresh");
     package.replace("package.json", "devDependencies", "dependencies");
     npm.publish(package.path()).exits(0);
+}
+
+/// Sets keys of the package's `package.json`.
+fn set(package: &Scratch, keys: Value) {
+    let mut file: Value = serde_json::from_str(&package.read("package.json")).unwrap();
+    file.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    package.write("package.json", file.to_string());
+}
+
+#[test]
+#[ignore = "needs Node, npm and `npm ci` in tests/tools"]
+fn scripts_and_dependencies_are_treated_as_npm_treats_them() {
+    let (package, helper, npm) = (package::javascript("scripted"), package::javascript("helper"), Verdaccio::start());
+    npm.npm(helper.path(), &["publish"]).exits(0);
+    set(&package, json!({ "scripts": { "prepublishOnly": "echo the build broke && exit 1" } }));
+    npm.publish(package.path()).exits(1).says("the build broke").says("nothing was uploaded");
+
+    let on_this_machine = json!({ "helper": format!("file:{}", helper.path().display()) });
+    set(&package, json!({ "scripts": {}, "optionalDependencies": on_this_machine }));
+    npm.publish(package.path()).exits(1).says("`helper`").says("users will not have");
+
+    // `prepare` needs a file that is not shipped, and the code needs a peer and the place where users have it.
+    let scripts = json!({
+        "prepare": "node mark.cjs prepared",
+        "prepublishOnly": "node mark.cjs built.js",
+        "postpublish": "node mark.cjs announced",
+    });
+    let files = json!(["greet.js", "built.js", MANIFEST]);
+    set(&package, json!({ "scripts": scripts, "files": files, "optionalDependencies": {} }));
+    set(&package, json!({ "peerDependencies": { "helper": "^0.1.0" } }));
+    package.write("mark.cjs", "require('fs').writeFileSync(process.argv[2], '');");
+    let greet = "import './built.js';\nexport { greet } from 'helper/greet.js';\n\
+                 if (!import.meta.url.endsWith('/node_modules/scripted/greet.js')) throw new Error('misplaced');\n";
+    package.write("greet.js", greet);
+    npm.publish(package.path()).exits(0).says("1 passed");
+    assert!(package.join("prepared").exists() && package.join("announced").exists());
 }

@@ -1,5 +1,6 @@
 //! Runs cargo on a host crate.
 
+use super::missing_crates;
 use super::options::{BuildOptions, Flavor};
 use crate::package::cargo::CargoPackage;
 use crate::util::error::{Cannot, Error, Kind, Result};
@@ -16,7 +17,7 @@ use std::time::Duration;
 pub(super) fn resolve(root: &Path, host: &Path) -> Result {
     let mut command = programs::cargo(root);
     command.args(["tree", "--quiet", "--depth", "0", "--manifest-path"]).arg(host.join("Cargo.toml"));
-    programs::output(&mut command, Kind::Package).map(drop)
+    programs::output(&mut command, Kind::Package).map(drop).map_err(|error| missing_crates::explain(error, root, host))
 }
 
 /// Returns the program that cargo built. A failure holds the compiler's errors, which `dev` passes to the client.
@@ -76,7 +77,10 @@ pub(super) fn compile(
         None if diagnostics.contains("error") && !diagnostics.contains("target may not be installed") => {
             Err(Error::package(format!("could not compile {name}\n\n{}", diagnostics.trim_end())))
         }
-        None => Err(programs::failure(&command, &(diagnostics + &cargo_output), Kind::Package)),
+        None => {
+            let failure = programs::failure(&command, &(diagnostics + &cargo_output), Kind::Package);
+            Err(missing_crates::explain(failure, root, host))
+        }
     }
 }
 

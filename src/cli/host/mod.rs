@@ -5,6 +5,7 @@ mod cargo_toml;
 mod compile;
 pub mod launch;
 mod lock_file;
+mod missing_crates;
 mod options;
 pub mod runtime_source;
 mod source;

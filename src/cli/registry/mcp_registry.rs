@@ -1,6 +1,7 @@
 //! The MCP Registry's API.
 
 use crate::util::error::{Cannot, Error, Result};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use hyper::http::request::Builder;
 use mcp_tools_runtime::environment::value_of;
 use mcp_tools_runtime::loopback;
@@ -54,13 +55,29 @@ fn login() -> Result<Login> {
     })
 }
 
-/// Tries the login, so that a bad one is found before the package is uploaded.
-pub fn check_login(registry: &str, is_dry_run: bool) -> Result {
+/// Tries the login, so that a bad one, or one that may not publish `name`, is found before the package is uploaded.
+pub fn check_login(registry: &str, name: &str, is_dry_run: bool) -> Result {
     let is_local_http = registry.starts_with("http://") && loopback::is_url(registry);
     if !registry.starts_with("https://") && !is_local_http {
         return Err(Error::usage(format!("the MCP Registry's URL must be https, and `{registry}` is not")));
     }
-    if is_dry_run { Ok(()) } else { log_in(registry).map(drop) }
+    if is_dry_run { Ok(()) } else { check_namespace(&log_in(registry)?, name) }
+}
+
+/// The registry's token is a JWT that lists the names it may publish. One that does not is left to the registry.
+fn check_namespace(token: &str, name: &str) -> Result {
+    let payload = token.split('.').nth(1).and_then(|payload| BASE64_URL_SAFE_NO_PAD.decode(payload).ok());
+    let claims: Value = payload.and_then(|payload| serde_json::from_slice(&payload).ok()).unwrap_or_default();
+    let Some(permissions) = claims.get("permissions") else { return Ok(()) };
+    let to_publish = permissions.as_array().into_iter().flatten().filter(|granted| granted["action"] == "publish");
+    let patterns: Vec<_> = to_publish.filter_map(|granted| granted["resource"].as_str()).collect();
+    let covers = |pattern: &&str| pattern.strip_suffix('*').map_or(*pattern == name, |start| name.starts_with(start));
+    if patterns.iter().any(covers) {
+        return Ok(());
+    }
+    let allowed = if patterns.is_empty() { "nothing".into() } else { patterns.join(", ") };
+    Err(Error::package(format!("this login may not publish `{name}` in the MCP Registry; it may publish {allowed}"))
+        .help("capitals matter, and an organisation's namespace needs its Owner role and a token with `read:org`"))
 }
 
 /// The registry refuses a bundle that it cannot download, and by then the crate could not be taken back.

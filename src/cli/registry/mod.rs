@@ -121,10 +121,22 @@ impl Registry {
             "workspace": {},
         });
         files::write(&scratch.join("Cargo.toml"), toml_edit::ser::to_string(&probe).cannot("write Cargo.toml")?)?;
-        let mut command = programs::cargo(&self.folder);
-        command.args(["metadata", "--format-version", "1", "--manifest-path"]).arg(scratch.join("Cargo.toml"));
-        command.args((!self.retries).then_some("--config=net.retry=0"));
-        let listing = match programs::output(&mut command, Kind::Environment) {
+        let resolve_in = |folder: &Path| {
+            let mut command = programs::cargo(folder);
+            command.args(["metadata", "--format-version", "1", "--manifest-path"]).arg(scratch.join("Cargo.toml"));
+            command.args((!self.retries).then_some("--config=net.retry=0"));
+            programs::output(&mut command, Kind::Environment)
+        };
+        // A folder of vendored crates cannot tell what is published, so ask from outside the project that sets it up.
+        let is_vendored = |error: &Error| error.message.contains("directory source");
+        let resolved = match resolve_in(&self.folder) {
+            Err(error) if is_vendored(&error) => resolve_in(scratch),
+            resolved => resolved,
+        };
+        let listing = match resolved {
+            Err(error) if is_vendored(&error) => {
+                return Err(error.help("move the vendored source from cargo's own configuration to the project's"));
+            }
             Ok(listing) => listing,
             Err(error) => {
                 let absent = [
@@ -172,6 +184,18 @@ impl Registry {
         Some((version, folder))
     }
 
+    /// Installs `tarball` as a user would, into a new `project`. Returns the package's folder under `node_modules`.
+    pub fn install_tarball(&self, tarball: &Path, name: &str, project: &Path) -> Result<PathBuf> {
+        files::write(&project.join("package.json"), "{}")?;
+        let mut command = programs::npm(project);
+        command.args(["install", "--no-audit", "--no-fund", "--prefix", "."]).arg(tarball);
+        // A registry that serves one scope often has nothing else, so its users name it only for that scope.
+        let setting = self.scope.as_ref().map_or("registry".into(), |scope| format!("{scope}:registry"));
+        command.args(self.name.iter().map(|url| format!("--{setting}={url}")));
+        programs::output(&mut command, Kind::Package)?;
+        Ok(project.join("node_modules").join(name))
+    }
+
     pub fn versions_on_npm(&self, name: &str) -> Result<Vec<Version>> {
         let listing = match programs::output(
             self.command("view").args([name, "versions", "--json", "--prefer-online"]),
@@ -205,15 +229,18 @@ pub fn pack(command: &mut Command, into: &Path, kind: Kind) -> Result<(PathBuf, 
     files::read(&tarball).map(|bytes| (tarball, bytes))
 }
 
-/// Installs what a JavaScript package needs in order to run.
+/// Installs what a checkout of a JavaScript package needs in order to run.
 pub fn install_dependencies(project: &Project) -> Result {
-    if project.language() == Some(Language::JavaScript)
-        && project.package_file().is_some_and(|file| file.get("dependencies").is_some())
-    {
-        programs::output(
-            programs::npm(&project.root).args(["install", "--omit=dev", "--no-audit", "--no-fund", "--prefix", "."]),
-            Kind::Package,
-        )?;
+    let Some(file) = project.package_file().filter(|_| project.language() == Some(Language::JavaScript)) else {
+        return Ok(());
+    };
+    // As when npm installs from git, a `prepare` script gets the development tools that it may call.
+    let prepares = file["scripts"]["prepare"].is_string();
+    let lists = ["dependencies", "optionalDependencies", "peerDependencies"];
+    if prepares || lists.iter().any(|list| file.get(list).is_some()) {
+        let development = if prepares { "--include=dev" } else { "--omit=dev" };
+        let arguments = ["install", development, "--no-audit", "--no-fund", "--prefix", "."];
+        programs::output(programs::npm(&project.root).args(arguments), Kind::Package)?;
     }
     Ok(())
 }

@@ -14,6 +14,7 @@ use tokio::process::{Child, Command};
 pub struct WorkerCommand {
     pub(super) program: PathBuf,
     arguments: Vec<OsString>,
+    folder: Option<PathBuf>,
     /// For Node: each function's file and export.
     pub(super) exports: Option<Vec<(PathBuf, String)>>,
     /// For Node: the texts that a restarted worker loads, whatever is in their files by then.
@@ -23,12 +24,29 @@ pub struct WorkerCommand {
 impl WorkerCommand {
     /// A program whose `main` calls [`worker::main`](crate::worker::main).
     pub fn native(program: PathBuf, arguments: &[&str]) -> Self {
-        Self { program, arguments: arguments.iter().map(Into::into).collect(), exports: None, sources: Vec::new() }
+        Self {
+            program,
+            arguments: arguments.iter().map(Into::into).collect(),
+            folder: None,
+            exports: None,
+            sources: Vec::new(),
+        }
     }
 
     /// `node`, running this crate's `worker/node.cjs` at `script`, with each function's file and export.
     pub fn node(node: PathBuf, script: &Path, exports: Vec<(PathBuf, String)>) -> Self {
-        Self { program: node, arguments: vec![script.into()], exports: Some(exports), sources: Vec::new() }
+        Self {
+            program: node,
+            arguments: vec![script.into()],
+            folder: None,
+            exports: Some(exports),
+            sources: Vec::new(),
+        }
+    }
+
+    /// Starts the worker in `folder`, in place of this process's current one.
+    pub fn start_in(&mut self, folder: PathBuf) {
+        self.folder = Some(folder);
     }
 
     /// Makes a restarted Node worker load these texts, even if their files have changed since.
@@ -51,6 +69,9 @@ pub(super) fn spawn(worker: &WorkerCommand, variables: &Overrides) -> io::Result
     let (printed, printing) = io::pipe()?;
     let mut command = Command::new(&worker.program);
     command.args(&worker.arguments).stdin(Stdio::null()).stdout(printing.try_clone()?).stderr(printing);
+    if let Some(folder) = &worker.folder {
+        command.current_dir(folder);
+    }
     for (name, value) in variables {
         match value {
             Some(value) => command.env(name, value),

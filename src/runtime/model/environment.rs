@@ -1,7 +1,7 @@
 //! The environment variables of one package.
 
 use super::manifest::Variable;
-use crate::support::secrets::Secrets;
+use crate::support::secrets::{Secrets, is_credential_name};
 use std::collections::BTreeMap;
 
 /// The bridge's own credentials, which functions never see.
@@ -33,6 +33,7 @@ fn is_placeholder(value: &str) -> bool {
 #[derive(Clone, Default)]
 pub struct Environment {
     own: BTreeMap<String, String>,
+    withheld: Vec<String>,
 }
 
 /// Variables to set, or with `None` to remove, in a worker.
@@ -41,13 +42,27 @@ pub(crate) type Overrides = Vec<(String, Option<String>)>;
 /// Of two values for one name, the later wins, as in a shell.
 impl FromIterator<(String, String)> for Environment {
     fn from_iter<T: IntoIterator<Item = (String, String)>>(own: T) -> Self {
-        Self { own: own.into_iter().collect() }
+        Self { own: own.into_iter().collect(), withheld: Vec::new() }
     }
 }
 
 impl Environment {
+    /// This environment with `names` unset, wherever they were set.
+    pub fn without(mut self, names: impl IntoIterator<Item = String>) -> Self {
+        self.withheld.extend(names);
+        self
+    }
+
+    /// The variables of this process that are named like credentials.
+    pub fn credential_names() -> impl Iterator<Item = String> {
+        std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(|name| is_credential_name(name))
+    }
+
     /// A variable's value, if it is set.
     pub fn get(&self, name: &str) -> Option<String> {
+        if self.withheld.iter().any(|withheld| withheld == name) {
+            return None;
+        }
         let own = || self.own.get(name).filter(|value| is_set(value)).cloned();
         value_of(name).or_else(|| value_of(&forwarding_name(name))).or_else(own)
     }
@@ -73,6 +88,7 @@ impl Environment {
             // Windows ignores the case of a variable's name.
             let is_named = |other: &&str| *other == name || (cfg!(windows) && other.eq_ignore_ascii_case(name));
             CREDENTIALS.iter().any(is_named)
+                || self.withheld.iter().any(|withheld| is_named(&withheld.as_str()))
                 || name.starts_with(FORWARDING_PREFIX)
                 || is_placeholder(value)
                 || (value.is_empty() && declared.iter().any(|variable| variable.name == name))

@@ -1,14 +1,42 @@
 //! An MCP Bundle: a zip file with a `manifest.json`.
 
 use super::contents::{Bundle, Contents, Packing, stem};
+use super::stamp::{self, Profile, Stamp};
 use crate::ops::shipping::metadata::Metadata;
+use crate::util::error::{Error, Result};
 use crate::util::files;
 use serde_json::{Value, json};
+use std::path::Path;
 
-pub(super) fn bundle(contents: &Contents) -> Bundle {
+/// Our key under `_meta` in `manifest.json`.
+const STAMP: &str = "cargo-mcp";
+
+pub(super) fn bundle(contents: &Contents, stamp: &Stamp) -> Bundle {
     let mut bundle = contents.bundle(".mcpb", Packing::Zip);
-    bundle.add("manifest.json", format!("{:#}\n", manifest(contents, &bundle.program)));
+    let mut manifest = manifest(contents, &bundle.program);
+    manifest["_meta"] = json!({ STAMP: stamp });
+    bundle.add("manifest.json", format!("{manifest:#}\n"));
     bundle
+}
+
+/// Fails unless `bundle` is an optimized build of the package at `root` as it is now.
+pub fn check_current(bundle: &Path, root: &Path) -> Result {
+    let problem = match read_stamp(bundle) {
+        None => "does not say what it was built from",
+        Some(stamp) if stamp.profile == Profile::Debug => "was built with --debug",
+        Some(stamp) if stamp.source != stamp::source_hash(root)? => {
+            "is stale: the source has changed since it was built"
+        }
+        Some(_) => return Ok(()),
+    };
+    Err(Error::package(format!("{} {problem}", files::shown(bundle)))
+        .help("run `cargo mcp package` for its target and attach the new bundle to the release, or delete it"))
+}
+
+fn read_stamp(bundle: &Path) -> Option<Stamp> {
+    let mut archive = zip::ZipArchive::new(std::fs::File::open(bundle).ok()?).ok()?;
+    let manifest: Value = serde_json::from_reader(archive.by_name("manifest.json").ok()?).ok()?;
+    serde_json::from_value(manifest["_meta"][STAMP].clone()).ok()
 }
 
 /// The names of the bundles of this version that are in the `dist` folder.
@@ -73,7 +101,7 @@ fn manifest(contents: &Contents, program: &str) -> Value {
     if let Some(license) = &metadata.license {
         manifest["license"] = json!(license);
     }
-    if let Some(url) = &metadata.repository {
+    if let Some(url) = metadata.repository_url() {
         manifest["repository"] = json!({ "type": "git", "url": url });
     }
     manifest

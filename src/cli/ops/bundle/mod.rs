@@ -5,6 +5,7 @@ mod contents;
 mod docker;
 pub mod mcpb;
 mod neatcontext;
+mod stamp;
 
 use crate::client::connect;
 use crate::host::{self, BuildOptions, Flavor, launch};
@@ -17,6 +18,7 @@ use crate::util::files::{self, File, Files};
 use crate::util::progress::Progress;
 use crate::util::{self, programs};
 use contents::{Bundle, Contents, Packing};
+use stamp::{Profile, Stamp};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -72,7 +74,12 @@ pub(super) fn make(
     // A format's own demands are checked before the build, which is slow.
     let contents = || collect(package, metadata, target, options, progress);
     let bundle = match format {
-        BundleFormat::Mcpb => mcpb::bundle(&contents()?),
+        BundleFormat::Mcpb => {
+            // Before the build, so that an edit during it makes the bundle stale.
+            let profile = if options.debug { Profile::Debug } else { Profile::Release };
+            let stamp = Stamp { source: stamp::source_hash(&package.root)?, profile };
+            mcpb::bundle(&contents()?, &stamp)
+        }
         BundleFormat::Archive => archive::bundle(&contents()?),
         BundleFormat::Docker => {
             docker::check_target(target)?;

@@ -36,6 +36,33 @@ impl Packer<'_> {
         if self.package.is_rust() { self.upload_crate(checked) } else { self.upload_to_npm(checked, progress) }
     }
 
+    pub fn after_upload(&self) -> Result {
+        self.run_script("publish")?;
+        self.run_script("postpublish")
+    }
+
+    /// Runs one of the scripts that npm runs when it publishes a folder, but not when it publishes a tarball.
+    fn run_script(&self, event: &str) -> Result {
+        let has_script = self.package.package_file().is_some_and(|file| file["scripts"][event].is_string());
+        // The script may itself be what runs `cargo mcp publish`.
+        if !has_script || std::env::var("npm_lifecycle_event").is_ok_and(|running| running == event) {
+            return Ok(());
+        }
+        let ignores_scripts =
+            programs::answer(programs::npm(&self.package.root).args(["config", "get", "ignore-scripts"]));
+        if ignores_scripts.as_deref() == Some("true") {
+            return Ok(());
+        }
+        let mut command = self.registry.command("run");
+        let output = programs::attempt(command.arg(event))?;
+        if output.status.success() {
+            return Ok(());
+        }
+        // Compilers and test runners report on stdout.
+        let printed = [output.stdout, output.stderr].concat();
+        Err(programs::failure(&command, &String::from_utf8_lossy(&printed), Kind::Package))
+    }
+
     fn cargo(&self, verb: &str) -> Command {
         let mut command = self.registry.command(verb);
         // Cargo's verification is skipped, because `publish` builds the unpacked archive itself.
@@ -73,6 +100,7 @@ impl Packer<'_> {
         if !dirty.is_empty() && !self.allow_dirty {
             return Err(uncommitted(&dirty.join("\n")));
         }
+        self.run_script("prepublishOnly")?;
         let folder = self.work_dir.join("packed");
         files::create_dir(&folder)?;
         let (path, bytes) = registry::pack(&mut self.registry.command("pack"), &folder, Kind::Package)?;
@@ -125,6 +153,26 @@ pub(super) fn check_files(package: &Checked, unpacked: &Path, progress: &dyn Pro
         return Err(Error::package(format!("the archive lacks {}", Vec::from_iter(missing).join(", ")))
             .help(format!("check {list}, and .gitignore")));
     }
+    if !package.is_rust() {
+        check_local_dependencies(package, unpacked)?;
+    }
     progress.status("Packed", &shipped.join(", "));
+    Ok(())
+}
+
+/// A dependency on a path can install on the author's machine and on no other, so trying it out proves nothing.
+fn check_local_dependencies(package: &Checked, unpacked: &Path) -> Result {
+    let Some(file) = package.package_file() else { return Ok(()) };
+    let local = crate::util::regex!(r"^(?:file:|git\+file:|link:|portal:|workspace:|[./\\]|~/|[A-Za-z]:[/\\])");
+    let lists = ["dependencies", "optionalDependencies", "peerDependencies"];
+    for (name, wanted) in lists.iter().filter_map(|list| file[list].as_object()).flatten() {
+        let Some(wanted) = wanted.as_str().filter(|wanted| local.is_match(wanted)) else { continue };
+        let path = files::normalized(wanted.strip_prefix("file:").unwrap_or(wanted));
+        let is_shipped = path.is_some_and(|path| unpacked.join(path).exists());
+        if !is_shipped && !unpacked.join("node_modules").join(name).exists() {
+            return Err(Error::package(format!("the dependency `{name}` is `{wanted}`, which users will not have"))
+                .help("depend on a published version, or list it in `bundleDependencies`"));
+        }
+    }
     Ok(())
 }

@@ -1,22 +1,20 @@
 //! `publish`: runs every check, and uploads only if all of them pass.
 
 mod archive;
+mod examples;
 mod server_json;
+mod try_out;
 mod version;
 
-use crate::host::BuildOptions;
-use crate::host::launch::{self, LaunchOptions};
-use crate::lint::check::{self, Checked};
+use crate::lint::check;
 use crate::ops::shipping::metadata::Metadata;
-use crate::ops::test;
 use crate::package::project::Project;
+use crate::registry::Registry;
 use crate::registry::mcp_registry;
-use crate::registry::{self, Registry};
 use crate::util::error::Result;
 use crate::util::progress::Progress;
 use crate::util::{archive::unpack_package, files};
 use archive::Packer;
-use std::path::Path;
 
 pub struct PublishOptions {
     pub dry_run: bool,
@@ -62,7 +60,7 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
         metadata.check(registry.is_crates_io())?;
         if let Some(url) = &options.mcp_registry {
             server_json::check(&metadata)?;
-            mcp_registry::check_login(url, options.dry_run)?;
+            mcp_registry::check_login(url, &metadata.registry_name().unwrap_or_default(), options.dry_run)?;
         }
         Ok(metadata)
     })?;
@@ -91,7 +89,7 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
         Ok((packed, unpacked))
     })?;
     list.step("build the unpacked archive, start it and run its examples", || {
-        try_out(&package, &metadata, &unpacked, progress)
+        try_out::run(&packer, &packed, &unpacked, progress)
     })?;
     let listing = options.mcp_registry.as_ref().map(|url| {
         list.step("write server.json", || {
@@ -112,26 +110,11 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
         list.step("upload the package", || packer.upload(&packed, progress))?;
     }
     list.uploaded = Some(format!("{name} v{version} is already published"));
+    if !is_published && let Err(error) = packer.after_upload() {
+        progress.warn(&format!("{name} v{version} is published, but {error}"));
+    }
     if let Some((url, listing)) = listing {
         list.step("list it in the MCP Registry", || mcp_registry::post(url, &listing))?;
     }
     Ok(release)
-}
-
-fn try_out(package: &Checked, metadata: &Metadata, unpacked: &Path, progress: &dyn Progress) -> Result {
-    if metadata.cargo.is_some() {
-        registry::isolate(unpacked)?;
-    }
-    let copy = Project::at(unpacked)?;
-    registry::install_dependencies(&copy)?;
-    let build = BuildOptions {
-        target_dir: metadata.cargo.as_ref().map(|cargo| cargo.target_dir.clone()),
-        ..BuildOptions::default()
-    };
-    let (copy, options) = (check::runnable(copy, progress)?, LaunchOptions { build, node: None });
-    let mut prepared = launch::prepare(&copy, &options, progress)?;
-    prepared.environment = package.environment()?;
-    launch::check_loads(&copy, prepared.environment.clone(), &options, progress)?;
-    progress.status("Tested", &test::conclude(&test::run(prepared, &Default::default(), progress)?)?);
-    Ok(())
 }

@@ -27,7 +27,7 @@ pub(super) fn check(metadata: &Metadata) -> Result {
         .is_match(&name);
     let is_image = |image: &str| {
         crate::util::regex!(concat!(
-            r"^(?:docker\.io|ghcr\.io|mcr\.microsoft\.com|[a-z0-9-]+\.pkg\.dev|[a-z0-9]+\.azurecr\.io)",
+            r"^(?:docker\.io|ghcr\.io|quay\.io|mcr\.microsoft\.com|[a-z0-9-]+\.pkg\.dev|[a-z0-9]+\.azurecr\.io)",
             r"(?:/[a-z0-9._-]+)+$",
         ))
         .is_match(image)
@@ -37,14 +37,18 @@ pub(super) fn check(metadata: &Metadata) -> Result {
         let is_reserved = crate::util::regex!(r"^https://[^/]*\.localhost(?:[:/]|$)").is_match(url);
         url.starts_with("https://") && !url.contains(' ') && !loopback::is_url(url) && !is_reserved
     };
+    let version = &metadata.version;
     let length = metadata.description.as_deref().unwrap_or_default().trim().chars().count();
     Err(if !is_name || name.len() > 200 {
         refused(format!("`{name}` is not of the form namespace/server, such as io.github.acme/tools")).help(SETTINGS)
     } else if !(1..=100).contains(&length) {
         refused(format!("its description has {length} characters, and must have 1 to 100"))
+    } else if version.build.is_empty() && version.pre.contains(['x', 'X']) {
+        refused(format!("it takes the version {version} for a range, because of the `x` in it"))
+            .help("name the pre-release without that letter, as in `-beta.1`")
     } else if let Some(image) = metadata.mcp.image.as_deref().filter(|image| !is_image(image)) {
         refused(format!(
-            "the `image` {image} must be on docker.io, ghcr.io or another registry that it knows, and have no tag"
+            "the `image` {image} must be on docker.io, ghcr.io, quay.io or another registry that it knows, and have no tag"
         ))
     } else if let Some(remote) = metadata.mcp.remote.as_deref().filter(|remote| !is_public(remote)) {
         refused(format!("the `remote` {remote} must be a public https URL"))
@@ -96,6 +100,7 @@ pub(super) fn write(package: &Checked, metadata: &Metadata, progress: &dyn Progr
             bundle::make(package, metadata, BundleFormat::Mcpb, &BundleOptions::default(), progress)?;
         }
         for file in bundle::mcpb::in_dist(metadata) {
+            bundle::mcpb::check_current(&metadata.dist.join(&file), &package.root)?;
             let release = if forge == "github" {
                 format!("releases/download/v{version}")
             } else {

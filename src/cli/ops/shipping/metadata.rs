@@ -1,9 +1,11 @@
 //! What a package says about itself, and whether its registry will take that.
 
+use super::crates_io;
 use crate::lint::check::Checked;
 use crate::package::cargo::CargoPackage;
 use crate::package::project::Language;
 use crate::util::error::{Error, Result};
+use crate::util::programs;
 use semver::Version;
 use serde::Deserialize;
 use serde_json::Value;
@@ -40,9 +42,32 @@ pub struct Metadata {
 fn forge(repository: &str) -> Option<(&str, &str, &str)> {
     let url = crate::util::regex!(concat!(
         r"^(?:(?:git\+)?(?:https?|ssh|git)://)?(?:git@|www\.)?",
-        r"(github|gitlab)(?:\.com[/:]|:)([\w.-]+)/([\w.-]+?)(?:\.git)?(?:/|(?:/-)?/tree/.*)?$",
+        r"(github|gitlab)(?:\.com[/:]|:)([\w.-]+)/([\w.-]+?)(?:\.git)?(?:/|#.*|(?:/-)?/tree/.*)?$",
     ));
     url.captures(repository).map(|found| found.extract().1.into())
+}
+
+/// A repository's address as a web URL, without any login in it.
+fn web_url(repository: &str) -> Option<String> {
+    let repository = repository.trim().trim_start_matches("git+");
+    if crates_io::is_web_url(repository) {
+        return Some(programs::without_passwords(repository));
+    }
+    if let Some((forge, owner, name)) = forge(repository) {
+        return Some(format!("https://{forge}.com/{owner}/{name}"));
+    }
+    let address =
+        crate::util::regex!(r"^(?:(?:ssh|git)://)?(?:[^@/]+@)?([\w-]+(?:\.[\w-]+)+)(?::\d+/|[:/])(\S+?)(?:\.git)?$");
+    address.captures(repository).map(|found| format!("https://{}/{}", &found[1], &found[2]))
+}
+
+/// npm reads a bare `owner/name` as a repository on GitHub.
+fn without_npm_shorthand(repository: String) -> String {
+    if crate::util::regex!(r"^[\w-]+/[\w.-]+$").is_match(&repository) {
+        format!("github:{repository}")
+    } else {
+        repository
+    }
 }
 
 impl Metadata {
@@ -85,7 +110,7 @@ impl Metadata {
             description: text("description", ""),
             license: text("license", "type"),
             author: text("author", "name"),
-            repository: text("repository", "url"),
+            repository: text("repository", "url").map(without_npm_shorthand),
             mcp: settings(&file["mcp"])?,
             dist: package.root.join("node_modules/.cache/cargo-mcp"),
             cargo: None,
@@ -96,6 +121,10 @@ impl Metadata {
     /// The forge, owner and name of a repository on GitHub or GitLab.
     pub fn forge(&self) -> Option<(&str, &str, &str)> {
         forge(self.repository.as_deref()?)
+    }
+
+    pub fn repository_url(&self) -> Option<String> {
+        web_url(self.repository.as_deref()?)
     }
 
     /// The name in the MCP Registry. Its namespace is the GitHub login, with the same capitals.
@@ -123,34 +152,8 @@ impl Metadata {
         let description = self.description.as_deref().unwrap_or_default().trim();
         demand(!self.is_private, "it is marked as not to be published");
         demand(!description.is_empty(), "it needs a `description`");
-        if let Some(own) = self.cargo.as_ref().map(|cargo| &cargo.package).filter(|_| is_crates_io) {
-            let is_keyword = |word: &String| crate::util::regex!("^[A-Za-z0-9][A-Za-z0-9_+-]{0,19}$").is_match(word);
-            let mut urls = [&own.repository, &own.homepage, &own.documentation].into_iter().flatten();
-            let shipped = || {
-                own.dependencies
-                    .iter()
-                    .filter(|dependency| dependency.kind != cargo_metadata::DependencyKind::Development)
-            };
-            demand(own.license.is_some() || own.license_file.is_some(), "it needs a `license` or a `license-file`");
-            demand(description.chars().count() <= 1000, "its `description` is over 1,000 characters");
-            demand(
-                crate::util::regex!("^[A-Za-z][A-Za-z0-9_-]{0,63}$").is_match(&self.name),
-                "its name must start with a letter, and have at most 64 ASCII characters",
-            );
-            demand(
-                own.keywords.len() <= 5 && own.keywords.iter().all(is_keyword),
-                "it may have 5 `keywords`, each one word of at most 20 characters",
-            );
-            demand(own.categories.len() <= 5, "it may have 5 `categories`");
-            demand(
-                urls.all(|url| url.starts_with("https://") || url.starts_with("http://")),
-                "its URLs must be http or https",
-            );
-            for dependency in shipped()
-                .filter(|dependency| dependency.req == semver::VersionReq::STAR || dependency.registry.is_some())
-            {
-                demand(false, &format!("its dependency `{}` needs a version that is on crates.io", dependency.name));
-            }
+        if let Some(cargo) = self.cargo.as_ref().filter(|_| is_crates_io) {
+            problems.extend(crates_io::problems(&cargo.package));
         }
         if problems.is_empty() {
             Ok(())
@@ -185,11 +188,25 @@ mod tests {
     }
 
     #[test]
+    fn a_repository_becomes_a_web_url() {
+        for (written, url) in [
+            ("git@github.com:Acme/tools.git", Some("https://github.com/Acme/tools")),
+            ("git@git.example:acme/group/tools.git", Some("https://git.example/acme/group/tools")),
+            ("ssh://git@git.example:2222/acme/tools", Some("https://git.example/acme/tools")),
+            ("git+https://me:pw@git.example/tools.git", Some("https://git.example/tools.git")),
+            ("see the README", None),
+        ] {
+            assert_eq!(web_url(written).as_deref(), url);
+        }
+    }
+
+    #[test]
     fn only_crates_io_demands_its_own_rules() {
         let folder = files::temporary_dir().unwrap();
         let cargo_toml = r#"
-            package = { name = "_tools", version = "0.1.0", description = "Tools", keywords = ["two words"], homepage = "ftp://x" }
+            package = { name = "_tools", version = "0.1.0", description = "Tools", keywords = ["two words"], homepage = "ftp://x", categories = ["mcp", "wasm"] }
             dependencies = { serde = "*" }
+            dev-dependencies = { rand = "*", helper = { git = "https://git.example/helper" } }
             workspace = {}
         "#;
         for (path, text) in [("Cargo.toml", cargo_toml), ("src/lib.rs", ""), (MANIFEST, "name: tools")] {
@@ -201,5 +218,7 @@ mod tests {
         for problem in ["`license`", "start with a letter", "`keywords`", "http or https", "dependency `serde`"] {
             assert!(refusal.contains(problem), "{refusal}");
         }
+        let named = ["`mcp`", "`rand`", "`wasm`", "`helper`"].map(|name| refusal.contains(name));
+        assert_eq!(named, [true, true, false, false], "{refusal}");
     }
 }

@@ -39,13 +39,31 @@ struct ToolError {
 
 pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec<Case>> {
     let mut tools = package.manifest.tools.clone();
-    let enabled = tools.iter().filter(|tool| tool.common.enabled != Some(false)).count();
+    let all_tools = tools.clone();
     tools.retain(|tool| plan.filter.as_ref().is_none_or(|filter| tool.common.name.contains(filter)));
     if let Some(filter) = plan.filter.as_ref().filter(|_| tools.is_empty()) {
         return Err(Error::usage(format!("no tool's name contains `{filter}`")));
     }
     let secrets = &package.secrets();
     let mut client = connect::local(package, connect::all_granted(), plan.client)?;
+    check_listing(&mut client, &all_tools)?;
+    let mut cases = Vec::new();
+    for tool in &tools {
+        for (index, example) in tool.examples.iter().enumerate() {
+            let start = Instant::now();
+            let failure = try_example(&mut client, tool, example)?;
+            cases.push(finished(tool, format!("example {}", index + 1), start, failure, secrets, progress));
+        }
+        if plan.generate > 0 && tool.common.annotations.as_ref().is_some_and(|hints| hints["readOnlyHint"] == true) {
+            cases.extend(generated(&mut client, tool, plan, secrets, progress)?);
+        }
+    }
+    note_untested(&tools, progress);
+    Ok(cases)
+}
+
+pub fn check_listing(client: &mut Client, tools: &[Tool]) -> Result {
+    let enabled = tools.iter().filter(|tool| tool.common.enabled != Some(false)).count();
     let listed = client.list("tools/list", "tools")?.len();
     if listed != enabled {
         return Err(Error::package(format!(
@@ -53,23 +71,20 @@ pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec
             count(listed, "tool")
         )));
     }
-    let mut cases = Vec::new();
-    for tool in &tools {
-        for (index, example) in tool.examples.iter().enumerate() {
-            let start = Instant::now();
-            let failure = mismatch(example, call(&mut client, tool, example.get("arguments").unwrap_or(&json!({})))?);
-            cases.push(finished(tool, format!("example {}", index + 1), start, failure, secrets, progress));
-        }
-        if plan.generate > 0 && tool.common.annotations.as_ref().is_some_and(|hints| hints["readOnlyHint"] == true) {
-            cases.extend(generated(&mut client, tool, plan, secrets, progress)?);
-        }
-    }
+    Ok(())
+}
+
+/// Why the example fails, if it does.
+pub fn try_example(client: &mut Client, tool: &Tool, example: &Map<String, Value>) -> Result<Option<String>> {
+    Ok(mismatch(example, call(client, tool, example.get("arguments").unwrap_or(&json!({})))?))
+}
+
+pub fn note_untested(tools: &[Tool], progress: &dyn Progress) {
     let untested: Vec<_> =
         tools.iter().filter(|tool| tool.examples.is_empty()).map(|tool| tool.common.name.as_str()).collect();
     if !untested.is_empty() {
         progress.note(&format!("these tools have no example: {}", untested.join(", ")));
     }
-    Ok(cases)
 }
 
 /// The summary of a run, which is an error if a case failed.
@@ -82,7 +97,8 @@ pub fn conclude(cases: &[Case]) -> Result<String> {
     Ok(summary)
 }
 
-fn finished(
+/// Reports one case as passed or failed.
+pub fn finished(
     tool: &Tool,
     name: String,
     start: Instant,

@@ -1,0 +1,92 @@
+//! What a bundle was built from, so that `publish` lists only an optimized build of the source that it has checked.
+
+use crate::package::cargo::CargoPackage;
+use crate::util::error::{Kind, Result};
+use crate::util::{files, programs};
+use cargo_metadata::DependencyKind;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+#[derive(Serialize, Deserialize)]
+pub struct Stamp {
+    pub source: String,
+    pub profile: Profile,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Profile {
+    Debug,
+    Release,
+}
+
+/// A hash of the package's files, those of its path dependencies, and its workspace's `Cargo.toml` and `Cargo.lock`.
+/// It is the same in any checkout, so a bundle may be built on another machine.
+pub fn source_hash(root: &Path) -> Result<String> {
+    let workspace_root = CargoPackage::of(root)?.workspace_root;
+    let (mut listing, mut unvisited, mut seen) = (String::new(), vec![root.to_owned()], BTreeSet::new());
+    while let Some(folder) = unvisited.pop() {
+        if !seen.insert(folder.clone()) {
+            continue;
+        }
+        let cargo = CargoPackage::of(&folder)?;
+        let mut list = programs::cargo(root);
+        list.args(["package", "--list", "--allow-dirty", "--manifest-path"]).arg(&cargo.package.manifest_path);
+        list.arg(format!("--package={}", cargo.package.name));
+        let names = programs::output(&mut list, Kind::Package)?.replace('\\', "/");
+        for name in names.lines().filter(|name| !name.ends_with(".mcpb")).collect::<BTreeSet<_>>() {
+            if !folder.join(name).starts_with(&cargo.target_dir) {
+                listing += &line_for(&folder, name)?;
+            }
+        }
+        let built = cargo.package.dependencies.into_iter().filter(|it| it.kind != DependencyKind::Development);
+        unvisited.extend(built.filter_map(|dependency| dependency.path).map(PathBuf::from));
+    }
+    for name in ["Cargo.toml", "Cargo.lock"] {
+        listing += &line_for(&workspace_root, name)?;
+    }
+    Ok(files::sha256(listing))
+}
+
+/// Empty for a file that cargo lists but only generates.
+fn line_for(folder: &Path, name: &str) -> Result<String> {
+    let path = folder.join(name);
+    if !path.is_file() {
+        return Ok(String::new());
+    }
+    // Git on Windows changes the line ends of text.
+    let bytes = match String::from_utf8(files::read(&path)?) {
+        Ok(text) => text.replace("\r\n", "\n").into_bytes(),
+        Err(binary) => binary.into_bytes(),
+    };
+    Ok(format!("{} {name}\n", files::sha256(bytes)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hash_follows_the_source_and_not_the_checkout() {
+        let hash = |change: (&str, &str)| {
+            let folder = files::temporary_dir().unwrap();
+            let root = files::canonical(folder.path()).unwrap();
+            let package = |name| format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n");
+            let top = package("top") + "[workspace]\n[dependencies]\npart = { path = \"part\" }\n";
+            let part = package("part");
+            let manifests = [("Cargo.toml", top.as_str()), ("part/Cargo.toml", &part)];
+            for (path, text) in manifests.into_iter().chain([("src/lib.rs", "\n"), ("part/src/lib.rs", ""), change]) {
+                files::write(&root.join(path), text).unwrap();
+            }
+            source_hash(&root).unwrap()
+        };
+        let original = hash(("src/lib.rs", "\n"));
+        for same in [("src/lib.rs", "\r\n"), ("target/out", "1")] {
+            assert_eq!(hash(same), original, "{same:?}");
+        }
+        for changed in ["src/lib.rs", "part/src/lib.rs", "mcp-tools.yaml", "data/map.json"] {
+            assert_ne!(hash((changed, "// 1")), original, "{changed}");
+        }
+    }
+}
