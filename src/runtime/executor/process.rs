@@ -21,7 +21,7 @@ use tokio::time::Instant;
 
 /// How long to wait for a dead worker's exit status, and for the last of what it printed.
 const EXIT_WAIT: Duration = Duration::from_millis(200);
-const STOPPING: &str = "the server is stopping";
+pub(super) const STOPPING: &str = "the server is stopping";
 
 /// Dropping it tells the worker to exit.
 pub(super) struct Process {

@@ -1,7 +1,7 @@
 //! Keeps one worker in service for a package, and the retired ones until they have ended.
 
 use super::hooks::Hooks;
-use super::process::Process;
+use super::process::{Process, STOPPING};
 use super::spawn::WorkerCommand;
 use super::worker::Role;
 use crate::lock::lock;
@@ -46,7 +46,7 @@ impl Supervisor {
     pub(super) fn process(&self) -> Result<Arc<Process>, String> {
         let mut state = lock(&self.state);
         if state.is_shutting_down {
-            return Err("the server is stopping".into());
+            return Err(STOPPING.into());
         }
         if let Some(current) = &state.current {
             if current.takes_calls() {
@@ -76,6 +76,11 @@ impl Supervisor {
 
     pub async fn ready(&self) -> Result<(), String> {
         self.process()?.ready().await.map_err(|why| self.role.hooks.secrets.mask(&why).into())
+    }
+
+    /// Why the worker did not start. A client that leaves while it is loading is no failure.
+    pub async fn failure_to_start(&self) -> Option<String> {
+        self.ready().await.err().filter(|why| !why.starts_with(STOPPING))
     }
 
     fn all(&self) -> Vec<Arc<Process>> {

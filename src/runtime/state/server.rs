@@ -84,8 +84,12 @@ impl ServerState {
                 "warning: the required variable {name} is not set; calls that need it will fail"
             ));
         }
-        let server = self.clone();
-        tokio::spawn(async move { server.ready().await.map_err(|why| stderr::line(format_args!("error: {why}"))) });
+        let Some(supervisor) = self.catalog().supervisor.clone() else { return };
+        tokio::spawn(async move {
+            if let Some(why) = supervisor.failure_to_start().await {
+                stderr::line(format_args!("error: {why}"));
+            }
+        });
     }
 
     pub fn is_loading(&self) -> bool {
