@@ -27,7 +27,9 @@ fn the_entry_names_the_node_behind_a_version_manager() {
     write_script(&home, "shims/node", r#"echo "Using the default version"; exec "$MANAGED_NODE" "$@""#);
     symlink(node.parent().unwrap(), home.join("this-shell")).unwrap();
     for folder in ["shims", "this-shell"] {
-        run(installer(&home, &package, "cursor").env("PATH", home.join(folder)).env("MANAGED_NODE", node)).exits(0);
+        let ran = run(installer(&home, &package, "cursor").env("PATH", home.join(folder)).env("MANAGED_NODE", node));
+        let ran = ran.exits(0);
+        assert!(!ran.stderr.contains("error"), "{}", ran.stderr);
         let entry = &home.parsed(CURSOR)["mcpServers"]["greeter"];
         assert_eq!(entry["args"][3], json!(node));
         assert_eq!(greet(start(entry).env("HOME", home.path())).0, "Hello, Ada!");

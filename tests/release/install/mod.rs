@@ -132,7 +132,7 @@ fn each_client_gets_its_own_form_and_never_a_secret() {
             "windsurf" => json!({ "env": env }),
             "codex" => json!({ "env_vars": ["KIT_KEY", "KIT_REGION"] }),
             "opencode" => json!({ "type": "local", "command": [home.server("kit/kit"), "--grant=kit:region"] }),
-            _ => json!({ "env": shell }),
+            _ => json!({ "env": { "KIT_KEY": "${KIT_KEY}", "KIT_REGION": "${KIT_REGION}" } }),
         };
         if client != "opencode" {
             (expected["command"], expected["args"]) = (json!(home.server("kit/kit")), json!(["--grant=kit:region"]));

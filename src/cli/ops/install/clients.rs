@@ -32,7 +32,9 @@ pub enum References {
     None,
     /// The server inherits the whole environment.
     Inherited,
-    /// `${NAME}` in `env`, or `${NAME:-}` if it may be unset.
+    /// `${NAME}` in `env`.
+    Plain,
+    /// The same, but `${NAME:-}` if it may be unset.
     Shell,
     /// `${env:NAME}` in `env`.
     Env,
@@ -120,7 +122,7 @@ pub const CLIENTS: [Client; 10] = [
         },
         project_files: &[".gemini/settings.json"],
         project_condition: Some("when it is started in the folder that holds .gemini, and trusts that folder"),
-        references: References::Shell,
+        references: References::Plain,
         ..USUAL
     },
     Client {

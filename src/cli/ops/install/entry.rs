@@ -40,7 +40,7 @@ impl Entry {
                 (format!("${{{name}}}"), format!("${{{name}:-}}"), format!("${{env:{name}}}"));
             let earlier = old[if client.shape == Shape::CommandList { "environment" } else { "env" }].get(name);
             let is_ours = |value: &Value| match client.references {
-                References::Shell => *value == required,
+                References::Shell => *value == required || *value == optional,
                 References::Forwarded => *value == env,
                 _ => false,
             };
@@ -49,8 +49,8 @@ impl Entry {
             }
             match client.references {
                 References::Inherited => {}
-                References::Shell if variable.required => self.members["env"][name] = required.into(),
-                References::Shell => self.members["env"][name] = optional.into(),
+                References::Shell if !variable.required => self.members["env"][name] = optional.into(),
+                References::Shell | References::Plain => self.members["env"][name] = required.into(),
                 References::Env => self.members["env"][name] = env.into(),
                 References::Forwarded => {
                     self.members["env"][forwarding_name(name)] = env.into();
