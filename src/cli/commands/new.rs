@@ -144,7 +144,7 @@ impl Add {
             (None, None) => format!("TODO: describe {name}"),
         };
         let entry = NewEntry { kind, name, description, arguments, uri };
-        let file = files::shown(&add::add(&project, &entry)?);
+        let file = files::shown(&add::add(project, &entry)?);
         shell::status("Added", format_args!("the {} `{}`; write its function in {file}", kind.name(), entry.name));
         Ok(())
     }

@@ -79,8 +79,9 @@ impl Validate {
             return self.report(&project.document, &lint::check_tools_list(&project.document, &levels));
         }
         if self.fix {
+            let (current, _lock) = project.locked()?;
             let fixed;
-            (project, fixed) = lint::fix::fix(project, &levels)?;
+            (project, fixed) = lint::fix::fix(current, &levels)?;
             shell::status("Fixed", count(fixed, "finding"));
         }
         self.report(&project.document, &lint::check_project(&project, &levels))

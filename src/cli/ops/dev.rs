@@ -134,7 +134,8 @@ impl Reloader {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_code = self.language.is_some() && Language::of_file(&name) == self.language && !name.starts_with('.');
         let is_manifest = name == MANIFEST || self.language.is_some_and(|language| name == language.package_file());
-        (is_code || is_manifest || self.missing_files.iter().any(|file| file == path))
+        let is_tsconfig = name.starts_with("tsconfig") && name.ends_with(".json");
+        (is_code || is_manifest || is_tsconfig || self.missing_files.iter().any(|file| file == path))
             && Some(path) != self.generated.as_deref()
     }
 

@@ -21,6 +21,12 @@ pub const SCHEMA_FILE: &str = ".mcp-tools.schema.json";
 /// Records the template that the package was made from.
 pub const RECORD_FILE: &str = ".mcp-template.json";
 
+pub const SCRIPT_EXTENSIONS: [&str; 6] = ["js", "cjs", "mjs", "ts", "cts", "mts"];
+
+pub fn is_typescript(file: &str) -> bool {
+    [".ts", ".cts", ".mts"].iter().any(|extension| file.ends_with(extension))
+}
+
 /// The manifest's JSON Schema, as the text of a file for editors.
 pub fn schema_text() -> String {
     format!("{:#}\n", mcp_tools_runtime::manifest::json_schema())
@@ -36,7 +42,7 @@ impl Language {
     pub fn of_file(path: &str) -> Option<Self> {
         match Path::new(path).extension()?.to_str()? {
             "rs" => Some(Self::Rust),
-            "js" | "cjs" | "mjs" | "ts" => Some(Self::JavaScript),
+            extension if SCRIPT_EXTENSIONS.contains(&extension) => Some(Self::JavaScript),
             _ => None,
         }
     }
@@ -112,22 +118,33 @@ impl Project {
         Ok(Self::new(files::canonical(root)?, Document::read(&root.join(MANIFEST))?))
     }
 
+    /// Waits for other edits of the package to end, and reads it again. Later ones wait until the lock is dropped.
+    pub fn locked(self) -> Result<(Self, std::fs::File)> {
+        let lock = files::lock_for_edit(&self.root)?;
+        // A pipe can be read only once.
+        let document = if self.document.path.is_file() { Document::read(&self.document.path)? } else { self.document };
+        Ok((Self::new(self.root, document), lock))
+    }
+
     /// Whether the file that was named is a server's `tools/list` result, and no manifest.
     pub fn is_tools_list(&self) -> bool {
         let Document { path, value, .. } = &self.document;
         !is_named_yaml(path) && value["tools"][0].get("implementation").is_none()
     }
 
-    /// The language of the first function, or else of the package file. A package with neither has no language.
-    pub fn language(&self) -> Option<Language> {
+    /// Each `implementation` in the manifest, as it is written.
+    pub fn implementations(&self) -> impl Iterator<Item = &str> {
         let entries = ["tools", "resources", "prompts"]
             .into_iter()
             .filter_map(|key| self.document.value[key].as_array())
             .flatten();
-        let mut files =
-            entries.flat_map(|entry| [entry, &entry["complete"]]).filter_map(|entry| entry["implementation"].as_str());
+        entries.flat_map(|entry| [entry, &entry["complete"]]).filter_map(|entry| entry["implementation"].as_str())
+    }
+
+    /// The language of the first function, or else of the package file. A package with neither has no language.
+    pub fn language(&self) -> Option<Language> {
         let has_package_file = |language: &Language| self.root.join(language.package_file()).exists();
-        files
+        self.implementations()
             .find_map(Language::of_file)
             .or_else(|| [Language::Rust, Language::JavaScript].into_iter().find(has_package_file))
     }

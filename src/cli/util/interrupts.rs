@@ -1,6 +1,7 @@
 //! Puts off Ctrl-C and requests to terminate while files are being changed.
 
 use libc::c_int;
+use std::cell::Cell;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -12,12 +13,17 @@ const SIGNALS: [c_int; 2] = [libc::SIGINT, libc::SIGTERM];
 /// One bit for each signal that has arrived.
 static ARRIVED: AtomicI32 = AtomicI32::new(0);
 
-/// Runs `work` to its end. A signal that arrives meanwhile then has its usual effect. Calls must not be nested.
+/// Runs `work` to its end. A signal that arrives meanwhile then has its usual effect.
 pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
     static TURN: Mutex<()> = Mutex::new(());
+    thread_local!(static IS_DEFERRING: Cell<bool> = const { Cell::new(false) });
+    if IS_DEFERRING.replace(true) {
+        return work();
+    }
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let restorers = SIGNALS.map(divert);
     let result = work();
+    IS_DEFERRING.set(false);
     for restore in restorers {
         restore();
     }

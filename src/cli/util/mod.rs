@@ -5,7 +5,7 @@ pub mod credentials;
 pub mod error;
 pub mod files;
 pub mod git;
-mod interrupts;
+pub mod interrupts;
 pub mod programs;
 pub mod progress;
 pub mod secret_rule;

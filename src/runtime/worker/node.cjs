@@ -278,13 +278,9 @@ async function run(call, index, args) {
   if (!isStarting) flush();
 }
 
-/**
- * Imports a file, through the package's own TypeScript loader where it has one.
- * @param {string} file @returns {Promise<any>}
- */
+/** Loads a JavaScript file. @param {string} file @returns {Promise<any>} */
 async function load(file) {
   const importFile = () => import(require("node:url").pathToFileURL(file).href);
-  if (file.endsWith(".ts")) return require("./typescript.cjs").load(file, importFile);
   if (file.endsWith(".mjs")) return importFile();
   try {
     return require(file);
@@ -297,6 +293,8 @@ async function load(file) {
 
 /** @param {{ exports: [string, string][], sources: [string, string][] }} request */
 async function loadAll({ exports: wanted, sources }) {
+  const typed = wanted.map(([file]) => file).filter((file) => /\.[cm]?ts$/.test(file));
+  const loadTyped = typed.length > 0 ? require("./typescript.cjs").loaderFor(typed[0]) : load;
   if (sources.length > 0) require("./sources.cjs").restore(sources);
   /** @type {Map<string, Promise<any>>} */
   const modules = new Map();
@@ -305,7 +303,7 @@ async function loadAll({ exports: wanted, sources }) {
   for (const [file, name] of wanted) {
     let problem;
     try {
-      if (!modules.has(file)) modules.set(file, load(file));
+      if (!modules.has(file)) modules.set(file, typed.includes(file) ? loadTyped(file) : load(file));
       const module = await modules.get(file);
       const owner = [module, module?.default].find((candidate) => typeof candidate?.[name] === "function");
       const sole = [module, module?.default].find((candidate) => typeof candidate === "function" && candidate.name === name);

@@ -15,7 +15,7 @@ exports.restore = (sources) => {
   const changed = new Map(sources.filter(([file, text]) => !fs.existsSync(file) || read(file, "utf8") !== text));
   if (changed.size === 0) return;
 
-  // `require` and the TypeScript loaders all read through this.
+  // `require` and tsx both read through this.
   /** @type {any} */ (fs).readFileSync = (/** @type {any} */ file, /** @type {any} */ options) => {
     const text = changed.get(file);
     if (text === undefined) return read(file, options);

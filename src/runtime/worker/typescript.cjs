@@ -1,76 +1,75 @@
-// Loads a TypeScript file for the Node worker.
+// Loads TypeScript files for the Node worker, so that they mean the same in whichever folder the server was started.
 "use strict";
 
 const fs = require("node:fs");
-const { createRequire, Module } = require("node:module");
+const { createRequire } = require("node:module");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 
+const WAY_OUT = "run `npm install tsx` in the package";
+
 /**
- * Uses the package's own tsx, esbuild or ts-node, in that order, or else Node's type stripping.
- * @param {string} file @param {() => Promise<any>} importFile @returns {Promise<any>}
+ * Returns what loads the package's TypeScript: its own tsx, or else Node's type stripping.
+ * Call it before any module hook is registered, because the thread for hooks takes a copy of the environment.
+ * @param {string} firstFile @returns {(file: string) => Promise<any>}
  */
-exports.load = async (file, importFile) => {
-  const requireFromPackage = createRequire(file);
-  /** @param {string} name */
-  const has = (name) => {
-    try {
-      return Boolean(requireFromPackage.resolve(name));
-    } catch {
-      return false;
-    }
-  };
-  if (has("tsx")) {
+exports.loaderFor = (firstFile) => {
+  const tsx = findTsx(firstFile);
+  if (tsx === undefined) return importStripped;
+  const root = folderWith("mcp-tools.yaml", firstFile) ?? folderWith("package.json", firstFile) ?? path.dirname(firstFile);
+  const own = path.join(root, "tsconfig.json");
+  const inherited = process.env.TSX_TSCONFIG_PATH;
+  // Unless it is given a file, tsx searches from the current folder.
+  process.env.TSX_TSCONFIG_PATH = fs.existsSync(own) ? own : path.join(__dirname, "empty-tsconfig.json");
+
+  const register = async () => {
     // As `node --import tsx` does.
-    await import(pathToFileURL(requireFromPackage.resolve("tsx")).href);
-    return importFile();
-  }
-  if (has("esbuild")) {
-    once(() => registerEsbuild(requireFromPackage("esbuild")));
-    return requireFromPackage(file);
-  }
-  if (has("ts-node")) {
-    once(() => registerTsNode(requireFromPackage("ts-node"), path.dirname(file)));
-    return requireFromPackage(file);
-  }
-  if (process.features.typescript) return importFile();
-  throw new Error(`Node ${process.versions.node} cannot run TypeScript: run \`npm install tsx\` in the package, or use Node 22.18 or later`);
+    await importFile(tsx);
+    // A program that a function starts may be of another project.
+    if (inherited === undefined) delete process.env.TSX_TSCONFIG_PATH;
+    else process.env.TSX_TSCONFIG_PATH = inherited;
+    const realRoot = fs.realpathSync(root);
+    if (fs.existsSync(own) && realRoot.split(path.sep).includes("node_modules")) require("./aliases.cjs").enable(realRoot);
+  };
+  /** @type {Promise<void> | undefined} */
+  let registered;
+  return async (file) => {
+    await (registered ??= register());
+    return importFile(file);
+  };
 };
 
-const internals = /** @type {any} */ (Module);
-let isRegistered = false;
-
-/** Sets up a loader that works through `require`. @param {() => void} register */
-function once(register) {
-  if (isRegistered) return;
-  register();
-  isRegistered = true;
-  // TypeScript's convention: `./util.js` names `./util.ts`.
-  const resolve = internals._resolveFilename;
-  internals._resolveFilename = (/** @type {string} */ request, /** @type {any} */ parent, /** @type {any[]} */ ...rest) => {
-    const source = request.replace(/\.js$/, ".ts");
-    const isSource = request.startsWith(".") && parent?.path && fs.existsSync(path.resolve(parent.path, source));
-    return resolve.call(Module, isSource ? source : request, parent, ...rest);
-  };
+/** @param {string} file */
+function importFile(file) {
+  return import(pathToFileURL(file).href);
 }
 
-/**
- * Compiles each file as it is required. Bundling would give every entry file its own copy of shared state.
- * @param {any} esbuild
- */
-function registerEsbuild(esbuild) {
-  internals._extensions[".ts"] = (/** @type {any} */ module, /** @type {string} */ file) => {
-    const define = { "import.meta.url": JSON.stringify(pathToFileURL(file).href) };
-    const options = { loader: "ts", format: "cjs", sourcefile: file, define };
-    module._compile(esbuild.transformSync(fs.readFileSync(file, "utf8"), options).code, file);
-  };
+/** @param {string} file */
+async function importStripped(file) {
+  if (!process.features.typescript) {
+    throw new Error(`Node ${process.versions.node} cannot run TypeScript: ${WAY_OUT}, or use Node 22.18 or later`);
+  }
+  try {
+    return await importFile(file);
+  } catch (error) {
+    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error ?? {});
+    if (!/TYPESCRIPT|TYPE_STRIPPING|MODULE_NOT_FOUND/.test(code ?? "")) throw error;
+    throw new Error(`${message}\nNode alone only strips types, and reads no tsconfig.json: ${WAY_OUT}`, { cause: error });
+  }
 }
 
-/**
- * Compiles to CommonJS, whatever the package's tsconfig.json says about modules.
- * @param {any} tsNode @param {string} cwd
- */
-function registerTsNode(tsNode, cwd) {
-  const compilerOptions = { module: "commonjs", moduleResolution: "node" };
-  tsNode.register({ cwd, compilerOptions, transpileOnly: true, moduleTypes: { "**": "cjs" } });
+/** @param {string} file */
+function findTsx(file) {
+  try {
+    return createRequire(file).resolve("tsx");
+  } catch {
+    return undefined;
+  }
+}
+
+/** The nearest folder above `start` that holds `name`. @param {string} name @param {string} start @returns {string | undefined} */
+function folderWith(name, start) {
+  const folder = path.dirname(start);
+  if (folder === start) return undefined;
+  return fs.existsSync(path.join(folder, name)) ? folder : folderWith(name, folder);
 }

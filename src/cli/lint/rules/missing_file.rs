@@ -17,7 +17,7 @@ fn check(subject: &Subject, report: &mut Report) {
     let mut problems_by_file = std::collections::HashMap::new();
     for (entry, file, _) in subject.functions() {
         let problem = problems_by_file.entry(file).or_insert_with(|| match Language::of_file(file) {
-            None => Some((format!("`{file}` is not a .rs, .js, .cjs, .mjs or .ts file"), None)),
+            None => Some((format!("`{file}` is not a .rs, .js, .cjs, .mjs, .ts, .cts or .mts file"), None)),
             Some(other) if Some(other) != language => {
                 Some(("a package's functions must all be in one language".into(), None))
             }

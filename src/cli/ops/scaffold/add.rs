@@ -1,7 +1,7 @@
 //! `add`: writes a manifest entry, its function, the `mod` line and the types. If one fails, none is written.
 
-use super::parts::library;
 use super::parts::stubs::{self, RustStub};
+use super::parts::{library, source_folder};
 use crate::codegen::{self, names};
 use crate::document::Document;
 use crate::document::edit::Edit;
@@ -134,7 +134,7 @@ impl NewEntry {
             let key = if uri.contains('{') { "uriTemplate" } else { "uri" };
             entry[key] = uri.into();
         }
-        entry["implementation"] = unused_file(project, self).into();
+        entry["implementation"] = unused_file(project, self)?.into();
         entry["function"] = function_name(project, self).into();
         if self.kind == EntryKind::Tool {
             let properties: serde_json::Map<_, _> =
@@ -177,14 +177,9 @@ fn function_name(project: &Project, entry: &NewEntry) -> String {
 }
 
 /// Chooses an unused file name for the entry's function, beside the package's other source files.
-fn unused_file(project: &Project, entry: &NewEntry) -> String {
-    let (sibling, stem) = if project.is_rust() {
-        let root_file = project.library().root_file.strip_prefix(&project.root).ok().and_then(files::normalized);
-        (root_file.unwrap_or_else(|| "src/lib.rs".into()), names::identifier(&entry.name))
-    } else {
-        let first_file = project.document.value["tools"][0]["implementation"].as_str().and_then(files::normalized);
-        (first_file.unwrap_or_else(|| "src/index.js".into()), entry.name.replace('_', "-"))
-    };
+fn unused_file(project: &Project, entry: &NewEntry) -> Result<String> {
+    let sibling = source_folder::sibling(project)?;
+    let stem = if project.is_rust() { names::identifier(&entry.name) } else { entry.name.replace('_', "-") };
     let sibling = Path::new(&sibling);
     let used = library::used_names(project);
     let path = |stem: &str| sibling.with_file_name(stem).with_extension(sibling.extension().unwrap_or_default());
@@ -199,11 +194,12 @@ fn unused_file(project: &Project, entry: &NewEntry) -> String {
         .into_iter()
         .chain((2..).map(|number| format!("{base}_{number}")));
     let file = path(&stems.find(is_free).unwrap_or_default());
-    format!("./{}", files::normalized(file).unwrap_or_default())
+    Ok(format!("./{}", files::normalized(file).unwrap_or_default()))
 }
 
 /// Returns the path of the file that has the new function.
-pub fn add(project: &Project, entry: &NewEntry) -> Result<PathBuf> {
+pub fn add(project: Project, entry: &NewEntry) -> Result<PathBuf> {
+    let (project, _lock) = &project.locked()?;
     if let Some(error) = &project.document.syntax_error {
         return Err(Error::package(&error.message).help("`cargo mcp validate` shows where"));
     }
@@ -277,8 +273,9 @@ pub(super) fn write_function(
         return Ok(file);
     }
     let types_file = project.library().root_file.with_file_name("mcp.rs");
-    let adds_types =
-        !types_file.exists() && !types_file.with_extension("").exists() && !project.library().declares("mcp");
+    let adds_types = !types_file.exists()
+        && !types_file.with_extension("").exists()
+        && !library::names_in_root(project).contains("mcp");
     let generated = (adds_types || codegen::path(project).is_some()).then(|| codegen::generate(&manifest));
     let body = body.map(|body| if generated.is_some() { body.rust_with_types } else { body.rust_with_json });
     let stub = RustStub::new(entry.kind.name(), added, generated.as_ref(), body);

@@ -26,6 +26,7 @@ pub enum Initialized {
 
 pub fn init(folder: &Path, options: &NewOptions, progress: &dyn Progress) -> Result<Initialized> {
     let root = files::canonical(folder)?;
+    let lock = files::lock_for_edit(&root)?;
     let path = root.join(MANIFEST);
     if path.symlink_metadata().is_ok() {
         return Err(Error::usage(format!("{} already exists", files::shown(&path)))
@@ -34,6 +35,8 @@ pub fn init(folder: &Path, options: &NewOptions, progress: &dyn Progress) -> Res
     let project = Project::new(root.clone(), Document::parse(&path, ""));
     let package_file = project.language().unwrap_or(Language::JavaScript).package_file();
     if !root.join(package_file).exists() {
+        // `create` takes its own locks, once its questions are answered.
+        drop(lock);
         return Ok(Initialized::Package(Box::new(new::create(&root, options, progress)?)));
     }
     if options.template.is_some() {
@@ -98,6 +101,12 @@ fn port_into(
     {
         return Err(Error::usage(format!("{} already exists, and is never overwritten", files::shown(taken)))
             .help("rename that module first"));
+    }
+    let names = library::names_in_root(project);
+    if let Some(taken) = ["mcp", "mcp_tools"].into_iter().find(|name| names.contains(*name)) {
+        return Err(
+            Error::usage(format!("the library already uses the name `{taken}`")).help("rename that module first")
+        );
     }
     let implementation =
         functions_file.strip_prefix(&project.root).ok().and_then(files::normalized).unwrap_or_default();

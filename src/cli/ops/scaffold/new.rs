@@ -65,6 +65,7 @@ pub fn new(folder: &Path, options: &NewOptions, progress: &dyn Progress) -> Resu
 
 /// Writes a package into `root`, an absolute path that has none of its files yet.
 pub(super) fn create(root: &Path, options: &NewOptions, progress: &dyn Progress) -> Result<Created> {
+    let existing = root.ancestors().find(|above| above.is_dir()).unwrap_or(root);
     let name = chosen_name(root, options);
     package_name::check(&name, Language::JavaScript)?;
     let source = choose_template(root, options)?;
@@ -84,6 +85,7 @@ pub(super) fn create(root: &Path, options: &NewOptions, progress: &dyn Progress)
     }
     add_generated(&mut package).map_err(|error| error.help(format!("the template is {source}")))?;
     package_name::check_against_dependencies(&name, &package)?;
+    let _locks = lock_surroundings(existing)?;
     // A repository just created on a git host often has these files, so they are kept and are no error.
     package.retain(|path, _| {
         let is_kept = crate::util::regex!(r"^(?:README\.md|\.gitignore|LICENSE[^/]*)$").is_match(path)
@@ -98,9 +100,10 @@ pub(super) fn create(root: &Path, options: &NewOptions, progress: &dyn Progress)
             .help("move it away first"));
     }
 
-    let is_own_workspace = package
-        .get("Cargo.toml")
-        .is_none_or(|file| String::from_utf8_lossy(&file.bytes).lines().any(|line| line.trim() == "[workspace]"));
+    let cargo_toml = package.get("Cargo.toml").map(|file| String::from_utf8_lossy(&file.bytes));
+    let is_own_workspace = cargo_toml.is_none_or(|text| {
+        Language::Rust.parse_package_file(&text).is_some_and(|parsed| parsed.get("workspace").is_some())
+    });
     let workspace = if is_own_workspace { None } else { workspace::with_member(root)? };
     let mut changes = Changes::default();
     for (path, file) in package {
@@ -115,6 +118,12 @@ pub(super) fn create(root: &Path, options: &NewOptions, progress: &dyn Progress)
         None => programs::output(programs::git(root).args(["init", "--quiet"]), Kind::Environment).err(),
     };
     Ok(Created { name, root: root.into(), template: source, workspace: workspace.map(|(path, _)| path), git_error })
+}
+
+/// Locks the workspace around `folder`, whose members may change, and then `folder`.
+fn lock_surroundings(folder: &Path) -> Result<Vec<std::fs::File>> {
+    let workspace = workspace::enclosing(folder)?.map(|(root, _)| root).filter(|root| root != folder);
+    workspace.as_deref().into_iter().chain([folder]).map(files::lock_for_edit).collect()
 }
 
 fn choose_template(root: &Path, options: &NewOptions) -> Result<Source> {

@@ -10,6 +10,7 @@ use crate::package::project::{Project, RECORD_FILE};
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, Changes, File};
 use crate::util::git::{self, Selection};
+use crate::util::interrupts;
 use crate::util::progress::Progress;
 use diffy::{ConflictStyle, MergeOptions};
 use std::collections::BTreeSet;
@@ -38,6 +39,8 @@ pub struct Plan {
     pub template: Source,
     pub files: Vec<(String, FileChange)>,
     changes: Changes,
+    /// Keeps other edits out of the package until the plan is applied or dropped.
+    _lock: std::fs::File,
 }
 
 enum Step {
@@ -48,6 +51,7 @@ enum Step {
 }
 
 pub fn plan(root: &Path, options: &UpdateOptions, progress: &dyn Progress) -> Result<Plan> {
+    let lock = files::lock_for_edit(root)?;
     let old = Record::read(root)?;
     if !options.dry_run {
         let uncommitted = git::uncommitted(root).ok_or_else(|| {
@@ -79,6 +83,10 @@ pub fn plan(root: &Path, options: &UpdateOptions, progress: &dyn Progress) -> Re
     let mut changes = Changes::default();
     let mut changed_files = Vec::new();
     for name in old.files.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+        // An older record may list a file that is no longer copied. The package's own is not the template's to remove.
+        if template.withheld.contains(name) && !new.contains_key(name) {
+            continue;
+        }
         let path = path_inside(root, name)?;
         let ours = path.is_file().then(|| files::read(&path)).transpose()?;
         let step = match merge(old.files.get(name), ours.as_deref(), new.get(name)) {
@@ -108,17 +116,19 @@ pub fn plan(root: &Path, options: &UpdateOptions, progress: &dyn Progress) -> Re
         changed_files.push((name.clone(), change));
     }
     changes.write(root.join(RECORD_FILE), Record::new(&source, template.revision, answers, &new, root).to_text()?);
-    Ok(Plan { template: source, files: changed_files, changes })
+    Ok(Plan { template: source, files: changed_files, changes, _lock: lock })
 }
 
 /// Writes the plan, conflicts included, and generates the types again.
 pub fn apply(root: &Path, plan: Plan) -> Result {
-    plan.changes.apply()?;
-    let project = Project::at(root)?;
-    if let Some((path, types)) = project.manifest().and_then(|manifest| codegen::update(&project, &manifest)) {
-        files::write(&path, types)?;
-    }
-    Ok(())
+    interrupts::deferred(|| {
+        plan.changes.apply()?;
+        let project = Project::at(root)?;
+        if let Some((path, types)) = project.manifest().and_then(|manifest| codegen::update(&project, &manifest)) {
+            files::write(&path, types)?;
+        }
+        Ok(())
+    })
 }
 
 /// Joins `name` to `root`, and refuses it if a symbolic link would lead outside the package.

@@ -62,7 +62,7 @@ pub struct Common {
     pub title: Option<String>,
     /// What it does and when to use it, for the model.
     pub description: Option<String>,
-    /// The .rs, .js, .cjs, .mjs or .ts file that holds the function.
+    /// The .rs, .js, .cjs, .mjs, .ts, .cts or .mts file that holds the function.
     pub implementation: Option<String>,
     /// The function: snake_case in Rust, camelCase in JavaScript.
     #[cfg_attr(feature = "cli", schemars(length(min = 1)))]

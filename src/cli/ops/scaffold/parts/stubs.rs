@@ -1,7 +1,7 @@
 //! Generates the source of placeholder functions for new manifest entries.
 
 use crate::codegen::{self, Generated};
-use crate::package::project::Project;
+use crate::package::project::{Project, is_typescript};
 use mcp_tools_runtime::manifest::Common;
 
 /// rustfmt's default.
@@ -60,10 +60,15 @@ pub fn script_file(project: &Project, file: &str, entry: &Common, body: Option<&
         || (file.ends_with(".js") && project.package_file().is_some_and(|package| package["type"] == "module"));
     let binding = if body.is_some() { "args" } else { "_args" };
     let body = body.unwrap_or("throw new Error(\"not written yet\");");
-    if file.ends_with(".ts") {
-        return format!(
-            "/** {summary} */\nexport async function {name}({binding}: Record<string, unknown>): Promise<string> {{\n  {body}\n}}\n"
-        );
+    if is_typescript(file) {
+        let function =
+            format!("async function {name}({binding}: Record<string, unknown>): Promise<string> {{\n  {body}\n}}\n");
+        // Node's type stripping does not turn `export` into CommonJS.
+        return if file.ends_with(".cts") {
+            format!("/** {summary} */\n{function}\nmodule.exports = {{ {name} }};\n")
+        } else {
+            format!("/** {summary} */\nexport {function}")
+        };
     }
     let head = format!(
         "/**\n * {summary}\n * @param {{Record<string, unknown>}} {binding}\n * @returns {{Promise<string>}}\n */"

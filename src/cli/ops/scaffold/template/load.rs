@@ -2,6 +2,7 @@
 
 use super::source::{BUILT_IN, Source};
 use crate::codegen;
+use crate::ops::scaffold::parts::ignored::IgnoreRules;
 use crate::package::project::{Language, RECORD_FILE, SCHEMA_FILE, TYPES_FILE};
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files::{File, Files, all_files};
@@ -11,6 +12,7 @@ use crate::util::{files, git};
 use include_dir::Dir;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use std::collections::HashSet;
 use std::path::Path;
 
 const CONFIG: &str = "template.toml";
@@ -66,6 +68,8 @@ pub struct Template {
     pub files: Files,
     pub variables: Vec<Variable>,
     pub conditionals: Vec<Conditional>,
+    /// The files that are in its folder but are never copied, because git ignores them or they hold secrets.
+    pub withheld: HashSet<String>,
     /// The commit, if it came from git.
     pub revision: Option<String>,
 }
@@ -176,9 +180,11 @@ impl Template {
         let top = files::canonical(clone.as_ref().map_or(source.source.as_ref(), |clone| clone.path()))?;
         let folder = source.selection.folder_in(&top)?;
         let checkout = if clone.is_some() { Some(top.as_path()) } else { checkout };
-        let template = Self::merge_with_base(read_folder(&folder)?, |base| {
+        let ignored = ignored_files(&folder)?;
+        let mut template = Self::merge_with_base(read_folder(&folder, &ignored)?, |base| {
             Self::load_within(&base.resolved_from(&folder), checkout, depth + 1, progress)
         })?;
+        template.withheld.extend(ignored);
         Ok(Self { revision, ..template })
     }
 
@@ -214,8 +220,18 @@ impl Template {
     }
 }
 
-/// Skips build output and other files left by work in the template's folder, above all `.env` with its secrets.
-fn read_folder(folder: &Path) -> Result<Files> {
+/// Git is needed only for a folder that has a `.gitignore`.
+fn ignored_files(folder: &Path) -> Result<HashSet<String>> {
+    match IgnoreRules::of(folder) {
+        Err(_) if !folder.join(".gitignore").exists() => Ok(HashSet::new()),
+        rules => rules?.files(),
+    }
+}
+
+/// Skips the `ignored` files, build output and whatever else was left by work in the template's folder.
+fn read_folder(folder: &Path, ignored: &HashSet<String>) -> Result<Files> {
+    let relative = |path: &Path| files::normalized(path.strip_prefix(folder).ok()?);
+    let is_ignored = |path: &Path| path.ancestors().filter_map(relative).any(|path| ignored.contains(&path));
     let is_left_out = |entry: &walkdir::DirEntry| match entry.file_name().to_str() {
         Some(".git" | "node_modules" | ".env") => true,
         Some("target") => entry.depth() == 1 || entry.path().join("CACHEDIR.TAG").exists(),
@@ -225,10 +241,9 @@ fn read_folder(folder: &Path) -> Result<Files> {
     let mut found = Files::new();
     for entry in walkdir::WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|entry| !is_left_out(entry)) {
         let entry = entry.cannot(format_args!("list {}", folder.display()))?;
-        if entry.file_type().is_dir() {
+        if entry.file_type().is_dir() || is_ignored(entry.path()) {
             continue;
         }
-        let relative = |path: &Path| files::normalized(path.strip_prefix(folder).ok()?);
         let path = relative(entry.path())
             .ok_or_else(|| Error::package(format!("the name of {} is not UTF-8", entry.path().display())))?;
         let is_outside_git = |real: &str| !real.split('/').any(|step| step == ".git");
@@ -237,6 +252,9 @@ fn read_folder(folder: &Path) -> Result<Files> {
             real.filter(|real| real.is_file() && relative(real).is_some_and(|real| is_outside_git(&real))).ok_or_else(
                 || Error::package(format!("the template's `{path}` is a link that leads outside it, or to no file")),
             )?;
+        if is_ignored(&real) || real.ends_with(".env") {
+            continue;
+        }
         let bytes = files::read(&real)?;
         // Generated types are skipped: each package generates its own, and an update never merges them.
         if path != TYPES_FILE || !codegen::is_generated(&bytes) {

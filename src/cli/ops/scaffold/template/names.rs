@@ -7,14 +7,15 @@ use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use crate::util::git::{self, Selection};
 use crate::util::progress::Progress;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use toml_edit::{DocumentMut, Item, TableLike};
 
 const DEFAULT: &str = "basic";
 
 /// The user's `templates.toml`, and a repository's `[workspace.metadata.mcp]`.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Names {
     default_template: Option<String>,
@@ -103,32 +104,57 @@ pub fn add(name: &str, wanted: &str, selection: Selection, progress: &dyn Progre
     let source = resolve(wanted, selection, &files::current_dir()?)?;
     Template::load(&source, progress)?;
     let _lock = files::lock_file_for_edit(&user_file()?)?;
-    let mut names = user_names()?;
-    if let Some(old) = names.templates.get(name).filter(|&old| *old != source) {
+    if let Some(old) = user_names()?.templates.get(name) {
+        if *old == source {
+            return Ok(source);
+        }
         return Err(Error::usage(format!("`{name}` already names {old}"))
             .help(format!("run `cargo mcp template remove {name}` first")));
     }
-    names.templates.insert(name.into(), source.clone());
-    save(&names)?;
+    let entry = toml_edit::ser::to_document(&source).cannot("write the list of templates")?;
+    edit_user_file(|document| {
+        let mut section = toml_edit::Table::new();
+        section.set_implicit(true);
+        if let Some(templates) = document.entry("templates").or_insert(section.into()).as_table_like_mut() {
+            templates
+                .insert(name, toml_edit::Table::from_iter(entry.iter().map(|(key, item)| (key, item.clone()))).into());
+        }
+    })?;
     Ok(source)
 }
 
 pub fn remove(name: &str) -> Result {
     let _lock = files::lock_file_for_edit(&user_file()?)?;
-    let mut names = user_names()?;
-    if names.templates.remove(name).is_none() {
+    let names = user_names()?;
+    if !names.templates.contains_key(name) {
         let hint = mcp_tools_runtime::suggest::hint(name, names.templates.keys().map(String::as_str));
         return Err(Error::usage(format!("you have added no template named `{name}`")).help(hint));
     }
-    names.default_template.take_if(|default| default == name);
-    save(&names)
+    edit_user_file(|document| {
+        let templates = document.get_mut("templates").and_then(Item::as_table_like_mut);
+        let mut comments = templates.map(|templates| take_out(templates, name)).unwrap_or_default();
+        if names.default_template.as_deref() == Some(name) {
+            comments += &take_out(document.as_table_mut(), "default-template");
+        }
+        document.set_trailing(comments + document.trailing().as_str().unwrap_or_default());
+    })
+}
+
+/// Removes `key`, and returns the comments above it, which may be about something else.
+fn take_out(table: &mut dyn TableLike, key: &str) -> String {
+    let header = table.get(key).and_then(Item::as_table).map(toml_edit::Table::decor);
+    let decor = header.or_else(|| Some(table.key(key)?.leaf_decor()));
+    let comments = decor.and_then(|decor| decor.prefix()?.as_str()).filter(|above| above.contains('#'));
+    let comments = comments.unwrap_or_default().to_owned();
+    table.remove(key);
+    comments
 }
 
 /// Only the user can read the file, because a URL in it may contain a token.
-fn save(names: &Names) -> Result {
-    files::write_with_mode(
-        &user_file()?,
-        toml_edit::ser::to_string_pretty(names).cannot("write the list of templates")?.as_bytes(),
-        0o600,
-    )
+fn edit_user_file(edit: impl FnOnce(&mut DocumentMut)) -> Result {
+    let path = user_file()?;
+    let old = files::read_if_present(&path)?.unwrap_or_default();
+    let mut document = old.parse::<DocumentMut>().cannot(format_args!("read {}", path.display()))?;
+    edit(&mut document);
+    files::write_with_mode(&path, files::with_line_ends_of(&old, &document.to_string()).as_bytes(), 0o600)
 }
