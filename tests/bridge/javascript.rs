@@ -59,10 +59,8 @@ fn typescript_package(package_json: &str) -> Scratch {
         &[("first", "./first.ts", &source("first")), ("second", "./second.ts", &source("second"))],
     );
     package.write("state.ts", "let count: number = 0;\nexport const next = (): number => ++count;");
-    // Hides any loader that is installed in a folder above the package.
-    for loader in ["tsx", "esbuild", "ts-node"] {
-        package.write(&format!("node_modules/{loader}/package.json"), r#"{ "exports": {} }"#);
-    }
+    // Hides a tsx that is installed in a folder above the package.
+    package.write("node_modules/tsx/package.json", r#"{ "exports": {} }"#);
     package
 }
 
@@ -72,21 +70,60 @@ fn assert_state_is_shared(mut server: Session) {
 }
 
 #[test]
-#[ignore = "needs Node, tsx and esbuild"]
-fn typescript_loads_through_the_packages_own_loader() {
-    for loader in ["tsx", "esbuild"] {
-        for package_json in ["{}", r#"{ "type": "module" }"#] {
-            let package = typescript_package(package_json);
-            // An enum is more than type stripping can do.
-            package.write(
-                "state.ts",
-                "enum Step { One = 1 }\nlet count = 0;\nexport const next = () => (count += Step.One);",
-            );
-            package.replace("second.ts", "state.ts", "state.js");
-            std::fs::remove_dir_all(package.join("node_modules").join(loader)).unwrap();
-            symlink(installed(loader), package.join("node_modules").join(loader)).unwrap();
-            assert_state_is_shared(serve(&package));
+#[ignore = "needs Node and tsx"]
+fn typescript_loads_through_the_packages_own_tsx() {
+    for package_json in ["{}", r#"{ "type": "module" }"#] {
+        let package = typescript_package(package_json);
+        // An enum is more than type stripping can do.
+        package
+            .write("state.ts", "enum Step { One = 1 }\nlet count = 0;\nexport const next = () => (count += Step.One);");
+        package.replace("second.ts", "state.ts", "state.js");
+        std::fs::remove_dir_all(package.join("node_modules/tsx")).unwrap();
+        symlink(installed("tsx"), package.join("node_modules/tsx")).unwrap();
+        assert_state_is_shared(serve(&package));
+    }
+}
+
+#[test]
+#[ignore = "needs Node, and tsx and Node 22 from tests/tools"]
+fn only_the_packages_own_tsconfig_holds_wherever_it_is_installed_and_started() {
+    let tools =
+        [("plain", "./plain.ts"), ("modern", "./modern.mts"), ("common", "./common.cts"), ("older", "./old/older.ts")];
+    let source = |name: &str| {
+        format!(
+            "import {{ word }} from '@/word'; import nested from 'nested';
+             export const {name} = async (): Promise<string> =>
+                 [word, nested, (await import('@/word.js')).word, process.env.TSX_TSCONFIG_PATH].join();"
+        )
+    };
+    let project = Scratch::with(&[
+        ("base.json", r#"{ "compilerOptions": { "paths": { "@/*": ["./*"], "nested": ["./word.ts"] } } }"#),
+        ("tsconfig.json", r#"{ "extends": "./base.json" }"#),
+        ("word.ts", "export const word = 'foreign'; export default word;"),
+        ("node_modules/nested/index.js", "module.exports = 'hoisted';"),
+    ]);
+    symlink(installed("tsx"), project.join("node_modules/tsx")).unwrap();
+    for folder in ["beside", "node_modules/installed"] {
+        let write = |file: &str, text: &str| project.write(&format!("{folder}/{file}"), text);
+        write("mcp-tools.yaml", &manifest(&tools));
+        write("package.json", r#"{ "type": "module" }"#);
+        write("old/package.json", "{}");
+        write("base.json", r#"{ "compilerOptions": { "paths": { "@/*": ["./src/*"] } } }"#);
+        write("tsconfig.json", "{ \"extends\": \"./base.json\", // A comment\n }");
+        write("src/word.ts", "export const word: string = 'own';");
+        write("node_modules/nested/index.js", "module.exports = 'nested';");
+        for (name, file) in tools {
+            write(file, &source(name));
         }
+        for node in [which::which("node").unwrap(), installed(".bin/node")] {
+            let mut command = cargo_mcp(project.path(), &["run", &format!("./{folder}")]);
+            let mut server = Session::start(command.env("PATH", node.parent().unwrap()));
+            for (name, _) in tools {
+                assert_eq!(server.text(name, json!({})), "own,nested,own,", "{name} in {folder}, {node:?}");
+            }
+        }
+        std::fs::remove_file(project.join(folder).join("tsconfig.json")).unwrap();
+        project.mcp("", &["call", "plain", "--path", folder]).exits(1).says("Cannot find package '@/word'");
     }
 }
 

@@ -16,7 +16,8 @@ exports.enable = (folder) => {
   root = folder;
   const internals = /** @type {any} */ (Module);
   const resolveFilename = internals._resolveFilename;
-  internals._resolveFilename = (/** @type {string} */ request, /** @type {any} */ parent, /** @type {any[]} */ ...rest) => {
+  /** @param {string} request @param {any} parent @param {any[]} rest */
+  internals._resolveFilename = (request, parent, ...rest) => {
     const filename = standIn(request, parent?.filename);
     const outsider = filename && Object.assign(new Module(filename), { filename, paths: [] });
     const aliased = outsider && attempt(() => resolveFilename.call(Module, request, outsider, ...rest));
@@ -54,7 +55,8 @@ function resolveSync(specifier, context, next) {
  * @param {string} specifier @param {string | undefined} importer
  */
 function standIn(specifier, importer) {
-  if (!isInPackage(importer) || /^(\.\.?([\\/]|$)|node:|file:)/.test(specifier) || path.isAbsolute(specifier)) return undefined;
+  const isBare = !/^(\.\.?([\\/]|$)|node:|file:)/.test(specifier) && !path.isAbsolute(specifier);
+  if (!isBare || !isInPackage(importer)) return undefined;
   const isOfDependency = path.relative(root, importer).split(path.sep).includes("node_modules");
   return isOfDependency ? undefined : path.join(path.parse(root).root, path.basename(importer));
 }

@@ -16,7 +16,8 @@ const WAY_OUT = "run `npm install tsx` in the package";
 exports.loaderFor = (firstFile) => {
   const tsx = findTsx(firstFile);
   if (tsx === undefined) return importStripped;
-  const root = folderWith("mcp-tools.yaml", firstFile) ?? folderWith("package.json", firstFile) ?? path.dirname(firstFile);
+  const root =
+    folderWith("mcp-tools.yaml", firstFile) ?? folderWith("package.json", firstFile) ?? path.dirname(firstFile);
   const own = path.join(root, "tsconfig.json");
   const inherited = process.env.TSX_TSCONFIG_PATH;
   // Unless it is given a file, tsx searches from the current folder.
@@ -29,15 +30,24 @@ exports.loaderFor = (firstFile) => {
     if (inherited === undefined) delete process.env.TSX_TSCONFIG_PATH;
     else process.env.TSX_TSCONFIG_PATH = inherited;
     const realRoot = fs.realpathSync(root);
-    if (fs.existsSync(own) && realRoot.split(path.sep).includes("node_modules")) require("./aliases.cjs").enable(realRoot);
+    const isInstalled = realRoot.split(path.sep).includes("node_modules");
+    if (isInstalled && fs.existsSync(own)) require("./aliases.cjs").enable(realRoot);
   };
   /** @type {Promise<void> | undefined} */
   let registered;
   return async (file) => {
     await (registered ??= register());
-    return importFile(file);
+    // Imported, a CommonJS file would get a `require` that bypasses part of tsx.
+    return isCommonJs(file) ? require(file) : importFile(file);
   };
 };
+
+/** @param {string} file */
+function isCommonJs(file) {
+  if (!file.endsWith(".ts")) return file.endsWith(".cts");
+  const scope = folderWith("package.json", file);
+  return scope === undefined || require(path.join(scope, "package.json")).type !== "module";
+}
 
 /** @param {string} file */
 function importFile(file) {
@@ -54,7 +64,8 @@ async function importStripped(file) {
   } catch (error) {
     const { code, message } = /** @type {NodeJS.ErrnoException} */ (error ?? {});
     if (!/TYPESCRIPT|TYPE_STRIPPING|MODULE_NOT_FOUND/.test(code ?? "")) throw error;
-    throw new Error(`${message}\nNode alone only strips types, and reads no tsconfig.json: ${WAY_OUT}`, { cause: error });
+    const hint = `Node alone only strips types, and reads no tsconfig.json: ${WAY_OUT}`;
+    throw new Error(`${message}\n${hint}`, { cause: error });
   }
 }
 
@@ -67,7 +78,10 @@ function findTsx(file) {
   }
 }
 
-/** The nearest folder above `start` that holds `name`. @param {string} name @param {string} start @returns {string | undefined} */
+/**
+ * The nearest folder above `start` that holds `name`.
+ * @param {string} name @param {string} start @returns {string | undefined}
+ */
 function folderWith(name, start) {
   const folder = path.dirname(start);
   if (folder === start) return undefined;

@@ -5,7 +5,7 @@ use super::template::answers::{self, Questions};
 use super::template::load::Template;
 use super::template::record::Record;
 use super::template::source::Source;
-use super::template::{names, render};
+use super::template::{names, render, secrets};
 use crate::codegen;
 use crate::document::Document;
 use crate::package::project::{Language, MANIFEST, RECORD_FILE, SCHEMA_FILE, TYPES_FILE, schema_text};
@@ -75,6 +75,7 @@ pub(super) fn create(root: &Path, options: &NewOptions, progress: &dyn Progress)
     let answers = answers::complete(&template, built_in, &options.defined, options.questions.as_deref())?;
     let mut package = render::render(&template, &answers)?;
     if !source.is_built_in() {
+        secrets::withhold(&template, &answers, &mut package, progress)?;
         let record = Record::new(&source, template.revision.clone(), answers.clone(), &package, root);
         package.insert(RECORD_FILE.into(), record.to_text()?.into());
     }

@@ -4,7 +4,7 @@ use super::template::answers::{self, Questions};
 use super::template::load::Template;
 use super::template::record::{Ancestor, Record};
 use super::template::source::Source;
-use super::template::{names, render};
+use super::template::{names, render, secrets};
 use crate::codegen;
 use crate::package::project::{Project, RECORD_FILE};
 use crate::util::error::{Error, Result};
@@ -78,13 +78,14 @@ pub fn plan(root: &Path, options: &UpdateOptions, progress: &dyn Progress) -> Re
         }
     }
     let answers = answers::complete(&template, known, &options.defined, options.questions.as_deref())?;
-    let new = render::render(&template, &answers)?;
+    let mut new = render::render(&template, &answers)?;
+    let withheld = secrets::withhold(&template, &answers, &mut new, progress)?;
 
     let mut changes = Changes::default();
     let mut changed_files = Vec::new();
     for name in old.files.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         // An older record may list a file that is no longer copied. The package's own is not the template's to remove.
-        if template.withheld.contains(name) && !new.contains_key(name) {
+        if (withheld.contains(name) || template.ignored.contains(name)) && !new.contains_key(name) {
             continue;
         }
         let path = path_inside(root, name)?;

@@ -3,6 +3,7 @@
 use super::source::{BUILT_IN, Source};
 use crate::codegen;
 use crate::ops::scaffold::parts::ignored::IgnoreRules;
+use crate::package::dotenv;
 use crate::package::project::{Language, RECORD_FILE, SCHEMA_FILE, TYPES_FILE};
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files::{File, Files, all_files};
@@ -68,8 +69,10 @@ pub struct Template {
     pub files: Files,
     pub variables: Vec<Variable>,
     pub conditionals: Vec<Conditional>,
-    /// The files that are in its folder but are never copied, because git ignores them or they hold secrets.
-    pub withheld: HashSet<String>,
+    /// The files in its folder that git ignores, which are never copied.
+    pub ignored: HashSet<String>,
+    /// What the `.env` in its folder sets, so that a secret from there is known in other files.
+    pub dotenv: Vec<(String, String)>,
     /// The commit, if it came from git.
     pub revision: Option<String>,
 }
@@ -184,7 +187,8 @@ impl Template {
         let mut template = Self::merge_with_base(read_folder(&folder, &ignored)?, |base| {
             Self::load_within(&base.resolved_from(&folder), checkout, depth + 1, progress)
         })?;
-        template.withheld.extend(ignored);
+        template.ignored.extend(ignored);
+        template.dotenv.extend(dotenv::read(&folder.join(".env")).unwrap_or_default());
         Ok(Self { revision, ..template })
     }
 

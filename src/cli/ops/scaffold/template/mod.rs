@@ -7,4 +7,5 @@ pub mod names;
 mod quoting;
 pub mod record;
 pub mod render;
+pub(super) mod secrets;
 pub mod source;
