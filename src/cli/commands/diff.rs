@@ -1,6 +1,6 @@
 use super::flags::{Format, PackagePath};
 use super::shell;
-use crate::diff::{self, Bump, Kind, sources};
+use crate::diff::{self, Bump, Kind, baseline, sources};
 use crate::util::count;
 use crate::util::error::{Error, Result};
 use clap::Args;
@@ -28,12 +28,17 @@ impl Diff {
     pub fn execute(self) -> Result {
         let package = || self.package.find();
         let load = |spec: &str| sources::load(spec, &package, self.registry.as_deref());
-        let old_name = self.old.clone().map_or_else(|| sources::last_release_tag(&package()?), Ok)?;
-        let (old, new) =
-            (load(&old_name)?, self.new.as_deref().map_or_else(|| sources::of_project(&package()?), load)?);
-        let changes = diff::compare(&old, &new);
-        let bump = Bump::demanded(&changes, old.version.as_ref());
-        let next = old.version.as_ref().map(|old| bump.after(old));
+        let load_new = || self.new.as_deref().map_or_else(|| sources::of_project(&package()?), load);
+        let old = match &self.old {
+            Some(name) => Some((name.clone(), load(name)?)),
+            None if self.check_version => baseline::release_before(&package()?, &load_new()?)?,
+            None => baseline::last_release(&package()?)?,
+        };
+        let new = load_new()?;
+        let changes = old.as_ref().map_or_else(Vec::new, |(_, old)| diff::compare(old, &new));
+        let old_version = old.as_ref().and_then(|(_, old)| old.version.clone());
+        let bump = Bump::demanded(&changes, old_version.as_ref());
+        let next = old_version.as_ref().map(|old| bump.after(old));
         let breaking = changes.iter().filter(|change| change.kind == Kind::Breaking).count();
         match self.format {
             Format::Json => {
@@ -42,6 +47,10 @@ impl Diff {
             Format::Human if changes.is_empty() => {}
             Format::Human => shell::data(changes.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))?,
         }
+        let Some((old_name, _)) = old else {
+            shell::status("Compared", "the package has no earlier release, so nothing can have broken");
+            return Ok(());
+        };
         let to = next.filter(|_| bump != Bump::None).map_or(String::new(), |next| format!(", to {next}"));
         let demand = if bump == Bump::None {
             String::new()
@@ -50,7 +59,7 @@ impl Diff {
         };
         let summary = format!("{} since {old_name}, {breaking} breaking{demand}", count(changes.len(), "change"));
         let is_announced =
-            self.check_version && old.version.zip(new.version).is_some_and(|(old, new)| bump.is_met(&old, &new));
+            self.check_version && old_version.zip(new.version).is_some_and(|(old, new)| bump.is_met(&old, &new));
         if breaking > 0 && !is_announced {
             return Err(Error::package(summary));
         }

@@ -1,12 +1,14 @@
 //! What a schema says about each path in a value, beyond which values it accepts.
 
 use crate::document::child_pointer;
-use mcp_tools_runtime::schema::Node;
+use mcp_tools_runtime::schema::{Node, filter_entries};
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 
 /// How often one definition is visited. Without a limit, references could make the paths grow exponentially.
 const MAX_EXPANSIONS: u32 = 32;
+const ANNOTATIONS: [&str; 8] =
+    ["description", "title", "examples", "example", "$comment", "deprecated", "readOnly", "writeOnly"];
 
 #[derive(Default)]
 pub(super) struct Annotations<'a> {
@@ -20,6 +22,10 @@ pub(super) struct Annotations<'a> {
 
 /// Paths are written as in a `Mismatch`.
 pub(super) type AnnotationsByPath<'a> = BTreeMap<String, Annotations<'a>>;
+
+pub(super) fn without_annotations(schema: &Value) -> Value {
+    filter_entries(schema, |keyword, _| keyword.is_none_or(|keyword| !ANNOTATIONS.contains(&keyword)))
+}
 
 pub(super) fn annotations(schema: &Value) -> AnnotationsByPath<'_> {
     let mut walk = Walk::default();

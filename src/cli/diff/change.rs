@@ -20,6 +20,13 @@ pub struct Change {
     pub reason: String,
 }
 
+impl Change {
+    pub(super) fn undecided(path: &str, keyword: &str) -> Self {
+        let reason = format!("the effect of `{keyword}` cannot be decided, so it counts as breaking");
+        Self { kind: Kind::Breaking, path: path.into(), reason }
+    }
+}
+
 impl std::fmt::Display for Change {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{:<10}  {}: {}", format!("{:?}", self.kind).to_lowercase(), self.path, self.reason)

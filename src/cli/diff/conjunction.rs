@@ -49,7 +49,20 @@ fn disagree_on_property<'a>(one: &Node<'a>, other: &Node<'a>) -> bool {
     required.any(|name| one.property(name).zip(other.property(name)).is_some_and(|(a, b)| are_disjoint(&a, &b, false)))
 }
 
-fn forbids_required(forbidding: &Node, requiring: &Node) -> bool {
+pub(super) fn forbids_required(forbidding: &Node, requiring: &Node) -> bool {
     let is_closed = forbidding["additionalProperties"] == false && forbidding.get("patternProperties").is_none();
     is_closed && requiring.required().any(|name| forbidding.property(name).is_none())
+}
+
+/// `nodes`, and every schema that they apply to a value or to a part of it.
+pub(super) fn reachable<'a>(nodes: &[Node<'a>]) -> Vec<Node<'a>> {
+    let (mut unvisited, mut found, mut seen) = (nodes.to_vec(), Vec::new(), HashSet::new());
+    while let Some(node) = unvisited.pop() {
+        if seen.insert(node.pointer.clone()) {
+            let applied = node.children().into_iter().filter(|child| !matches!(child.keyword, "$defs" | "definitions"));
+            unvisited.extend(applied.map(|child| child.node).chain(node.target()));
+            found.push(node);
+        }
+    }
+    found
 }

@@ -3,6 +3,7 @@
 //! The answer is cautious: finding no mismatch proves it, but a mismatch that is found may be a false alarm.
 
 use super::conjunction::{are_disjoint, listed_values, parts};
+use super::sameness;
 use crate::document::child_pointer;
 use jsonschema::{Draft, Validator};
 use mcp_tools_runtime::schema::{Node, Schema, Types};
@@ -24,28 +25,14 @@ const SIZE_LIMITS: [(Types, &str, &str); 3] = [
     (Types::OBJECT, "minProperties", "maxProperties"),
 ];
 /// Keywords that count as satisfied only if both schemas have them unchanged, each with the keywords that modify it.
-const OPAQUE: [(Types, &[&str]); 8] = [
+const OPAQUE: [(Types, &[&str]); 7] = [
     (Types::ANY, &["not"]),
     (Types::ANY, &["if", "then", "else"]),
-    (Types::ANY, &["$dynamicRef"]),
     (Types::ARRAY, &["contains", "minContains", "maxContains"]),
     (Types::OBJECT, &["patternProperties"]),
     (Types::OBJECT, &["dependentRequired"]),
     (Types::OBJECT, &["dependentSchemas"]),
     (Types::OBJECT, &["dependencies"]),
-];
-
-/// Keywords that draft 7 and 2020-12 read differently.
-const NOT_IN_EVERY_DRAFT: [&str; 9] = [
-    "$ref",
-    "prefixItems",
-    "minContains",
-    "maxContains",
-    "dependencies",
-    "dependentRequired",
-    "dependentSchemas",
-    "unevaluatedItems",
-    "unevaluatedProperties",
 ];
 
 /// A way in which the second schema may refuse a value of the first.
@@ -142,6 +129,27 @@ struct Proof<'a> {
 
 fn mismatch(path: &str, reason: Reason) -> Mismatch {
     Mismatch { path: path.into(), reason }
+}
+
+/// Whether `path` is `outer`, or leads to a part of it.
+pub(super) fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The mismatches of the branch that has the fewest.
+///
+/// A property that this branch forbids is not new if another describes it, so that one's objections to it are added.
+fn nearest(mut by_branch: Vec<Vec<Mismatch>>) -> Option<Vec<Mismatch>> {
+    let is_forbidden = |mismatch: &Mismatch| matches!(mismatch.reason, Reason::Forbidden);
+    let mut found = by_branch.remove((0..by_branch.len()).min_by_key(|&index| by_branch[index].len())?);
+    let forbidden: Vec<_> = found.iter().filter(|it| is_forbidden(it)).map(|it| it.path.clone()).collect();
+    for mismatches in by_branch {
+        let (objections, others): (Vec<_>, Vec<_>) =
+            mismatches.into_iter().partition(|it| forbidden.iter().any(|path| is_within(&it.path, path)));
+        let has_other_tag = others.iter().any(|it| matches!(it.reason, Reason::Value(_)));
+        found.extend(objections.into_iter().filter(|it| !has_other_tag && !is_forbidden(it)));
+    }
+    Some(found)
 }
 
 /// The pointers of `parts`, leaving out those that only refer to another of them.
@@ -287,6 +295,14 @@ impl<'a> Proof<'a> {
         for keyword in ["pattern", "format"] {
             demand(keyword, Types::STRING, &|value| known.each(keyword).any(|other| other == value));
         }
+        // Later drafts do not enforce these.
+        for keyword in ["contentEncoding", "contentMediaType"].into_iter().filter(|_| wanted.dialect() <= Draft::Draft7)
+        {
+            // The encoding decides what the media type is checked against.
+            let is_shared =
+                |part: &Node| part[keyword] == schema[keyword] && part["contentEncoding"] == schema["contentEncoding"];
+            demand(keyword, Types::STRING, &|_| known.parts.iter().any(is_shared));
+        }
         demand("multipleOf", Types::NUMBER, &|step| {
             let divides = |other: &Value| {
                 other == step
@@ -317,6 +333,13 @@ impl<'a> Proof<'a> {
                     || known.each(open).filter_map(next_integer).any(|bound| is_within(&bound, limit))
             });
             demand(open, Types::NUMBER, &|limit| {
+                // In draft 4 it is a flag on the other bound, which is checked above.
+                if let Some(is_open) = limit.as_bool() {
+                    let may_be_on_limit = |part: &Node| {
+                        part[open] != true && order(&part[closed], &schema[closed]) == Some(Ordering::Equal)
+                    };
+                    return !is_open || !known.parts.iter().any(may_be_on_limit);
+                }
                 known.each(closed).any(|bound| is_inside(bound, limit))
                     || known.each(open).any(|bound| is_within(bound, limit))
             });
@@ -328,9 +351,7 @@ impl<'a> Proof<'a> {
                 .any(|part| group.iter().all(|keyword| self.is_same(&part.value[keyword], &schema[keyword])))
         };
         let opaque = OPAQUE.iter().filter(|(applies_to, group)| {
-            let changes_meaning = self.dialects_differ()
-                && group.iter().any(|keyword| schema.get(keyword).is_some() && NOT_IN_EVERY_DRAFT.contains(keyword));
-            types.has(*applies_to) && schema.get(group[0]).is_some() && (changes_meaning || !is_shared(group))
+            types.has(*applies_to) && schema.get(group[0]).is_some() && !is_shared(group)
         });
         let unevaluated = ["unevaluatedProperties", "unevaluatedItems"]
             .into_iter()
@@ -367,15 +388,14 @@ impl<'a> Proof<'a> {
         }
         let mut found = Vec::new();
         for types in EACH_TYPE.into_iter().filter(|&types| known.types.has(types)) {
-            let mut nearest: Option<Vec<Mismatch>> = None;
+            let mut by_branch: Vec<Vec<Mismatch>> = Vec::new();
             for branch in branches.iter().filter(|branch| branch.allowed_types().has(types)) {
-                if nearest.as_ref().is_none_or(|nearest| !nearest.is_empty()) {
-                    let mismatches = self.check(Known { types, ..known.clone() }, branch, path);
-                    nearest = nearest.filter(|nearest| nearest.len() <= mismatches.len()).or(Some(mismatches));
+                if by_branch.last().is_none_or(|mismatches| !mismatches.is_empty()) {
+                    by_branch.push(self.check(Known { types, ..known.clone() }, branch, path));
                 }
             }
             let before = known.each(keyword).chain(known.each("type")).next().cloned().unwrap_or_default();
-            found.extend(nearest.unwrap_or_else(|| {
+            found.extend(nearest(by_branch).unwrap_or_else(|| {
                 vec![mismatch(path, Reason::Keyword(keyword, before, wanted.value[keyword].clone()))]
             }));
         }
@@ -457,36 +477,7 @@ impl<'a> Proof<'a> {
         first.iter().all(|one| take_equal(one).is_some()) && unmatched.is_empty()
     }
 
-    /// Whether one schema is of draft 7 or older, and the other is newer.
-    fn dialects_differ(&self) -> bool {
-        (self.first.root.dialect() <= Draft::Draft7) != (self.second.root.dialect() <= Draft::Draft7)
-    }
-
-    /// Whether two parts of the schemas are equal, and so is everything that they refer to.
     fn is_same(&self, first: &Value, second: &Value) -> bool {
-        let depends_on_dialect = || NOT_IN_EVERY_DRAFT.iter().any(|word| first.to_string().contains(word));
-        if first != second || (self.dialects_differ() && depends_on_dialect()) {
-            return false;
-        }
-        let (mut unchecked, mut seen) = (vec![(first, second)], HashSet::new());
-        while let Some((first, second)) = unchecked.pop() {
-            if first["$ref"].is_string() {
-                match (self.first.root.target_of(first), self.second.root.target_of(second)) {
-                    (Some(one), Some(other)) if one.value == other.value => {
-                        if seen.insert((one.pointer, other.pointer)) {
-                            unchecked.push((one.value, other.value));
-                        }
-                    }
-                    (Some(_), Some(_)) => return false,
-                    _ => return self.first.root.value == self.second.root.value,
-                }
-            }
-            match (first, second) {
-                (Value::Array(first), Value::Array(second)) => unchecked.extend(first.iter().zip(second)),
-                (Value::Object(first), _) => unchecked.extend(first.iter().map(|(key, child)| (child, &second[key]))),
-                _ => {}
-            }
-        }
-        true
+        sameness::is_same([&self.first.root, &self.second.root], first, second)
     }
 }

@@ -1,13 +1,18 @@
 //! Compares two contracts, without building either.
 
 mod annotations;
+pub mod baseline;
 mod bump;
 mod change;
 mod conjunction;
+mod delivery;
 mod entries;
 mod inclusion;
+mod sameness;
 mod schemas;
 pub mod sources;
+mod undecidable;
+mod variants;
 
 pub use bump::Bump;
 pub use change::{Change, Contract, Kind};

@@ -1,23 +1,34 @@
 //! Describes the differences between two schemas as changes.
 
-use super::annotations::{AnnotationsByPath, annotations};
+use super::annotations::{AnnotationsByPath, annotations, without_annotations};
 use super::change::Change;
 use super::change::Kind::{self, Breaking, Compatible, Cosmetic};
-use super::inclusion::{Mismatch, Reason, mismatches};
-use mcp_tools_runtime::schema::filter_entries;
+use super::inclusion::{Mismatch, Reason, is_within, mismatches};
+use super::sameness::is_same_value;
+use super::{delivery, undecidable};
 use serde_json::Value;
 use std::collections::HashSet;
 
 const UNDESCRIBED: &str = "the property is no longer described";
-const ANNOTATIONS: [&str; 8] =
-    ["description", "title", "examples", "example", "$comment", "deprecated", "readOnly", "writeOnly"];
 
-/// Whatever callers could send must still be accepted.
+/// Whatever callers could send must still be accepted, and reach the function as it did.
 pub(super) fn input(path: &str, old: &Value, new: &Value) -> Vec<Change> {
     compare(path, old, new, |old, new| {
         let narrowed = mismatches(old, new).into_iter().map(|mismatch| change(path, Breaking, &mismatch, true));
         let widened = mismatches(new, old).into_iter().map(|mismatch| change(path, Compatible, &mismatch, false));
-        narrowed.chain(widened).chain(changed_defaults(path, &annotations(old), &annotations(new))).collect()
+        let mut changes: Vec<_> =
+            narrowed.chain(widened).chain(changed_defaults(path, &annotations(old), &annotations(new))).collect();
+        changes.extend(lost_properties(path, &annotations(old), &annotations(new), &changes));
+        for change in delivery::changes(path, old, new) {
+            // What follows from a break that is already listed adds nothing.
+            let is_explained =
+                changes.iter().any(|known| known.kind == Breaking && is_within(&change.path, &known.path));
+            if !is_explained {
+                changes.retain(|known| known.path != change.path || !known.reason.starts_with("the default"));
+                changes.push(change);
+            }
+        }
+        changes
     })
 }
 
@@ -43,6 +54,9 @@ fn compare(
 ) -> Vec<Change> {
     if old == new {
         return Vec::new();
+    }
+    if let Some(keyword) = undecidable::obstacle(old, new) {
+        return vec![Change::undecided(path, keyword)];
     }
     let mut changes = compare_constraints(&without_annotations(old), &without_annotations(new));
     let (before, after) = (annotations(old), annotations(new));
@@ -75,9 +89,7 @@ fn change(base: &str, kind: Kind, Mismatch { path, reason }: &Mismatch, new_is_s
         }
         Reason::Nothing => either("no value is allowed here any more", "a value is now allowed here"),
         Reason::Value(value) => format!("the value {value} is {}", either("no longer allowed", "now allowed")),
-        Reason::Undecided(keyword) if kind == Breaking => {
-            format!("the effect of `{keyword}` cannot be decided, so it counts as breaking")
-        }
+        Reason::Undecided(keyword) if kind == Breaking => return Change::undecided(&format!("{base}{path}"), keyword),
         Reason::Undecided(keyword) => format!("`{keyword}` changed"),
         Reason::Keyword(keyword, looser, stricter) => {
             let [old, new] = if new_is_stricter { [looser, stricter] } else { [stricter, looser] }
@@ -90,10 +102,6 @@ fn change(base: &str, kind: Kind, Mismatch { path, reason }: &Mismatch, new_is_s
         }
     };
     Change { kind, path: format!("{base}{path}"), reason }
-}
-
-fn without_annotations(schema: &Value) -> Value {
-    filter_entries(schema, |keyword, _| keyword.is_none_or(|keyword| !ANNOTATIONS.contains(&keyword)))
 }
 
 /// An open object still accepts a property that it has lost, but nothing reads or writes it any more.
@@ -112,9 +120,7 @@ fn lost_properties(base: &str, before: &AnnotationsByPath, after: &AnnotationsBy
 /// A caller that leaves a property out gets its default, so a changed default changes what the same call does.
 fn changed_defaults(base: &str, before: &AnnotationsByPath, after: &AnnotationsByPath) -> Vec<Change> {
     fn first_missing<'a>(from: &[&'a Value], others: &[&Value]) -> Option<&'a Value> {
-        let is_same_number = |one: &Value, other: &Value| one.is_f64() && one.as_f64() == other.as_f64();
-        let is_same = |one, other| one == other || is_same_number(one, other) || is_same_number(other, one);
-        from.iter().copied().find(|&one| !others.iter().any(|&other| is_same(one, other)))
+        from.iter().copied().find(|&one| !others.iter().any(|&other| is_same_value(one, other)))
     }
     let changed = before.iter().filter_map(|(path, was)| {
         let (was, is) = (&was.defaults, &after.get(path).filter(|is| was.is_cut_short == is.is_cut_short)?.defaults);

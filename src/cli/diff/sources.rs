@@ -1,13 +1,14 @@
 //! Where a contract comes from: a file, a folder, a git revision or a published version.
 
 use super::Contract;
-use crate::document::{Document, tools_pointer, without_nulls};
+use crate::document::{Document, tools_pointer};
 use crate::package::project::{MANIFEST, Project};
 use crate::registry::{self, Registry};
 use crate::util::error::{Error, Kind, Result};
 use crate::util::{git, programs};
 use jsonschema::error::ValidationErrorKind;
 use mcp_tools_runtime::manifest::{self, Manifest};
+use mcp_tools_runtime::schema::filter_entries;
 use semver::{Version, VersionReq};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -24,7 +25,10 @@ fn of_document(document: &Document, is_manifest: bool, version: Option<Version>)
         return Err(Error::package(format!("cannot read {shown}: {}", error.message)));
     }
     let tools = document.value.pointer(tools_pointer(&document.value)).unwrap_or(&Value::Null);
-    let value = if is_manifest { document.value.clone() } else { json!({ "tools": without_nulls(tools) }) };
+    // Many servers write null for a key that is absent, but for these two it is a value.
+    let is_given =
+        |keyword: Option<&str>, value: &Value| !value.is_null() || matches!(keyword, Some("const" | "default"));
+    let value = if is_manifest { document.value.clone() } else { json!({ "tools": filter_entries(tools, is_given) }) };
     let lists = ["tools", "resources", "prompts"].map(|key| &value[key]);
     let is_list_of_named = |list: &&Value| {
         list.is_null() || list.as_array().is_some_and(|entries| entries.iter().all(|entry| entry["name"].is_string()))
@@ -59,7 +63,8 @@ pub fn load(spec: &str, package: &dyn Fn() -> Result<Project>, registry: Option<
     if let Ok(project) = &project
         && let Some(commit) = git::commit(&project.root, spec)
     {
-        return at_commit(project, &commit, spec);
+        return at_commit(project, &commit, spec)?
+            .ok_or_else(|| Error::package(format!("the package had no {MANIFEST} at `{spec}`")));
     }
     let (name, version) = spec.rsplit_once('@').map_or((None, spec), |(name, version)| (Some(name), version));
     let wanted = registry::requirement(version).ok_or_else(|| {
@@ -91,35 +96,42 @@ pub fn published(registry: &Registry, name: &str, wanted: &VersionReq) -> Result
     Ok(Some((download.version, contract)))
 }
 
-fn at_commit(project: &Project, commit: &str, label: &str) -> Result<Contract> {
-    let show = |file: &str| {
-        programs::output(programs::git(&project.root).args(["show", &format!("{commit}:./{file}")]), Kind::Package)
-    };
-    let text = show(MANIFEST).map_err(|_| Error::package(format!("the package had no {MANIFEST} at `{label}`")))?;
+/// The package's contract at a commit, or `None` if the package did not exist then.
+pub(super) fn at_commit(project: &Project, commit: &str, label: &str) -> Result<Option<Contract>> {
+    let Some(folder) = folder_at_commit(project, commit)? else { return Ok(None) };
+    let show = |file: &str| file_at_commit(project, commit, &format!("{folder}{file}"));
+    let text = show(MANIFEST)?;
     let package_file =
         project.language().and_then(|language| language.parse_package_file(&show(language.package_file()).ok()?));
     let version = package_file
         .as_ref()
         .and_then(crate::package::project::declared_version)
         .or_else(|| tag_version(label, project));
-    of_document(&Document::parse(format!("{label}:{MANIFEST}").as_ref(), &text), true, version)
+    of_document(&Document::parse(format!("{label}:{MANIFEST}").as_ref(), &text), true, version).map(Some)
+}
+
+fn file_at_commit(project: &Project, commit: &str, path: &str) -> Result<String> {
+    programs::output(programs::git(&project.root).args(["show", &format!("{commit}:{path}")]), Kind::Package)
+}
+
+/// Where the package was, as the start of a path for git. One that has moved since is found by its name.
+fn folder_at_commit(project: &Project, commit: &str) -> Result<Option<String>> {
+    if file_at_commit(project, commit, &format!("./{MANIFEST}")).is_ok() {
+        return Ok(Some("./".into()));
+    }
+    let list = ["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit];
+    let files = programs::output(programs::git(&project.root).args(list), Kind::Environment)?;
+    let has_same_name = |path: &&str| {
+        let text = file_at_commit(project, commit, path);
+        text.is_ok_and(|text| Document::parse(path.as_ref(), &text).value["name"] == project.document.value["name"])
+    };
+    let mut manifests = files.split('\0').filter(|path| path.rsplit('/').next() == Some(MANIFEST));
+    Ok(manifests.find(has_same_name).map(|path| path.trim_end_matches(MANIFEST).into()))
 }
 
 /// The version in `1.2.3`, `v1.2.3`, `NAME-v1.2.3`, `NAME/v1.2.3` or `NAME@1.2.3`.
-fn tag_version(tag: &str, project: &Project) -> Option<Version> {
+pub(super) fn tag_version(tag: &str, project: &Project) -> Option<Version> {
     let own =
         project.package_name().and_then(|name| tag.strip_prefix(name)?.strip_prefix(['-', '/', '@'])).unwrap_or(tag);
     own.strip_prefix('v').unwrap_or(own).parse().ok()
-}
-
-/// The highest release tag in the current commit's history. Tags that name the package come before those that do not.
-pub fn last_release_tag(project: &Project) -> Result<String> {
-    let tags = programs::answer(programs::git(&project.root).args(["tag", "--merged", "HEAD"])).unwrap_or_default();
-    let names_package = |tag: &str| project.package_name().is_some_and(|name| tag.starts_with(name));
-    let releases = tags.lines().filter_map(|tag| Some((names_package(tag), tag_version(tag, project)?, tag)));
-    let last = releases.max().map(|(.., tag)| tag.into());
-    last.ok_or_else(|| {
-        Error::usage("there is no release tag, such as v1.2.3, to compare with")
-            .help("name a revision, a folder or a version, as in `cargo mcp diff HEAD`")
-    })
 }

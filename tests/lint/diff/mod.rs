@@ -1,5 +1,6 @@
 //! `cargo mcp diff`.
 
+mod delivery;
 mod entries;
 mod schemas;
 mod soundness;

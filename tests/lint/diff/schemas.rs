@@ -203,3 +203,60 @@ fn what_cannot_be_decided_is_breaking_and_says_so() {
         &["breaking /a: the effect of `pattern` cannot be decided"],
     );
 }
+
+#[test]
+fn a_default_counts_where_the_server_applies_it() {
+    let changed = "breaking /a: the default changed from";
+    let referring = |keywords| format!("{}, $defs: {{ n: {{ default: 5 }} }}", argument(keywords));
+    input(&referring("$ref: '#/$defs/n'"), &referring("$ref: '#/$defs/n', default: 500"), &[changed]);
+    input(&argument("default: null"), &argument("default: 10"), &[changed]);
+    let (plain, widened) = (argument("type: integer, default: 5"), "compatible /a");
+    let in_branch = argument("anyOf: [{ type: integer, default: 5 }, { type: 'null' }]");
+    input(&plain, &in_branch, &["breaking /a: the default 5 no longer applies", widened]);
+    input(&plain, &argument("type: [integer, 'null'], default: 5"), &["breaking /a: null gave the default 5", widened]);
+    let union = |defaults: &[bool]| {
+        let branch = |(kind, default)| {
+            let properties = closed(&format!("kind: {{ const: {kind} }}, force: {{ default: {default} }}"));
+            format!("{{ type: object, required: [kind], {properties} }}, ")
+        };
+        argument(&format!("oneOf: [{}]", defaults.iter().enumerate().map(branch).collect::<String>()))
+    };
+    input(&union(&[false, false, true]), &union(&[true, false, true]), &["breaking /a/force: the default changed"]);
+    input(&union(&[false, true]), &union(&[false, true, true]), &["compatible /a/kind"]);
+    input(&closed("a: { default: 1 }"), &closed("a: { default: 1 }, b: { default: 2 }"), &["compatible /b"]);
+}
+
+#[test]
+fn a_value_that_is_no_longer_converted_is_another_call() {
+    let either = argument("type: [integer, string]");
+    input(&argument("type: integer"), &either, &["breaking /a: a string that holds JSON", "compatible /a"]);
+    input(&argument("type: string"), &either, &["breaking /a: an integer was converted", "compatible /a"]);
+    input(&argument("enum: [x]"), &argument("enum: [x, 1]"), &["compatible /a"]);
+}
+
+#[test]
+fn a_new_variant_of_a_result_may_not_change_a_type() {
+    let with_id = |kind| format!("{{ required: [id], {} }}", closed(&format!("id: {{ type: {kind} }}")));
+    let union = |more: &str| argument(&format!("anyOf: [{{ {} }}, {}, {more}]", closed(""), with_id("integer")));
+    output(&union(""), &union(&with_id("string")), &["breaking /a/id: `type` changed", "compatible /a/id"]);
+}
+
+#[test]
+fn dialects_and_unusual_references_are_not_guessed_at() {
+    let draft = |number: u8, keywords| {
+        format!("$schema: 'http://json-schema.org/draft-0{number}/schema#', {}", argument(keywords))
+    };
+    input(&draft(4, "type: integer"), &draft(7, "type: integer"), &["breaking : the effect of `$schema`"]);
+    input(&draft(7, ""), &draft(7, "contentEncoding: base64"), &["breaking /a: `contentEncoding"]);
+    input(&draft(4, "const: 1"), &draft(4, "enum: [1]"), &["breaking : the effect of `const`"]);
+    let above_zero = "minimum: 0, exclusiveMinimum: true";
+    input(&draft(4, "minimum: 0"), &draft(4, above_zero), &["breaking /a: `exclusiveMinimum"]);
+    input(&draft(4, "minimum: 1, exclusiveMinimum: true"), &draft(4, above_zero), &["compatible /a"]);
+    for (template, keyword) in [
+        ("properties: { a: { $ref: '#/x-types/title' } }, x-types: { title: { maxLength: N } }", "$ref"),
+        ("properties: { a: { $dynamicRef: '#t' } }, $defs: { t: { $dynamicAnchor: t, maxLength: N } }", "$dynamicRef"),
+    ] {
+        let expected = format!("breaking : the effect of `{keyword}`");
+        input(&template.replace('N', "9"), &template.replace('N', "8"), &[&expected]);
+    }
+}

@@ -96,3 +96,33 @@ fn what_is_no_contract_is_refused() {
         assert_eq!(scratch.mcp("", &["diff", "old", file]).exits(1).says(expected).stdout, "");
     }
 }
+
+#[test]
+fn check_version_compares_a_tagged_commit_with_the_release_before_it() {
+    let scratch = Scratch::with(&[("README.md", "")]);
+    let release = |version: &str, manifest| {
+        write_package(&scratch, "demo", version, manifest);
+        scratch.commit("");
+        scratch.git("", &["tag", &format!("v{version}")]);
+    };
+    let check = |folder| scratch.mcp(folder, &["diff", "--check-version"]);
+    scratch.git("", &["init", "-q"]);
+    scratch.commit("");
+    scratch.git("", &["tag", "v0.1.0"]);
+    write_package(&scratch, "demo", "1.0.0", ONE_TOOL);
+    check("demo").exits(0).says("no earlier release");
+    release("1.0.0", ONE_TOOL);
+    check("demo").exits(0).says("no earlier release");
+    write_package(&scratch, "demo", "1.0.0", RENAMED);
+    check("demo").exits(1).says("since v1.0.0");
+    release("1.0.1-rc.1", ONE_TOOL);
+    release("1.0.1", RENAMED);
+    check("demo").exits(1).says("since v1.0.0");
+    release("2.0.0", ONE_TOOL);
+    check("demo").exits(0).says("since v1.0.1");
+
+    // A package that has moved is not new.
+    scratch.git("", &["mv", "demo", "moved"]);
+    write_package(&scratch, "moved", "2.0.1", RENAMED);
+    check("moved").exits(1).says("since v2.0.0");
+}
