@@ -36,8 +36,8 @@ fn comments_and_layout_stay() {
         "    inputSchema:   # é, the arguments
         type: 'object'
 
-        # None yet
-        properties: {}  # really«
+        # Only one
+        properties: { a: {} }  # really«
         additionalProperties: false»
 
     # About the title
@@ -57,11 +57,13 @@ fn a_file_may_end_in_a_block_scalar_a_list_or_no_line_end() {
 
 #[test]
 fn flow_style_stays_flow_style() {
-    check_fix("    inputSchema: { type: object, title: '}', properties: {}«, additionalProperties: false» } # }\n");
     check_fix(
-        "    inputSchema: {\n      type: object,\n      properties: {},« additionalProperties: false» # none\n    }\n",
+        "    inputSchema: { type: object, title: '}', properties: { a: {} }«, additionalProperties: false» } # }\n",
     );
-    check_fix("    inputSchema: {« type: object, additionalProperties: false, properties: {} »}\n");
+    check_fix(
+        "    inputSchema: {\n      type: object, properties: { a: {} },« additionalProperties: false» # none\n    }\n",
+    );
+    check_fix("    inputSchema: {« type: object, properties: {} »}\n");
 }
 
 #[test]
@@ -69,7 +71,7 @@ fn a_shared_anchor_is_edited_once() {
     check_fix(
         "    inputSchema: &input
       type: object
-      properties: {}«
+      properties: { a: {} }«
       additionalProperties: false»
   - { <<: *tool, name: wave, inputSchema: *input }
 ",
@@ -79,9 +81,9 @@ fn a_shared_anchor_is_edited_once() {
 #[test]
 fn an_anchor_is_left_alone_where_the_edit_would_reach_too_far() {
     check_fix(
-        "    inputSchema: &open { type: object, properties: {} }
+        "    inputSchema: &open { type: object, properties: { a: {} } }
     outputSchema: *open
-  - { <<: *tool, name: wave, inputSchema: { type: object, properties: {}«, additionalProperties: false» } }
+  - { <<: *tool, name: wave, inputSchema: { type: object, properties: { a: {} }«, additionalProperties: false» } }
 ",
     );
 }
@@ -102,7 +104,9 @@ fn keys_are_respelt_and_what_that_uncovers_is_fixed_too() {
 fn what_would_change_the_meaning_is_not_done() {
     check_fix("    inputSchema: { type: object, properties: {}, additionalProperties: true }\n");
     check_fix("    inputSchema: { type: object, properties: {}, allOf: [{ properties: { a: {} } }] }\n");
-    check_fix("    inputSchema: { type: object, properties: {} }\n    lints: { additional-properties: allow }\n");
+    check_fix(
+        "    inputSchema: { type: object, properties: { a: {} } }\n    lints: { additional-properties: allow }\n",
+    );
     let package = tool("name: getUser");
     package.validate(&["--fix"]).exits(1).says("rename it to `get_user`");
     assert!(package.scratch.read(MANIFEST).contains("getUser"));
@@ -129,12 +133,34 @@ fn stale_types_follow_the_manifest() {
 
 #[test]
 fn a_thousand_edits_are_made_in_one_run() {
-    let entry = |index| format!("  - {{ <<: *tool, name: t{index}, inputSchema: {{ type: object }} }}\n");
+    let entry = |index| format!("  - {{ <<: *tool, name: t{index}, inputSchema: {{ title: T }} }}\n");
     let package = top(&format!("tools:\n{}", (0..500).map(entry).collect::<String>()));
-    package.validate(&["--fix"]).exits(0).says("Fixed 1000 findings");
+    package.validate(&["--fix"]).says("Fixed 1000 findings");
 }
 
 #[test]
 fn a_tools_list_is_not_edited() {
     tools_list(r#"{"tools":[]}"#).validate(&["--fix"]).exits(2).says("edits a manifest");
+}
+
+#[test]
+fn a_schema_that_may_take_other_keys_is_not_closed() {
+    check_fix("    inputSchema: { type: object, minProperties: 1«, properties: {}» }\n");
+    check_fix("    inputSchema: { type: object, properties: {} }\n");
+    check_fix("    inputSchema: { type: object, properties: {}, additional_properties: false }\n");
+    check_fix("    inputSchema: { type: object, properties: { a: {} } }\n    examples: [{ arguments: { b: 1 } }]\n");
+    for more in [
+        "required: [b]",
+        "patternProperties: { '^x': {} }",
+        "propertyNames: { maxLength: 9 }",
+        "dependentRequired: { a: [b] }",
+        "city: { type: string }",
+        "max_items: { type: integer }",
+        "Required: true",
+        "$defs: { more: { allOf: [{ $ref: '#' }], required: [b] } }",
+        "allOf: [{ required: [b] }], additional_properties: false",
+        "‹additional_properties›«additionalProperties»: true",
+    ] {
+        check_fix(&format!("    inputSchema: {{ type: object, properties: {{ a: {{}} }}, {more} }}\n"));
+    }
 }

@@ -66,7 +66,9 @@ fn check(subject: &Subject, levels: &Levels) -> Vec<Diagnostic> {
             // The first two steps of the pointer, such as `/tools/3`, lead to the entry.
             let entry_end =
                 diagnostic.pointer.match_indices('/').nth(2).map_or(diagnostic.pointer.len(), |(end, _)| end);
-            let level = level_at(subject.value.pointer(&diagnostic.pointer[..entry_end]));
+            let entry = subject.value.pointer(&diagnostic.pointer[..entry_end]);
+            // Such a rule may say that a finding lets the package run, but no setting can.
+            let level = if rule.level == Level::Error { diagnostic.level } else { level_at(entry) };
             if level != Level::Allow {
                 // A message may quote a value.
                 let message = crate::util::credentials::masked(&diagnostic.message);

@@ -62,6 +62,14 @@ rules! {
     bad_pattern: [
         finds(argument("pattern: '*.txt'"), "/a/pattern", "not a valid regular expression"),
         finds(argument("patternProperties: { '(': {} }"), "/patternProperties/(", "not a valid"),
+        finds(argument(r"pattern: '^ord\_[0-9]+$'"), "/a/pattern", "not a valid"),
+        finds(argument(r"pattern: '^https\:'"), "/a/pattern", "not a valid"),
+        finds(argument(r"pattern: '(?P<year>a)'"), "/a/pattern", "not a valid"),
+        finds(argument(r"pattern: '(?i)a'"), "/a/pattern", "not a valid"),
+        finds(argument(r"pattern: 'a\z'"), "/a/pattern", "not a valid"),
+        finds(argument(r"pattern: '[[:alpha:]]'"), "/a/pattern", "not a valid"),
+        finds(argument(r"pattern: 'a\b+'"), "/a/pattern", "word boundary"),
+        finds(argument("pattern: '(?i:a)'"), "/a/pattern", "Node 23"),
         passes(argument(r"pattern: '^(?!x)\p{L}[\w.-]+$'")),
     ],
     invalid_template: [

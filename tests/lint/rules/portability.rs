@@ -8,6 +8,15 @@ fn of_length(key: &str, length: usize) -> Package {
     tool(&format!("{key}: {}", "a".repeat(length)))
 }
 
+fn nullable_arguments(count: usize) -> Package {
+    let properties: String = (0..count).map(|index| format!("a{index}: {{ {NULLABLE} }}, ")).collect();
+    input(&format!("properties: {{ {properties} }}"))
+}
+
+fn required_enum(count: usize) -> Package {
+    input(&format!("properties: {{ a: {{ enum: {:?} }} }}, required: [a]", Vec::from_iter(0..count)))
+}
+
 rules! {
     tool_name_portability: [
         finds(tool("name: mail.send"), "/name", "holds `.`, so Anthropic"),
@@ -96,6 +105,8 @@ rules! {
         finds(argument("type: string, const: a").client("gemini"), "/const", "Gemini"),
         finds(argument("type: string, format: uri").client("gemini"), "/format", "Gemini"),
         finds(argument("type: integer, enum: [1]").client("gemini"), "/enum", "not of strings"),
+        finds(argument("type: number, multipleOf: 2").client("gemini"), "/multipleOf", "Gemini"),
+        finds(argument("type: array, uniqueItems: true").client("gemini"), "/uniqueItems", "Gemini"),
         finds(argument("").client("gemini"), "/a", "without a `type`"),
         passes(argument("type: string, format: date-time").client("gemini")),
     ],
@@ -107,10 +118,22 @@ rules! {
         finds(argument("type: string").client("openai-strict"), "/a", "the optional property `a`"),
         finds(input("properties: { a: { oneOf: [{}] } }, required: [a]").client("openai-strict"), "/oneOf", "`oneOf`"),
         passes(input("properties: { a: { type: string, format: uuid } }, required: [a]").client("openai-strict")),
+        finds(input("propertyNames: {}").client("openai-strict"), "/propertyNames", "`propertyNames`"),
+        finds(required_enum(1001).client("openai-strict"), "/inputSchema", "more than 1000"),
+        passes(required_enum(1000).client("openai-strict")),
         passes(argument("type: string").client("openai")),
     ],
     anthropic_strict: [
-        finds(argument("type: integer, minimum: 0").client("anthropic-strict"), "/minimum", "on an integer"),
+        finds(argument("type: integer, minimum: 0").client("anthropic-strict"), "/minimum", "`minimum`"),
+        finds(argument("maxLength: 9").client("anthropic-strict"), "/maxLength", "`maxLength`"),
+        finds(argument("oneOf: [{}]").client("anthropic-strict"), "/oneOf", "`oneOf`"),
+        finds(argument("minItems: 2").client("anthropic-strict"), "/minItems", "above 1"),
+        finds(argument("type: string, format: regex").client("anthropic-strict"), "/format", "`format`"),
+        finds(argument(r"pattern: '\bx'").client("anthropic-strict"), "/pattern", "word boundaries"),
+        finds(argument("$ref: '#'").client("anthropic-strict"), "/$ref", "recursive"),
+        finds(nullable_arguments(17).client("anthropic-strict"), "/tools", "more than 16"),
+        passes(nullable_arguments(16).client("anthropic-strict")),
+        passes(argument(r"minItems: 1, format: uri, pattern: '[\b]\\b'").client("anthropic-strict")),
         finds(tools(21).client("anthropic-strict"), "/tools", "more than 20 tools"),
         passes(tools(20).client("anthropic-strict")),
     ],

@@ -7,19 +7,21 @@ const DOCS: &str = "\
 An input schema uses what Gemini's `parameters` field refuses.
 
 That is a node without a `type`, an `enum` that is not of strings, a string `format` other than `enum` and
-`date-time`, and the keywords `const`, `exclusiveMinimum`, `exclusiveMaximum` and `propertyNames`. It also refuses
-`additionalProperties`, which is not reported, because `additional-properties` demands it and hosts commonly strip
-it. Gemini CLI sends a more lenient field.";
+`date-time`, and the keywords that its subset of OpenAPI lacks, such as `const`, `multipleOf`, `uniqueItems`, `oneOf`
+and `propertyNames`. It also refuses `additionalProperties`, which is not reported, because `additional-properties`
+demands it and hosts commonly strip it. Gemini CLI sends a more lenient field.";
+
+const REFUSED_KEYWORDS: &str = "const exclusiveMinimum exclusiveMaximum multipleOf uniqueItems prefixItems \
+    additionalItems contains unevaluatedItems propertyNames patternProperties unevaluatedProperties dependencies \
+    dependentRequired dependentSchemas oneOf allOf not if contentEncoding contentMediaType examples deprecated \
+    readOnly writeOnly $comment";
 
 fn check(subject: &Subject, report: &mut Report) {
     for node in subject.input_nodes() {
         let mut refused = |pointer, what: &str| {
             report.at(pointer, format!("{what} makes Gemini refuse every request"));
         };
-        for keyword in ["const", "exclusiveMinimum", "exclusiveMaximum", "propertyNames"]
-            .into_iter()
-            .filter(|keyword| node.has(keyword))
-        {
+        for keyword in REFUSED_KEYWORDS.split(' ').filter(|keyword| node.has(keyword)) {
             refused(node.at(keyword), &format!("`{keyword}`"));
         }
         if node.has_type("string")
@@ -31,7 +33,7 @@ fn check(subject: &Subject, report: &mut Report) {
             refused(node.at("enum"), "an `enum` that is not of strings");
         }
         if matches!(node.keyword, "properties" | "items")
-            && !["type", "anyOf", "$ref"].iter().any(|keyword| node.has(keyword))
+            && !["type", "anyOf", "oneOf", "allOf", "$ref"].iter().any(|keyword| node.has(keyword))
         {
             refused(node.pointer.clone(), "a schema without a `type`");
         }

@@ -26,7 +26,7 @@ fn check(subject: &Subject, report: &mut Report) {
             problems.entry(error.instance_path().to_string()).or_insert_with(|| describe(&error));
         }
         let has_own_rule = root.nodes.iter().any(|node| {
-            super::unresolved_ref::problem(root, node).is_some() || !super::bad_pattern::problems(node).is_empty()
+            super::unresolved_ref::problem(root, node).is_some() || super::bad_pattern::stops_compiling(node)
         });
         if problems.is_empty() && !has_own_rule {
             problems.insert(first.instance_path().to_string(), first.to_string());

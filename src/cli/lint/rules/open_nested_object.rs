@@ -27,8 +27,8 @@ fn check(subject: &Subject, report: &mut Report) {
     }
 }
 
-/// Whether `additionalProperties: false` can be added safely: all the keys that the object uses are in `properties`.
-pub(super) fn can_be_closed(node: &Subschema) -> bool {
+/// Whether `additionalProperties: false` would fit: no other schema adds keys to those in `properties`.
+fn can_be_closed(node: &Subschema) -> bool {
     let others =
         ["additionalProperties", "unevaluatedProperties", "$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"];
     let mut required = node.value["required"].as_array().into_iter().flatten().filter_map(|name| name.as_str());

@@ -1,6 +1,8 @@
 use crate::document::edit::Edit;
 use crate::lint::Fix;
+use crate::lint::subject::{Root, Subschema};
 use crate::lint::{Level, Report, Rule, Subject};
+use serde_json::json;
 use std::collections::BTreeSet;
 
 pub const RULE: Rule = Rule { name: "unknown-keyword", level: Level::Warn, clients: &[], docs: DOCS, check };
@@ -35,7 +37,7 @@ const COMMON_MISTAKES: [(&str, &str); 6] = [
 
 fn check(subject: &Subject, report: &mut Report) {
     let keywords: BTreeSet<_> = KEYWORDS.split_whitespace().collect();
-    for (_, node) in subject.nodes() {
+    for (root, node) in subject.nodes() {
         let entries = node.value.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value));
         for (key, value) in entries.filter(|(key, _)| !keywords.contains(key) && !key.starts_with("x-")) {
             let meant = meant(key, &keywords);
@@ -51,12 +53,26 @@ fn check(subject: &Subject, report: &mut Report) {
                 report.at(node.at(key), format!("`{key}` is not a JSON Schema keyword, and is ignored")).at_key();
             found.help(help);
             let is_same_word = |meant: &&str| key.replace(['_', '-'], "").eq_ignore_ascii_case(meant);
-            if let Some(meant) = meant.filter(is_same_word).filter(|meant| !node.has(meant) && !value.is_null()) {
+            if let Some(meant) = meant.filter(is_same_word).filter(|meant| can_be_renamed(root, node, key, meant)) {
                 found.fix =
                     Some(Fix::Edit(Edit::Rename { pointer: node.pointer.clone(), key: key.into(), to: meant.into() }));
             }
         }
     }
+}
+
+/// Whether `key` is evidently the keyword `meant`, and the tool will still work once that takes effect.
+fn can_be_renamed(root: &Root, node: &Subschema, key: &str, meant: &str) -> bool {
+    let value = &node.value[key];
+    let is_safe = match meant {
+        "additionalProperties" | "unevaluatedProperties" => {
+            *value == true || super::additional_properties::names_every_key(root, node, Some(key))
+        }
+        "pattern" => value.as_str().is_some_and(super::bad_pattern::is_readable),
+        // A property that stands outside `properties` may be named like a keyword.
+        _ => !(node.has_type("object") && value["type"].is_string()),
+    };
+    is_safe && !node.has(meant) && !value.is_null() && jsonschema::meta::is_valid(&json!({ meant: value }))
 }
 
 /// Stricter than other suggestions, because schemas carry many keywords of other tools, such as `propertyOrder`.

@@ -1,5 +1,6 @@
 //! Runs a package's examples, and generated calls, through the real bridge.
 
+mod formats;
 mod generate;
 pub mod junit;
 
@@ -123,6 +124,10 @@ fn call(client: &mut Client, tool: &Tool, arguments: &Value) -> Result<Outcome> 
     Ok(if result["isError"] == true {
         let text = result["content"][0]["text"].as_str().unwrap_or_default().into();
         Err(ToolError { text, is_fault: result["_meta"]["cargo-mcp/fault"].is_string() })
+    } else if let Some((schema, content)) = tool.output_schema.as_ref().zip(result.get("structuredContent"))
+        && let Some(text) = formats::refusal(schema, content)
+    {
+        Err(ToolError { text, is_fault: true })
     } else if tool.common.returns == Returns::Content {
         Ok(result["content"].take())
     } else {
