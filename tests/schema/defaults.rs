@@ -75,3 +75,24 @@ fn many_items_each_gain_their_small_defaults() {
     let filled = prepare(&json!({ "items": purge(json!({})) }), json!(vec![json!({}); 30_000])).unwrap();
     assert_eq!(filled[29_999], json!({ "folder": "trash", "dry_run": true }));
 }
+
+#[test]
+fn defaults_and_coercion_follow_the_branch_that_a_condition_chooses() {
+    let item = json!({
+        "properties": { "version": { "type": "integer", "default": 2 } },
+        "if": { "properties": { "version": { "const": 1 } } },
+        "then": { "properties": { "size": { "type": "string", "default": "small" } } },
+        "else": { "properties": { "size": { "type": "integer", "default": 10 } } },
+        "dependentSchemas": { "force": { "properties": { "dry_run": { "type": "boolean", "default": true } } } },
+    });
+    let schema = json!({ "properties": { "all": { "items": item } } });
+    for (sent, expected) in [
+        (json!({}), json!({ "version": 2, "size": 10 })),
+        (json!({ "version": "1" }), json!({ "version": 1, "size": "small" })),
+        (json!({ "version": "1", "size": 5 }), json!({ "version": 1, "size": "5" })),
+        (json!({ "version": 3, "size": "5" }), json!({ "version": 3, "size": 5 })),
+        (json!({ "force": 1 }), json!({ "force": 1, "version": 2, "size": 10, "dry_run": true })),
+    ] {
+        assert_eq!(prepare(&schema, json!({ "all": [sent] })), Ok(json!({ "all": [expected] })));
+    }
+}

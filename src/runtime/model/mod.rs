@@ -8,4 +8,5 @@ pub(crate) mod numbers;
 pub(crate) mod revision;
 pub mod schema;
 pub(crate) mod settings;
+pub(crate) mod size;
 pub mod uri_template;

@@ -2,6 +2,7 @@
 
 use super::added::Added;
 use super::coerce::exact_integer;
+use super::conditions::Conditions;
 use super::explain::{Supplied, explain};
 use super::fit::{Fit, Reading};
 use super::plan::{Plan, PlanId, Property};
@@ -9,14 +10,13 @@ use super::problems::{Path, Problems};
 use super::scope::{Scope, Scopes};
 use super::types::Types;
 use super::validator::compile_part;
+use crate::model::size::size;
 use serde_json::{Map, Value};
 
 /// Defaults may add this [`size`] to any call, and [`GROWTH`] times the call's own, up to [`MAX_ALLOWANCE`] in all.
 const BASE_ALLOWANCE: usize = 1 << 20;
 const GROWTH: usize = 8;
 const MAX_ALLOWANCE: usize = 64 << 20;
-/// What a value counts for, apart from its text.
-const VALUE_SIZE: usize = 16;
 /// How many more defaults than a schema has subschemas `{}` may gain before they are said to multiply.
 const MAX_REPEATED_DEFAULTS: usize = 1000;
 
@@ -36,6 +36,7 @@ pub(super) struct Filler<'p, 'a, 'm> {
     unfilled: Fit<'p>,
     /// For values that have been.
     filled: Fit<'p>,
+    conditions: Conditions<'p>,
     /// The defaults being filled in, which stops a recursive default from growing for ever.
     filling: Vec<PlanId>,
     allowance: usize,
@@ -47,20 +48,43 @@ pub(super) struct Filler<'p, 'a, 'm> {
 pub(super) fn multiplies(source: &Value, plans: &[Plan], id: PlanId) -> bool {
     let mut problems = Problems::new(&|text| text.into());
     let mut filler = Filler::new(source, plans, Care::None, &mut problems);
-    filler.fill(id, &mut Map::new().into());
+    let mut empty = Map::new().into();
+    let preview = preview(source, plans, id, &empty);
+    filler.fill(id, &mut empty, preview.as_ref());
     filler.spent > filler.allowance || filler.count > plans.len() + MAX_REPEATED_DEFAULTS
+}
+
+/// `value` with the defaults that depend on no condition, for [`Conditions`]. `None` if the schema has no conditions.
+pub(super) fn preview(source: &Value, plans: &[Plan], id: PlanId, value: &Value) -> Option<Value> {
+    plans.iter().any(Plan::has_conditions).then(|| {
+        let mut preview = value.clone();
+        Filler::new(source, plans, Care::None, &mut Problems::new(&|text| text.into())).fill(id, &mut preview, None);
+        preview
+    })
 }
 
 impl<'p, 'a, 'm> Filler<'p, 'a, 'm> {
     pub fn new(source: &'p Value, plans: &'p [Plan], care: Care, problems: &'a mut Problems<'m>) -> Self {
-        let (unfilled, filled) = (Fit::new(plans), Fit::new(plans));
-        Self { source, plans, care, problems, unfilled, filled, filling: Vec::new(), allowance: 0, spent: 0, count: 0 }
+        let (unfilled, filled, conditions) = (Fit::new(plans), Fit::new(plans), Conditions::new(plans));
+        Self {
+            source,
+            plans,
+            care,
+            problems,
+            unfilled,
+            filled,
+            conditions,
+            filling: Vec::new(),
+            allowance: 0,
+            spent: 0,
+            count: 0,
+        }
     }
 
-    pub fn fill(&mut self, id: PlanId, value: &mut Value) -> Added<'p> {
+    pub fn fill(&mut self, id: PlanId, value: &mut Value, preview: Option<&Value>) -> Added<'p> {
         self.allowance = (BASE_ALLOWANCE + GROWTH * size(value)).min(MAX_ALLOWANCE);
         let (mut scopes, root) = Scopes::starting_at(self.plans, id);
-        let added = self.fill_value(&mut scopes, &root, value, &Path::Root);
+        let added = self.fill_value(&mut scopes, &root, value, preview, &Path::Root);
         if self.spent > self.allowance {
             let fault = "the defaults would make the arguments too large: send fewer items, or send those values";
             self.problems.add(&Path::Root, fault);
@@ -68,7 +92,14 @@ impl<'p, 'a, 'm> Filler<'p, 'a, 'm> {
         added
     }
 
-    fn fill_value(&mut self, scopes: &mut Scopes<'p>, scope: &Scope, value: &mut Value, path: &Path) -> Added<'p> {
+    fn fill_value(
+        &mut self,
+        scopes: &mut Scopes<'p>,
+        scope: &Scope,
+        value: &mut Value,
+        preview: Option<&Value>,
+        path: &Path,
+    ) -> Added<'p> {
         let mut added = Added::default();
         if !(value.is_object() || value.is_array()) {
             if value.is_f64() && scopes.types(scope) & Types::NUMBER == Types::INTEGER {
@@ -76,9 +107,11 @@ impl<'p, 'a, 'm> Filler<'p, 'a, 'm> {
             }
             return added;
         }
-        let expanded = scopes.expand(scope, |union| {
-            union.only_candidate(value).or_else(|| self.unfilled.fitting_branch(union, value, Reading::AsItIs))
-        });
+        let expanded = scopes.expand(
+            scope,
+            |plan| self.conditions.parts(plan, preview),
+            |union| union.only_candidate(value).or_else(|| self.unfilled.fitting_branch(union, value, Reading::AsItIs)),
+        );
         let mut record = |position, below: Added<'p>| {
             if !below.is_empty() {
                 added.below.push((position, below));
@@ -87,14 +120,16 @@ impl<'p, 'a, 'm> Filler<'p, 'a, 'm> {
         if let Value::Object(members) = value {
             for (position, (key, member)) in members.iter_mut().enumerate() {
                 if let Some(inner) = scopes.child(&expanded, |plan| plan.member(key)) {
-                    record(position, self.fill_value(scopes, &inner, member, &Path::Member(path, key)));
+                    let preview = preview.and_then(|preview| preview.get(key));
+                    record(position, self.fill_value(scopes, &inner, member, preview, &Path::Member(path, key)));
                 }
             }
-            added.own = self.add_defaults(scopes, &expanded, members, path);
+            added.own = self.add_defaults(scopes, &expanded, members, preview, path);
         } else if let Value::Array(items) = value {
             for (index, item) in items.iter_mut().enumerate() {
                 if let Some(inner) = scopes.child(&expanded, |plan| plan.item(index)) {
-                    record(index, self.fill_value(scopes, &inner, item, &Path::Item(path, index)));
+                    let preview = preview.and_then(|preview| preview.get(index));
+                    record(index, self.fill_value(scopes, &inner, item, preview, &Path::Item(path, index)));
                 }
             }
         }
@@ -118,6 +153,7 @@ impl<'p, 'a, 'm> Filler<'p, 'a, 'm> {
         scopes: &mut Scopes<'p>,
         scope: &Scope,
         members: &mut Map<String, Value>,
+        preview: Option<&Value>,
         path: &Path,
     ) -> Vec<(&'p Property, Option<Value>)> {
         let plans = self.plans;
@@ -145,7 +181,8 @@ impl<'p, 'a, 'm> Filler<'p, 'a, 'm> {
                 self.filling.extend(own.iter().map(|(property, _)| property.plan));
                 // A default is a new value, which may lie where one that was asked about used to be.
                 let unfilled = std::mem::replace(&mut self.unfilled, Fit::new(plans));
-                self.fill_value(scopes, &inner, &mut members[name], &Path::Member(path, name));
+                let preview = preview.and_then(|preview| preview.get(name));
+                self.fill_value(scopes, &inner, &mut members[name], preview, &Path::Member(path, name));
                 self.unfilled = unfilled;
                 self.filling.truncate(outer);
             }
@@ -164,15 +201,4 @@ impl<'p, 'a, 'm> Filler<'p, 'a, 'm> {
         });
         self.filled = Fit::new(self.plans);
     }
-}
-
-/// Roughly the bytes that a value takes.
-fn size(value: &Value) -> usize {
-    let contents = match value {
-        Value::String(text) => text.len(),
-        Value::Array(items) => items.iter().map(size).sum(),
-        Value::Object(members) => members.iter().map(|(key, member)| key.len() + size(member)).sum(),
-        _ => 0,
-    };
-    VALUE_SIZE + contents
 }

@@ -174,8 +174,7 @@ impl<'p> Fit<'p> {
 
     /// What `if` and `dependentSchemas` apply to `value`.
     fn conditional_parts(&mut self, plan: &Plan, value: &Value) -> Vec<PlanId> {
-        let present = plan.dependents.iter().filter(|(name, _)| value.get(name).is_some());
-        let mut parts: Vec<_> = present.map(|&(_, part)| part).collect();
+        let mut parts: Vec<_> = plan.dependents_of(value).collect();
         match &plan.condition {
             Some(condition) if self.fits(condition.test, value, Reading::AsItIs) => {
                 parts.push(condition.test);

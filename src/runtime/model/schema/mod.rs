@@ -2,6 +2,7 @@
 
 mod added;
 mod coerce;
+mod conditions;
 mod explain;
 mod fill;
 mod fit;
@@ -77,9 +78,15 @@ impl Schema {
         let plans = self.plans();
         let valid_as_sent = self.validator.is_valid(arguments);
         if !valid_as_sent {
-            repair::repair(plans, arguments);
+            repair::repair(plans, arguments, None);
         }
-        let mut added = Filler::new(&self.source, plans, Care::None, problems).fill(ROOT, arguments);
+        // What a condition tests may itself have needed coercion, so conditions come second.
+        let mut preview = fill::preview(&self.source, plans, ROOT, arguments);
+        if !valid_as_sent && preview.is_some() && !self.validator.is_valid(arguments) {
+            repair::repair(plans, arguments, preview.as_ref());
+            preview = fill::preview(&self.source, plans, ROOT, arguments);
+        }
+        let mut added = Filler::new(&self.source, plans, Care::None, problems).fill(ROOT, arguments, preview.as_ref());
         if problems.is_empty() && ((valid_as_sent && added.is_empty()) || self.validator.is_valid(arguments)) {
             return;
         }
@@ -92,7 +99,8 @@ impl Schema {
             return;
         }
         // A default breaks a rule that spans properties, such as `oneOf`. The call must not fail for that.
-        let mut added = Filler::new(&self.source, plans, Care::AvoidConflicts, problems).fill(ROOT, arguments);
+        let mut added =
+            Filler::new(&self.source, plans, Care::AvoidConflicts, problems).fill(ROOT, arguments, preview.as_ref());
         if !self.validator.is_valid(arguments) {
             added.take_out(arguments);
             self.check(arguments, problems);

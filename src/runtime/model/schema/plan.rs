@@ -163,6 +163,15 @@ impl Plan {
         self.forbids_all() || self.assertions.get("const").is_some()
     }
 
+    pub fn has_conditions(&self) -> bool {
+        self.condition.is_some() || !self.dependents.is_empty()
+    }
+
+    /// The plans that apply to `value` because of the properties that it has.
+    pub fn dependents_of(&self, value: &Value) -> impl Iterator<Item = PlanId> {
+        self.dependents.iter().filter(|(name, _)| value.get(name).is_some()).map(|&(_, part)| part)
+    }
+
     pub fn property(&self, name: &str) -> Option<&Property> {
         self.properties.iter().find(|property| property.name == name)
     }

@@ -40,12 +40,18 @@ impl<'p> Scopes<'p> {
         self.ids(scope).iter().fold(Types::ANY, |types, &id| types & self.plans[id].types)
     }
 
-    /// Adds to the newest scope what its references and `allOf` apply, and the chosen branch of each union.
-    pub fn expand(&mut self, scope: &Scope, mut choose: impl FnMut(&Union) -> Option<PlanId>) -> Scope {
+    /// Adds to the newest scope what its references, `allOf` and conditions apply, and the chosen branch of each union.
+    pub fn expand(
+        &mut self,
+        scope: &Scope,
+        mut conditional: impl FnMut(&Plan) -> Vec<PlanId>,
+        mut choose: impl FnMut(&Union) -> Option<PlanId>,
+    ) -> Scope {
         let start = scope.range.start;
         let mut next = start;
         while let Some(plan) = self.ids.get(next).map(|&id| &self.plans[id]) {
             add_new(&mut self.ids, start, plan.parts.iter().copied().chain(plan.unions.iter().filter_map(&mut choose)));
+            add_new(&mut self.ids, start, conditional(plan));
             next += 1;
         }
         Scope { range: start..next, depth: scope.depth }
