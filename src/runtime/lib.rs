@@ -48,6 +48,7 @@ pub use {
     api::executable,
     api::server::{Hold, Server},
     executor::WorkerCommand,
+    model::numbers::parse_exactly,
     model::revision::Revision,
     model::settings::{HttpOptions, Limits, LogFormat, ServeOptions, Settings, Transport},
     model::{environment, headers, manifest, schema, uri_template},

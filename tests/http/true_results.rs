@@ -4,6 +4,7 @@ use crate::client::{Client, call, polling, request};
 use crate::server::GUEST;
 use crate::shop::{Shop, poll};
 use crate::support::session::text;
+use crate::support::{Scratch, cargo_mcp, run};
 use serde_json::{Value, json};
 
 const WIDE: &str = r#""structuredContent":{"id":1180591620717411303425}"#;
@@ -43,6 +44,20 @@ fn an_integer_past_64_bits_is_refused_and_a_large_float_is_not() {
     echo("-9223372036854775809").fails("-9223372036854775809 is too large");
     echo(r#"[100000000000000000000,"\" 18446744073709551617"]"#)
         .answers(r#"[100000000000000000000,"\" 18446744073709551617"]"#);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn the_call_command_rounds_no_integer() {
+    let (shop, scratch) = (Shop::new(), Scratch::new());
+    let server = shop.serve(&["run"]);
+    let call = |arguments: &[&str]| {
+        let mut command = cargo_mcp(scratch.path(), &["call", "--server", &server.url("/mcp")]);
+        run(command.args(arguments).env("MCP_TOKEN", GUEST))
+    };
+    let printed = call(&["wide", "--format", "json"]).exits(0).stdout;
+    assert!(printed.replace(' ', "").contains(WIDE), "{printed}");
+    call(&["echo", "--json", r#"{"value":[18446744073709551617]}"#]).exits(2).says("18446744073709551617 is too large");
 }
 
 /// Calls a tool as a modern client does, accepting each question.

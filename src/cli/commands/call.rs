@@ -8,7 +8,9 @@ use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use mcp_tools_runtime::{Revision, Settings};
+use mcp_tools_runtime::{Revision, Settings, parse_exactly};
+use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -100,7 +102,8 @@ impl Arguments {
             Some(file) => (file, files::read_text(file.as_ref())?),
             None => ("--json", json.clone()),
         };
-        serde_json::from_str(files::without_bom(&text))
+        parse_exactly(files::without_bom(&text))
+            .and_then(|value| serde_json::from_value(value).map_err(|error| error.to_string()))
             .map_err(|error| Error::usage(format!("{source} must be a JSON object: {error}")))
     }
 }
@@ -142,7 +145,7 @@ impl Call {
         drop(client);
         let blocks = result["content"].as_array().into_iter().flatten();
         match (self.connection.format, result["isError"] == true) {
-            (Format::Json, false) => shell::json(&result),
+            (Format::Json, false) => print_result(&result),
             (Format::Json, true) => shell::json(&result).and(Err(Error::package(format!("`{}` failed", self.tool)))),
             (Format::Human, false) if blocks.clone().next().is_none() => {
                 result.get("structuredContent").map_or(Ok(()), shell::data)
@@ -160,6 +163,29 @@ impl Call {
             }
         }
     }
+}
+
+/// Parsing has rounded any integer past 64 bits in `structuredContent`. The text that repeats it has all the digits.
+fn print_result(result: &Value) -> Result {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Exact<'a> {
+        #[serde(flatten)]
+        others: Map<String, Value>,
+        structured_content: &'a RawValue,
+    }
+    let is_rounded_in_result = |text: &&str| {
+        parse_exactly(text).is_err()
+            && serde_json::from_str::<Value>(text).is_ok_and(|rounded| rounded == result["structuredContent"])
+    };
+    let mut texts = result["content"].as_array().into_iter().flatten().filter_map(|block| block["text"].as_str());
+    let Some(structured_content) = texts.find(is_rounded_in_result).and_then(|text| serde_json::from_str(text).ok())
+    else {
+        return shell::json(result);
+    };
+    let mut others = result.as_object().cloned().unwrap_or_default();
+    others.shift_remove("structuredContent");
+    shell::json(&Exact { others, structured_content })
 }
 
 #[derive(Args)]

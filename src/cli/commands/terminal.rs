@@ -18,9 +18,7 @@ fn typed(schema: &Node, text: &str) -> Value {
     if schema.allowed_types().has(Types::STRING) {
         return text.into();
     }
-    // An integer that is too large would be parsed as a float, and lose digits.
-    let is_exact = |parsed: &Value| !parsed.is_f64() || text.contains(['.', 'e', 'E']);
-    serde_json::from_str(text).ok().filter(is_exact).unwrap_or_else(|| text.into())
+    mcp_tools_runtime::parse_exactly(text).unwrap_or_else(|_| text.into())
 }
 
 fn any_value<'a>() -> Node<'a> {

@@ -37,7 +37,7 @@ pub(crate) fn check_integers(json: &str) -> Result<(), String> {
 }
 
 /// Parses `json`, unless that would round an integer.
-pub(crate) fn parse_exactly(json: &str) -> Result<Value, String> {
+pub fn parse_exactly(json: &str) -> Result<Value, String> {
     let value = serde_json::from_str(json).map_err(|error| error.to_string())?;
     if has_huge_float(&value) {
         check_integers(json)?;
