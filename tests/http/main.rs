@@ -22,6 +22,7 @@ mod refusals;
 #[cfg(unix)]
 mod replicas;
 mod server;
+mod sessions;
 mod shop;
 mod startup;
 mod telemetry;

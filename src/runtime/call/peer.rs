@@ -37,12 +37,19 @@ struct Open {
     is_closed: bool,
 }
 
-/// Forgets a question when nobody waits for it any more.
-struct Withdrawal<'a>(&'a Questions, u64);
+/// Withdraws a question when nobody waits for it any more, so that the client can close its form.
+struct Withdrawal<'a> {
+    questions: &'a Questions,
+    outlet: &'a dyn Outlet,
+    id: u64,
+}
 
 impl Drop for Withdrawal<'_> {
     fn drop(&mut self) {
-        lock(&self.0.0).waiting.remove(&self.1);
+        let was_open = lock(&self.questions.0).waiting.remove(&self.id).is_some();
+        if was_open {
+            self.outlet.notify("notifications/cancelled", json!({ "requestId": self.id }));
+        }
     }
 }
 
@@ -60,7 +67,7 @@ impl Questions {
             open.waiting.insert(open.last_id, sender);
             open.last_id
         };
-        let _withdrawal = Withdrawal(self, id);
+        let _withdrawal = Withdrawal { questions: self, outlet, id };
         let mut request = json!({ "jsonrpc": "2.0", "id": id, "method": question["method"] });
         if let Some(params) = question.get("params") {
             request["params"] = params.clone();

@@ -87,7 +87,8 @@ pub(crate) struct Meta {
     pub log_level: Option<String>,
     #[serde(rename = "progressToken")]
     pub progress_token: Option<Value>,
-    pub traceparent: Option<String>,
+    /// Any value, since a faulty trace must not fail its call.
+    pub traceparent: Option<Value>,
 }
 
 impl Params {

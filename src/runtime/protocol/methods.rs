@@ -1,7 +1,7 @@
 //! Each MCP method, on top of the catalog and the call pipeline.
 
 use super::message::{Call, Params};
-use super::session::{Session, are_capabilities};
+use super::session::{Session, check_capabilities};
 use super::{changes, lists};
 use crate::call::input::{Retry, require_polling};
 use crate::call::reply::{Output, Reply};
@@ -169,11 +169,16 @@ fn description(server: &ServerState) -> Value {
     description
 }
 
-fn initialize(server: &ServerState, session: &Session, params: &mut Params) -> Answer {
+/// The revision that an `initialize` request agrees on, or why it fails.
+pub(crate) fn check_handshake(params: &Params) -> Result<Revision, ErrorData> {
     let wanted = Revision::named(params.text("protocolVersion").ok_or_else(|| invalid("protocolVersion"))?);
-    let revision = wanted.filter(|revision| !revision.is_modern()).unwrap_or(Revision::LAST_WITH_HANDSHAKE);
-    let capabilities = Some(params.take("capabilities")).filter(are_capabilities);
-    session.agree(server, revision, capabilities.ok_or_else(|| invalid("capabilities"))?);
+    check_capabilities(params.others.get("capabilities").unwrap_or(&Value::Null), || invalid("capabilities"))?;
+    Ok(wanted.filter(|revision| !revision.is_modern()).unwrap_or(Revision::LAST_WITH_HANDSHAKE))
+}
+
+fn initialize(server: &ServerState, session: &Session, params: &mut Params) -> Answer {
+    let revision = check_handshake(params)?;
+    session.agree(server, revision, params.take("capabilities"));
     let mut result = description(server);
     result["protocolVersion"] = revision.name().into();
     result["serverInfo"] = server.catalog().info.clone();

@@ -7,6 +7,7 @@ use crate::call::request::{Request, log_rank};
 use crate::lock::lock;
 use crate::model::caller::Identity;
 use crate::model::revision::Revision;
+use crate::model::size::size;
 use crate::model::uri_template::UriKey;
 use crate::state::server::{Change, ServerState};
 use rmcp::ErrorData;
@@ -20,6 +21,8 @@ use tokio_util::sync::CancellationToken;
 
 /// How many bytes of URIs a session may be subscribed to.
 const MAX_SUBSCRIBED_BYTES: usize = 1 << 20;
+/// A session keeps its client's capabilities, which in a real client are a few hundred bytes.
+const MAX_CAPABILITIES_SIZE: usize = 64 << 10;
 
 pub(crate) struct Session {
     /// Fires when the client's input has ended, or the server is stopping.
@@ -71,8 +74,8 @@ impl Session {
         let named = version.map(|name| Revision::named(&name).ok_or_else(|| unsupported(&name))).transpose()?;
         let mut request = match named.filter(|revision| revision.is_modern()) {
             Some(revision) => {
-                let capabilities =
-                    capabilities.filter(are_capabilities).ok_or_else(|| lacks_meta("clientCapabilities"))?;
+                let capabilities = capabilities.unwrap_or_default();
+                check_capabilities(&capabilities, || lacks_meta("clientCapabilities"))?;
                 let mut request = Request::new(caller, revision, Arc::new(capabilities));
                 request.log_rank = log_level.as_deref().and_then(log_rank);
                 request
@@ -88,7 +91,7 @@ impl Session {
             }
         };
         request.progress_token = progress_token.filter(|token| token.is_string() || token.is_number());
-        request.traceparent = traceparent;
+        request.traceparent = traceparent.as_ref().and_then(Value::as_str).map(Into::into);
         Ok(request)
     }
 
@@ -132,8 +135,12 @@ impl Session {
     }
 }
 
-pub(super) fn are_capabilities(value: &Value) -> bool {
-    value.is_object() && ClientCapabilities::deserialize(value).is_ok()
+pub(super) fn check_capabilities(value: &Value, malformed: impl FnOnce() -> ErrorData) -> Result<(), ErrorData> {
+    if size(value) > MAX_CAPABILITIES_SIZE {
+        let why = format!("the client's capabilities are over the limit of {MAX_CAPABILITIES_SIZE} bytes");
+        return Err(ErrorData::invalid_params(why, None));
+    }
+    if value.is_object() && ClientCapabilities::deserialize(value).is_ok() { Ok(()) } else { Err(malformed()) }
 }
 
 fn unsupported(requested: &str) -> ErrorData {

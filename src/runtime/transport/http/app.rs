@@ -22,7 +22,7 @@ pub(super) struct App {
     pub gate: Gate,
     pub sessions: Sessions,
     pub is_stateless: bool,
-    /// The bytes of large requests that are arriving, and of large replies that have not been read yet.
+    /// The bytes of large requests that are arriving or unanswered, and of large replies that have not been read yet.
     pub buffers: Arc<Quota>,
     /// Fires on SIGTERM.
     pub draining: CancellationToken,
@@ -39,7 +39,7 @@ impl App {
         let busy = |why| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why);
         self.check_scopes(caller, call)?;
         if !self.buffers.has_room(&caller.owner, 1) {
-            return Err(busy("too many of your replies are unread"));
+            return Err(busy("too many of your large messages are unanswered or unread"));
         }
         let slot = self.server.admission.try_admit(&caller.owner);
         slot.map(Some).ok_or_else(|| busy("too many calls in flight (--max-calls)"))

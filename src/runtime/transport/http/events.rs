@@ -37,7 +37,7 @@ struct State {
 }
 
 /// The response ends when each of its writers has been dropped.
-pub(super) struct Writer(pub Arc<Events>);
+pub(super) struct Writer(Arc<Events>);
 
 impl Writer {
     pub fn reply(self, status: StatusCode, json: Bytes) {

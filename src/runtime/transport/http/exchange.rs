@@ -36,6 +36,7 @@ pub(super) struct Exchange {
     visit: Option<Visit>,
     events: Arc<Events>,
     started: usize,
+    body_bytes: usize,
     /// Without a session, a client cancels by hanging up, which drops these.
     cancel_on_drop: Vec<DropGuard>,
 }
@@ -67,6 +68,7 @@ impl Exchange {
         accept: Accept,
         visit: Option<Visit>,
         revision: Revision,
+        body_bytes: usize,
     ) -> Self {
         let protocol = visit
             .as_ref()
@@ -79,6 +81,7 @@ impl Exchange {
             visit,
             events: Events::new(),
             started: 0,
+            body_bytes,
             cancel_on_drop: Vec::new(),
         }
     }
@@ -139,9 +142,12 @@ impl Exchange {
         self.started += 1;
         let (app, protocol, owner) = (self.app.clone(), self.protocol.clone(), self.caller.owner.clone());
         let writer = self.events.writer();
+        // A large request stays in memory until it is answered. The first of a batch counts for all of it.
+        let is_counted = self.started == 1 && self.body_bytes >= LARGE_BODY;
+        let memory = is_counted.then(|| app.buffers.charge(&owner, self.body_bytes));
         tokio::spawn(async move {
             let response = cancelled.run_until_cancelled(methods::respond(&app.server, &protocol, request, call)).await;
-            drop(listening);
+            drop((listening, memory));
             if let Some((session, number)) = registered {
                 lock(&session.state).running.remove(&number);
             }

@@ -2,6 +2,7 @@
 
 use super::events::Events;
 use super::response::Refusal;
+use crate::call::peer::Outlet;
 use crate::lock::lock;
 use crate::model::caller::Identity;
 use crate::model::settings::HttpOptions;
@@ -11,7 +12,8 @@ use crate::support::random_id;
 use crate::transport::connection::Connection;
 use axum::http::StatusCode;
 use rmcp::model::RequestId;
-use std::collections::HashMap;
+use serde_json::Value;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
@@ -47,10 +49,12 @@ pub(super) struct State {
     pub running: HashMap<u64, (RequestId, CancellationToken)>,
     /// The streams that a client can resume.
     pub streams: HashMap<u64, Arc<Events>>,
+    /// The open `GET` streams, from the oldest to the newest.
+    listeners: BTreeMap<u64, Arc<Events>>,
 }
 
 impl State {
-    /// A key for `running` or `streams`.
+    /// A key for `running`, `streams` or `listeners`.
     pub fn next_number(&mut self) -> u64 {
         self.last_number += 1;
         self.last_number
@@ -72,6 +76,44 @@ impl Drop for Visit {
         let mut state = lock(&self.0.state);
         state.visitors -= 1;
         state.last_used = Instant::now();
+    }
+}
+
+/// An open `GET` stream. What is sent through it goes to the session's newest such stream, because a client that
+/// reconnects may have lost an older one without the server noticing.
+pub(super) struct Listening {
+    session: Arc<HttpSession>,
+    number: u64,
+}
+
+impl Listening {
+    pub fn start(session: &Arc<HttpSession>, events: Arc<Events>) -> Self {
+        let mut state = lock(&session.state);
+        let number = state.next_number();
+        state.listeners.insert(number, events);
+        Self { session: session.clone(), number }
+    }
+
+    fn newest(&self) -> Option<Arc<Events>> {
+        lock(&self.session.state).listeners.values().next_back().cloned()
+    }
+}
+
+impl Outlet for Listening {
+    fn send(&self, message: &Value) {
+        if let Some(events) = self.newest() {
+            events.send(message);
+        }
+    }
+
+    fn is_behind(&self) -> bool {
+        self.newest().is_some_and(|events| events.is_behind())
+    }
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        lock(&self.session.state).listeners.remove(&self.number);
     }
 }
 
@@ -115,6 +157,7 @@ impl Sessions {
             last_number: 0,
             running: HashMap::new(),
             streams: HashMap::new(),
+            listeners: BTreeMap::new(),
         });
         let visit =
             Visit::to(&Arc::new(HttpSession { id: random_id(), protocol, closed: CancellationToken::new(), state }));

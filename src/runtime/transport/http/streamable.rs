@@ -5,12 +5,12 @@ use super::events::Events;
 use super::exchange::Exchange;
 use super::headers::{self, Accept};
 use super::response::{Handled, Refusal, holding, single_header};
-use super::sessions::Visit;
+use super::sessions::{Listening, Visit};
 use crate::lock::lock;
 use crate::model::caller::Identity;
 use crate::model::revision::Revision;
 use crate::protocol::message::{self, Call, Message};
-use crate::protocol::methods::unknown_method;
+use crate::protocol::methods::{check_handshake, unknown_method};
 use crate::protocol::session::Session;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::IntoResponse;
@@ -71,9 +71,9 @@ fn get(app: &App, visit: Visit, headers: &HeaderMap) -> Handled {
         return Ok(holding(events.into_stream(":\n\n".into(), stream, next.parse().unwrap_or(0)), visit));
     }
     let (events, ending) = (Events::new(), app.ending.clone());
-    let writer = events.writer();
+    let (writer, listening) = (events.writer(), Listening::start(&session, events.clone()));
     let notices = AbortOnDropHandle::new(tokio::spawn(async move {
-        let notices = session.protocol.pass_on_changes(&*writer.0);
+        let notices = session.protocol.pass_on_changes(&listening);
         ending.run_until_cancelled(session.closed.run_until_cancelled(notices)).await;
         drop(writer);
     }));
@@ -91,7 +91,7 @@ async fn post(app: &Arc<App>, caller: Arc<Identity>, headers: &HeaderMap, body: 
     }
     message::check_depth(body, &app.server.settings.limits).map_err(|reply| Refusal::malformed(Some(reply)))?;
     if let Some(messages) = message::split_batch(body) {
-        return batch(app, caller, headers, accept, &messages).await;
+        return batch(app, caller, headers, accept, &messages, body.len()).await;
     }
     let message = message::parse(body).map_err(Refusal::malformed)?;
     let revision = match &message {
@@ -100,6 +100,8 @@ async fn post(app: &Arc<App>, caller: Arc<Identity>, headers: &HeaderMap, body: 
     };
     let begins_session = matches!(&message, Message::Request(call) if call.method == "initialize") && !app.is_stateless;
     let visit = match &message {
+        // It is about to fail, so it gets no session, and no other has to make room for it.
+        Message::Request(call) if begins_session && check_handshake(&call.params).is_err() => None,
         Message::Request(call) if begins_session => {
             let share = app.sessions.reserve(&caller).map_err(|refusal| refusal.answering(&call.id))?;
             Some(app.sessions.begin(Session::new(revision, app.ending.clone()), share))
@@ -108,7 +110,7 @@ async fn post(app: &Arc<App>, caller: Arc<Identity>, headers: &HeaderMap, body: 
     };
     let new_id =
         visit.as_ref().filter(|_| begins_session).and_then(|Visit(session)| HeaderValue::from_str(&session.id).ok());
-    let mut exchange = Exchange::new(app, caller, accept, visit, revision);
+    let mut exchange = Exchange::new(app, caller, accept, visit, revision, body.len());
     if let Some(admitted) = exchange.receive(message)? {
         exchange.start(admitted, single_header(headers, "traceparent"));
     }
@@ -145,6 +147,7 @@ async fn batch(
     headers: &HeaderMap,
     accept: Accept,
     messages: &[&[u8]],
+    body_bytes: usize,
 ) -> Handled {
     let revision = headers::revision(headers)?;
     if let Some(id) = single_header(headers, SESSION_HEADER).filter(|_| !app.is_stateless) {
@@ -157,7 +160,7 @@ async fn batch(
     messages[1..].iter().try_for_each(|_| app.gate.check_rate(&caller))?;
     let messages: Result<Vec<_>, _> = messages.iter().map(|message| message::parse(message)).collect();
     let visit = visit(app, &caller, headers, revision)?;
-    let mut exchange = Exchange::new(app, caller, accept, visit, revision);
+    let mut exchange = Exchange::new(app, caller, accept, visit, revision, body_bytes);
     let admitted: Result<Vec<_>, _> =
         messages.map_err(Refusal::malformed)?.into_iter().map(|message| exchange.receive(message)).collect();
     for admitted in admitted?.into_iter().flatten() {
