@@ -15,7 +15,7 @@ pub(super) fn explain(error: Error, root: &Path, host: &Path) -> Error {
         return error;
     };
     Error { kind: Kind::Environment, ..error }.help(format!(
-        "the server needs some crates besides the package's own; with the network on, run this once in {}:\n  {command}",
+        "the server needs crates besides the package's own; with the network on, run this once in {}:\n  {command}",
         root.display()
     ))
 }

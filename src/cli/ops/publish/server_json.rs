@@ -48,7 +48,8 @@ pub(super) fn check(metadata: &Metadata) -> Result {
             .help("name the pre-release without that letter, as in `-beta.1`")
     } else if let Some(image) = metadata.mcp.image.as_deref().filter(|image| !is_image(image)) {
         refused(format!(
-            "the `image` {image} must be on docker.io, ghcr.io, quay.io or another registry that it knows, and have no tag"
+            "the `image` {image} must be on docker.io, ghcr.io, quay.io or another host that it knows, \
+             and have no tag"
         ))
     } else if let Some(remote) = metadata.mcp.remote.as_deref().filter(|remote| !is_public(remote)) {
         refused(format!("the `remote` {remote} must be a public https URL"))

@@ -204,7 +204,12 @@ mod tests {
     fn only_crates_io_demands_its_own_rules() {
         let folder = files::temporary_dir().unwrap();
         let cargo_toml = r#"
-            package = { name = "_tools", version = "0.1.0", description = "Tools", keywords = ["two words"], homepage = "ftp://x", categories = ["mcp", "wasm"] }
+            package.name = "_tools"
+            package.version = "0.1.0"
+            package.description = "Tools"
+            package.keywords = ["two words"]
+            package.homepage = "ftp://x"
+            package.categories = ["mcp", "wasm"]
             dependencies = { serde = "*" }
             dev-dependencies = { rand = "*", helper = { git = "https://git.example/helper" } }
             workspace = {}
