@@ -4,10 +4,9 @@ use crate::desk::Desk;
 
 const MANIFEST: &str = r#"version: "1.0"
 name: team
-environment:
-  - { name: SHOP_KEY, secret: true }
+a-mistake: which hides no secret
 prompts:
-  - { name: review, description: Ask for a review, template: Review this }
+  - { name: review, description: Ask for a review, template: Review this, environment: [SHOP_KEY] }
 "#;
 
 fn desk_with(files: &[(&str, &str)]) -> Desk {

@@ -9,7 +9,7 @@ use crate::util::files::Files;
 use crate::util::progress::Progress;
 use crate::util::secret_rule::{Finding, SecretRule};
 use heck::ToShoutySnakeCase;
-use mcp_tools_runtime::manifest::Manifest;
+use mcp_tools_runtime::manifest::Variable;
 use serde::Deserialize;
 
 /// Takes the files that exist to hold secrets out of `package`, and returns their paths.
@@ -51,9 +51,12 @@ pub fn withhold(
     Ok(withheld)
 }
 
+/// Reads each variable by itself, so that a mistake elsewhere in the manifest hides none.
 fn declared_secrets(package: &Files) -> Vec<String> {
     let text = package.get(MANIFEST).map(|file| String::from_utf8_lossy(&file.bytes)).unwrap_or_default();
-    let manifest = Manifest::deserialize(Document::parse(MANIFEST.as_ref(), &text).value);
-    let variables = manifest.iter().flat_map(Manifest::variables);
+    let manifest = Document::parse(MANIFEST.as_ref(), &text).value;
+    let entries = ["tools", "resources", "prompts"].into_iter().filter_map(|key| manifest[key].as_array()).flatten();
+    let listed = entries.filter_map(|entry| entry["environment"].as_array()).flatten();
+    let variables = listed.filter_map(|variable| Variable::deserialize(variable).ok());
     variables.filter(|variable| variable.secret).map(|variable| variable.name).collect()
 }
