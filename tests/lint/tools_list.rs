@@ -106,11 +106,13 @@ fn every_page_of_a_live_server_is_checked() {
     let reply = |id: u8, result: Value| {
         format!("read line; echo '{}'\n", json!({ "jsonrpc": "2.0", "id": id, "result": result }))
     };
+    let refusal = json!({ "jsonrpc": "2.0", "id": 1, "error": { "code": -32601, "message": "Method not found" } });
     let script = [
-        reply(1, json!({ "protocolVersion": "2025-11-25", "capabilities": { "tools": {} } })),
+        format!("read discover; echo '{refusal}'\n"),
+        reply(2, json!({ "protocolVersion": "2025-11-25", "capabilities": { "tools": {} } })),
         "read initialized\n".into(),
-        reply(2, json!({ "tools": [named("greet")], "nextCursor": "2" })),
-        reply(3, json!({ "tools": [named("Wave")] })),
+        reply(3, json!({ "tools": [named("greet")], "nextCursor": "2" })),
+        reply(4, json!({ "tools": [named("Wave")] })),
     ];
     let package = tool("").file("server.sh", &script.concat()).with(&["--server", "sh server.sh"]);
     check(package, &["error tool-name-case /tools/1/name"]);

@@ -22,7 +22,13 @@ fn scalar(rng: &mut Rng) -> Value {
 }
 
 fn members(rng: &mut Rng, mut member: impl FnMut(&mut Rng) -> Value) -> Value {
-    NAMES.into_iter().filter_map(|name| rng.bool().then(|| (name, member(rng)))).collect()
+    let mut members = json!({});
+    for name in NAMES {
+        if rng.bool() {
+            members[name] = member(rng);
+        }
+    }
+    members
 }
 
 fn value(rng: &mut Rng, depth: u32) -> Value {
