@@ -3,6 +3,7 @@
 mod client;
 mod codegen;
 mod commands;
+mod derive;
 mod diff;
 mod document;
 mod host;

@@ -9,8 +9,9 @@ use std::path::Path;
 
 /// Each crate's folders, lowest first.
 const RUNTIME: &[&str] = &["worker", "support", "model", "executor", "state", "call", "protocol", "transport", "api"];
-const CLI: &[&str] =
-    &["util", "document", "package", "codegen", "lint", "registry", "diff", "host", "client", "ops", "commands"];
+const CLI: &[&str] = &[
+    "util", "document", "package", "codegen", "derive", "lint", "registry", "diff", "host", "client", "ops", "commands",
+];
 
 const MAX_LOOSE_FILES: usize = 4;
 /// A tool may call a tool, so these files are recursive by nature.

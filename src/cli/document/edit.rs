@@ -12,11 +12,27 @@ pub enum Edit {
     Insert { pointer: String, key: String, value: Value },
     /// Renames a key of the mapping at `pointer`.
     Rename { pointer: String, key: String, to: String },
+    /// Gives a key of the mapping at `pointer` another value, or with `None` removes it. Its comments are kept.
+    Replace { pointer: String, key: String, value: Option<Value> },
     /// Adds an item to the list at `pointer`.
     Append { pointer: String, value: Value },
 }
 
 impl Edit {
+    /// The smallest edits that turn the value of `key` in the mapping at `pointer` from `old` into `new`.
+    pub fn between(pointer: &str, key: &str, old: Option<&Value>, new: Option<&Value>) -> Vec<Self> {
+        match (old, new) {
+            _ if old == new => Vec::new(),
+            (None, Some(new)) => vec![Self::Insert { pointer: pointer.into(), key: key.into(), value: new.clone() }],
+            (Some(Value::Object(old)), Some(Value::Object(new))) if old.keys().any(|key| new.contains_key(key)) => {
+                let pointer = child_pointer(pointer, key);
+                let keys = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key)));
+                keys.flat_map(|key| Self::between(&pointer, key, old.get(key), new.get(key))).collect()
+            }
+            _ => vec![Self::Replace { pointer: pointer.into(), key: key.into(), value: new.cloned() }],
+        }
+    }
+
     fn apply_to(&self, root: &mut Value) -> Option<()> {
         match self {
             Self::Insert { pointer, key, value } => {
@@ -26,6 +42,13 @@ impl Edit {
                 let map = root.pointer_mut(pointer)?.as_object_mut()?;
                 let value = map.shift_remove(key)?;
                 map.insert(to.clone(), value);
+            }
+            Self::Replace { pointer, key, value } => {
+                let map = root.pointer_mut(pointer)?.as_object_mut()?;
+                match value {
+                    Some(value) => *map.get_mut(key)? = value.clone(),
+                    None => _ = map.shift_remove(key)?,
+                }
             }
             Self::Append { pointer, value } => root.pointer_mut(pointer)?.as_array_mut()?.push(value.clone()),
         }
@@ -41,9 +64,10 @@ impl Document {
         let mut replacements = edits.iter().map(|edit| self.replacement(edit)).collect::<Option<Vec<_>>>()?;
         // Where mappings end on one line, the innermost, which is indented furthest, gets its key first.
         let indent = |text: &str| text.len() - text.trim_start().len();
-        replacements.sort_by_key(|(range, text)| (range.start, std::cmp::Reverse(indent(text)), text.clone()));
+        replacements.sort_by_key(|(range, text)| (range.start, range.end, std::cmp::Reverse(indent(text))));
+        let mut seen = std::collections::HashSet::new();
         // An anchor that several entries share is edited once.
-        replacements.dedup();
+        replacements.retain(|replacement| seen.insert(replacement.clone()));
         let (mut text, mut done) = (String::new(), 0);
         for (range, replacement) in replacements {
             text += self.text.get(done..range.start)?;
@@ -74,6 +98,7 @@ impl Document {
                     &yaml::to_block(&entry),
                 )
             }
+            Edit::Replace { pointer, key, value } => self.substitution(pointer, key, value.as_ref()),
             Edit::Append { pointer, value } => {
                 let is_empty = self.value.pointer(pointer)?.as_array()?.is_empty();
                 let item = yaml::to_block(&Value::Array(vec![value.clone()]));
@@ -85,6 +110,47 @@ impl Document {
                 )
             }
         }
+    }
+
+    /// Replaces or removes a key with its value. The comments inside it move above it.
+    fn substitution(&self, pointer: &str, key: &str, value: Option<&Value>) -> Option<(Range<usize>, String)> {
+        let start = self.spans.get(&child_pointer(pointer, key))?.key.as_ref()?.start;
+        let mapping = self.spans.get(pointer)?.value.start;
+        if self.text[mapping..].starts_with('{') {
+            let mut later = yaml_tokens::split(&self.text[mapping..]).filter(|token| mapping + token.start > start);
+            let last = later.find(|token| token.depth == 0 || (token.depth == 1 && token.text == ","))?;
+            let end = start + self.text[start..mapping + last.start].trim_end().len();
+            return Some(match value {
+                Some(value) => (start..end, format!("{}: {}", yaml::scalar(key), yaml::to_flow(value))),
+                None => (start..if last.depth == 0 { end } else { mapping + last.start + 1 }, String::new()),
+            });
+        }
+        let line = self.line(start).1;
+        let column = start - line.start;
+        let (mut end, mut comments, mut later_comments) = (start, Vec::new(), Vec::new());
+        for token in yaml_tokens::split(&self.text[line.start..]).filter(|token| token.start >= column) {
+            let (at, written) = (line.start + token.start, token.text.trim_end());
+            let own_line = self.line(at).1.start;
+            if written.starts_with('#') {
+                later_comments.push(written);
+            } else if !written.is_empty() {
+                let indent =
+                    Some(at - own_line).filter(|_| own_line > line.start && self.text[own_line..at].trim().is_empty());
+                if indent.is_some_and(|indent| indent < column || (indent == column && written != "-"))
+                    && !written.starts_with(['}', ']'])
+                {
+                    break;
+                }
+                end = at + written.len();
+                comments.append(&mut later_comments);
+            }
+        }
+        let entry = value.map(|value| yaml::to_block(&Value::from_iter([(key, value.clone())])));
+        let lines: Vec<_> = comments.into_iter().chain(entry.iter().flat_map(|entry| entry.split('\n'))).collect();
+        if lines.is_empty() && self.text[line.start..start].trim().is_empty() && end == self.line(end).1.end {
+            return Some((self.line(line.start.checked_sub(1)?).1.end..end, String::new()));
+        }
+        Some((start..end, lines.join(&format!("\n{:column$}", ""))))
     }
 
     /// Adds to the end of the collection at `pointer`, in whichever style it is written.

@@ -1,10 +1,14 @@
 //! The one definition of the manifest. The CLI reads the YAML, and checks it against a schema that is generated from
 //! these structs. Editors show the comments on their fields.
 
+mod derived;
 #[cfg(feature = "cli")]
 mod schema;
+mod variable;
 
-use crate::support::secrets::is_credential_name;
+pub use derived::Derived;
+pub use variable::Variable;
+
 #[cfg(feature = "cli")]
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -42,6 +46,15 @@ pub struct Manifest {
     #[serde(skip_serializing)]
     #[cfg_attr(feature = "cli", schemars(schema_with = "schema::lint_levels"))]
     pub lints: Value,
+    /// The cargo features that the functions need.
+    #[serde(skip_serializing)]
+    pub features: Vec<String>,
+    /// A function that runs once in each worker, and returns the state that the other functions are given.
+    #[cfg_attr(feature = "cli", schemars(with = "FunctionRef"))]
+    pub start: Option<FunctionRef>,
+    /// Variables that `start` and every entry read.
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<variable::VariableKeys>"))]
+    pub environment: Vec<Variable>,
     /// The tools.
     pub tools: Vec<Tool>,
     /// The resources and resource templates.
@@ -70,7 +83,7 @@ pub struct Common {
     /// `content` if the function returns MCP content blocks, contents or messages.
     pub returns: Returns,
     /// Variables that the function reads. A bare name is required, and secret.
-    #[cfg_attr(feature = "cli", schemars(with = "Vec<VariableKeys>"))]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<variable::VariableKeys>"))]
     pub environment: Vec<Variable>,
     /// Secret variables whose values its successful results may show.
     pub reveals: Vec<String>,
@@ -104,7 +117,7 @@ pub struct Common {
 #[cfg_attr(feature = "cli", schemars(
     rename = "tool",
     extend("required" = ["name", "implementation", "function", "inputSchema"]),
-    transform = schema::move_before("returns", &["inputSchema", "outputSchema"]),
+    transform = schema::move_before("returns", &["derived", "inputSchema", "outputSchema"]),
     transform = schema::move_before("icons", &["task"]),
     transform = schema::with_annotations::<schema::ToolAnnotations>,
 ))]
@@ -112,6 +125,9 @@ pub struct Tool {
     /// The keys that all entries share.
     #[serde(flatten)]
     pub common: Common,
+    /// The keys that `cargo mcp sync` writes from the function: `true` for description, inputSchema and outputSchema.
+    #[serde(skip_serializing)]
+    pub derived: Derived,
     /// The JSON Schema of its arguments.
     #[cfg_attr(feature = "cli", schemars(with = "schema::Object"))]
     pub input_schema: Value,
@@ -302,73 +318,6 @@ impl From<Timeout> for Value {
     }
 }
 
-/// An environment variable that a function reads.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(from = "VariableForm", into = "VariableKeys")]
-pub struct Variable {
-    /// Its name.
-    pub name: String,
-    /// Whether a call is refused without it.
-    pub required: bool,
-    /// Whether its value is masked in errors and logs, and kept out of files.
-    pub secret: bool,
-    /// Whether a secret value is masked in successful results too. In a manifest it is if the variable says
-    /// `secret: true`, or is named like a credential.
-    pub masked_in_results: bool,
-    /// What to set it to.
-    pub description: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "an item of `environment` must be a name, or a mapping such as `{ name: API_URL }`")]
-enum VariableForm {
-    Name(String),
-    Keys(VariableKeys),
-}
-
-// One schema covers both forms, because a failed `anyOf` cannot say which key is wrong.
-#[derive(Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(JsonSchema))]
-#[cfg_attr(feature = "cli", schemars(
-    rename = "variable",
-    extend("type" = ["string", "object"], "pattern" = schema::VARIABLE_NAME),
-))]
-struct VariableKeys {
-    #[cfg_attr(feature = "cli", schemars(pattern(schema::VARIABLE_NAME)))]
-    name: String,
-    #[cfg_attr(feature = "cli", schemars(extend("default" = true)))]
-    required: Option<bool>,
-    /// `true` masks the value everywhere, and `false` nowhere. Left out, it is masked in errors and logs, and in
-    /// results too if the name is like a credential's.
-    secret: Option<bool>,
-    description: Option<String>,
-}
-
-impl From<VariableForm> for Variable {
-    fn from(form: VariableForm) -> Self {
-        let VariableKeys { name, required, secret, description } = match form {
-            VariableForm::Name(name) => VariableKeys { name, required: None, secret: None, description: None },
-            VariableForm::Keys(keys) => keys,
-        };
-        let masked_in_results = secret.unwrap_or_else(|| is_credential_name(&name));
-        Self {
-            name,
-            required: required.unwrap_or(true),
-            secret: secret.unwrap_or(true),
-            masked_in_results,
-            description,
-        }
-    }
-}
-
-impl From<Variable> for VariableKeys {
-    fn from(Variable { name, required, secret, masked_in_results, description }: Variable) -> Self {
-        // Saying `secret: true` would have the value masked in results.
-        let secret = if secret && !masked_in_results { None } else { Some(secret) };
-        Self { name, required: Some(required), secret, description }
-    }
-}
-
 impl Common {
     fn described(name: &str, description: &str) -> Self {
         Self { name: name.into(), description: Some(description.into()), ..Self::default() }
@@ -450,6 +399,17 @@ impl Manifest {
         all.filter(|function| seen.insert(function.clone())).collect()
     }
 
+    /// Gives every entry the variables of the top level, which hold for all of them.
+    pub fn share_environment(&mut self) {
+        let tools = self.tools.iter_mut().map(|tool| &mut tool.common);
+        let resources = self.resources.iter_mut().map(|resource| &mut resource.common);
+        for entry in tools.chain(resources).chain(self.prompts.iter_mut().map(|prompt| &mut prompt.common)) {
+            let is_new = |shared: &&Variable| entry.environment.iter().all(|own| own.name != shared.name);
+            let shared: Vec<_> = self.environment.iter().filter(is_new).cloned().collect();
+            entry.environment.extend(shared);
+        }
+    }
+
     /// The files that resources serve, relative to the package.
     pub fn files(&self) -> impl Iterator<Item = &str> {
         self.resources.iter().filter_map(|resource| match resource.source()? {
@@ -461,7 +421,7 @@ impl Manifest {
     /// Every variable, once: required or secret if any entry says so.
     pub fn variables(&self) -> Vec<Variable> {
         let (mut merged, mut indices) = (Vec::<Variable>::new(), HashMap::new());
-        for variable in self.entries().flat_map(|entry| &entry.environment) {
+        for variable in self.environment.iter().chain(self.entries().flat_map(|entry| &entry.environment)) {
             let index = *indices.entry(&variable.name).or_insert_with(|| {
                 merged.push(variable.clone());
                 merged.len() - 1
@@ -470,6 +430,7 @@ impl Manifest {
             known.required |= variable.required;
             known.secret |= variable.secret;
             known.masked_in_results |= variable.masked_in_results;
+            known.default = known.default.take().or_else(|| variable.default.clone());
             known.description = known.description.take().or_else(|| variable.description.clone());
         }
         merged

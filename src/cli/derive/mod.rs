@@ -1,0 +1,8 @@
+//! Turns what a function's code says about it into the derived keys of its manifest entry.
+
+mod normalize;
+#[cfg(test)]
+mod tests;
+mod update;
+
+pub use update::{Described, Origin, Update, update};
