@@ -57,7 +57,7 @@ fn function_{index}(call: &mut Call) -> Outcome {{
     let table: String =
         functions.iter().enumerate().map(|(index, it)| format!("({:?}, function_{index}), ", it.function)).collect();
     let (allocator, serve) = match flavor {
-        Flavor::Worker => ("", "runtime::worker::main(functions)".into()),
+        Flavor::Worker => ("", "runtime::worker::main(functions, None)".into()),
         Flavor::Executable => {
             let manifest = serde_json::to_string(&package.manifest).cannot("write the manifest")?;
             let names: BTreeSet<_> = package.manifest.files().collect();
@@ -67,7 +67,7 @@ fn function_{index}(call: &mut Call) -> Outcome {{
                 .collect();
             let files = format!("runtime::Files::Embedded(&[{files}])");
             let serve =
-                format!("runtime::executable::main({manifest:?}, {version:?}, {files}, functions, {uses_tokio})");
+                format!("runtime::executable::main({manifest:?}, {version:?}, {files}, functions, None, {uses_tokio})");
             (if package.library().sets_allocator() { "" } else { ALLOCATOR }, serve)
         }
     };

@@ -8,7 +8,7 @@ use crate::model::settings::ServeOptions;
 use crate::state::package::{Files, Functions, Package};
 use crate::support::stderr;
 use crate::transport::standard_streams;
-use crate::worker::{self, Function};
+use crate::worker::{self, Function, Start};
 use clap::{CommandFactory, FromArgMatches, Parser};
 use std::io;
 use std::sync::atomic::Ordering;
@@ -28,10 +28,17 @@ struct Flags {
 }
 
 /// Parses the command line and serves the package. `manifest` is a [`Manifest`] as JSON.
-pub fn main(manifest: &str, version: &str, files: Files, functions: Vec<Function>, uses_tokio: bool) -> ! {
+pub fn main(
+    manifest: &str,
+    version: &str,
+    files: Files,
+    functions: Vec<Function>,
+    start: Option<Start>,
+    uses_tokio: bool,
+) -> ! {
     worker::NEEDS_REACTOR.store(uses_tokio, Ordering::Relaxed);
     if std::env::args_os().nth(1).is_some_and(|flag| flag == WORKER_FLAG) {
-        worker::main(functions);
+        worker::main(functions, start);
     }
     let Err(error) = serve(manifest, version, files, functions) else { std::process::exit(0) };
     stderr::line(format_args!("error: {error}"));

@@ -15,6 +15,7 @@ const READY_LIMIT: usize = 16 << 20;
 
 pub(super) enum Incoming {
     Ready(Ready),
+    Started,
     Began,
     Skipped,
     Ask { ask: u64, method: String, params: Result<Value, Unreadable>, size: usize },
@@ -63,6 +64,7 @@ impl<R: AsyncRead + Unpin> Reader<R> {
                 self.is_ready = true;
                 Incoming::Ready(serde_json::from_str(json).map_err(|_| garbled())?)
             }
+            Kind::Started => Incoming::Started,
             Kind::Began => Incoming::Began,
             Kind::Skipped => Incoming::Skipped,
             Kind::Ask => ask(number, json, is_whole, self.limit).ok_or_else(garbled)?,

@@ -61,7 +61,7 @@ impl Process {
         });
         if let Some(exports) = &command.exports {
             let sources = if is_restart { &command.sources[..] } else { &[] };
-            worker.send(Kind::Load, 0, 0, &json!({ "exports": exports, "sources": sources }));
+            worker.send(Kind::Load, 0, 0, &json!({ "exports": exports, "start": command.start, "sources": sources }));
         }
         let process = Self { worker: worker.clone(), printed: printed.clone() };
         tokio::spawn(async move {
@@ -91,7 +91,12 @@ impl Process {
             let intended = lock(&worker.state).ending.clone().map(|(cause, _)| cause);
             let when = if fatal.is_some() { "" } else { " while starting" };
             let mut failure = intended.or(fatal).unwrap_or_else(ended);
-            if worker.started.borrow().is_none() {
+            let is_loaded = lock(&worker.state).ready_at.is_some();
+            if worker.started.borrow().is_none() && is_loaded {
+                if !failure.message.starts_with(STOPPING) {
+                    failure = start_failed(failure);
+                }
+            } else if !is_loaded {
                 worker.group.kill();
                 let printed = tokio::task::spawn_blocking(move || last_output(&printed)).await.unwrap_or_default();
                 failure.message = format!("{}{when}\n{printed}", failure.message).trim().into();
@@ -118,7 +123,7 @@ impl Process {
     pub fn takes_calls(&self) -> bool {
         let state = lock(&self.worker.state);
         let is_leaving = state.retired_at.is_some() || state.ending.is_some();
-        state.death.is_none() && (state.ready_at.is_none() || !is_leaving)
+        state.death.is_none() && (!state.is_up || !is_leaving)
     }
 
     /// Whether the call is on its way to another worker.
@@ -131,12 +136,12 @@ impl Process {
         let mut state = lock(&self.worker.state);
         state.last_call += 1;
         let number = state.last_call;
-        if state.death.is_some() || (state.ready_at.is_some() && state.retired_at.is_some()) {
+        if state.death.is_some() || (state.is_up && state.retired_at.is_some()) {
             call.hand_back();
             return number;
         }
-        // Until the worker is ready the call waits here, where cancelling it is certain.
-        if state.ready_at.is_some() {
+        // Until the worker is up the call waits here, where cancelling it is certain.
+        if state.is_up {
             self.worker.send_call(number, &mut call);
         }
         state.calls.insert(number, call);
@@ -153,7 +158,7 @@ impl Process {
     /// Tells the function to stop. It counts as stuck if it still runs at `due`.
     pub fn cancel(&self, number: u64, due: Instant) {
         let mut state = lock(&self.worker.state);
-        if state.ready_at.is_none() {
+        if !state.is_up {
             if let Some(call) = state.calls.remove(&number) {
                 call.end(Report::Skipped(serde_json::Value::Null));
             }
@@ -203,6 +208,11 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.worker.dismiss(&mut lock(&self.worker.state), "the worker was replaced");
     }
+}
+
+/// A failure of `start`, as a call that waited for it is told.
+pub(super) fn start_failed(failure: Failure) -> Failure {
+    Failure { message: format!("`start` failed: {}", failure.message), ..failure }
 }
 
 fn last_output(printed: &Mutex<Receiver<String>>) -> String {

@@ -17,6 +17,8 @@ pub struct WorkerCommand {
     folder: Option<PathBuf>,
     /// For Node: each function's file and export.
     pub(super) exports: Option<Vec<(PathBuf, String)>>,
+    /// For Node: the file and export of `start`.
+    pub(super) start: Option<(PathBuf, String)>,
     /// For Node: the texts that a restarted worker loads, whatever is in their files by then.
     pub(super) sources: Vec<(PathBuf, String)>,
 }
@@ -29,17 +31,25 @@ impl WorkerCommand {
             arguments: arguments.iter().map(Into::into).collect(),
             folder: None,
             exports: None,
+            start: None,
             sources: Vec::new(),
         }
     }
 
-    /// `node`, running this crate's `worker/node.cjs` at `script`, with each function's file and export.
-    pub fn node(node: PathBuf, script: &Path, exports: Vec<(PathBuf, String)>) -> Self {
+    /// `node`, running this crate's `worker/node.cjs` at `script`, with the file and export of each function and of
+    /// `start`.
+    pub fn node(
+        node: PathBuf,
+        script: &Path,
+        exports: Vec<(PathBuf, String)>,
+        start: Option<(PathBuf, String)>,
+    ) -> Self {
         Self {
             program: node,
             arguments: vec![script.into()],
             folder: None,
             exports: Some(exports),
+            start,
             sources: Vec::new(),
         }
     }

@@ -6,6 +6,7 @@ use super::spawn::WorkerCommand;
 use super::worker::Role;
 use crate::lock::lock;
 use crate::model::environment::Overrides;
+use crate::model::manifest::Manifest;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::Semaphore;
@@ -32,9 +33,11 @@ struct State {
 }
 
 impl Supervisor {
-    pub fn new(command: WorkerCommand, variables: Overrides, hooks: Arc<Hooks>, functions: Vec<String>) -> Self {
+    pub fn new(command: WorkerCommand, variables: Overrides, hooks: Arc<Hooks>, manifest: &Manifest) -> Self {
+        let functions = manifest.functions().into_iter().map(|function| function.function).collect();
+        let has_start = manifest.start.is_some();
         let retirements = Arc::new(Semaphore::new(MAX_RETIRED));
-        let role = Arc::new(Role { hooks, functions, is_node: command.exports.is_some(), retirements });
+        let role = Arc::new(Role { hooks, functions, is_node: command.exports.is_some(), has_start, retirements });
         Self { command, variables, role, state: Mutex::default() }
     }
 

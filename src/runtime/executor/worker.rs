@@ -8,6 +8,7 @@ use super::spawn::Group;
 use crate::lock::lock;
 use crate::support::outbox::Outbox;
 use crate::worker::Failure;
+use crate::worker::start::DROP_TIME;
 use crate::worker::wire::Kind;
 use serde::Serialize;
 use std::io::Write;
@@ -23,6 +24,7 @@ pub(super) struct Role {
     /// The names of the functions, in the order by which calls pick them.
     pub functions: Vec<String>,
     pub is_node: bool,
+    pub has_start: bool,
     /// One for each worker that may be retired and still alive.
     pub retirements: Arc<Semaphore>,
 }
@@ -42,7 +44,12 @@ pub(super) struct Worker {
 pub(super) struct State {
     pub last_call: u64,
     pub calls: Calls,
+    /// When it had loaded its functions.
     pub ready_at: Option<Instant>,
+    /// What could not be loaded.
+    pub problems: Vec<String>,
+    /// It has loaded, and `start`, if there is one, has succeeded.
+    pub is_up: bool,
     pub lines_read: u64,
     /// When the `ping` that is still unanswered was sent.
     pub pinged_at: Option<Instant>,
@@ -114,7 +121,8 @@ impl Worker {
     /// Tells the worker to exit. Calls that have begun and do not finish first fail with `cause`.
     pub fn dismiss(&self, state: &mut State, cause: &str) {
         if state.ending.is_none() {
-            state.ending = Some((Failure::crash(cause.into()), Instant::now() + EXIT_GRACE));
+            let grace = if self.role.has_start && state.is_up { EXIT_GRACE + DROP_TIME } else { EXIT_GRACE };
+            state.ending = Some((Failure::crash(cause.into()), Instant::now() + grace));
             self.send(Kind::Exit, 0, 0, &());
             self.attention.notify_one();
         }
@@ -145,6 +153,7 @@ impl Worker {
         state.lines_read += 1;
         match incoming {
             Incoming::Ready(ready) => self.become_ready(&mut state, ready)?,
+            Incoming::Started => self.come_up(&mut state),
             Incoming::Began => {
                 if let Some(call) = state.calls.get_mut(&number) {
                     call.has_begun = true;
@@ -200,11 +209,20 @@ impl Worker {
             )));
         }
         state.ready_at = Some(Instant::now());
+        state.problems = problems;
+        if !self.role.has_start {
+            self.come_up(state);
+        }
+        Ok(())
+    }
+
+    fn come_up(&self, state: &mut State) {
+        state.is_up = true;
+        let problems = &state.problems;
         self.started.send_replace(Some(if problems.is_empty() { Ok(()) } else { Err(problems.join("\n")) }));
         for (&number, call) in &mut state.calls {
             self.send_call(number, call);
         }
-        Ok(())
     }
 
     /// Records the worker's end, and settles its calls. Only the first cause counts.
@@ -215,7 +233,7 @@ impl Worker {
         }
         self.group.kill();
         self.input.close();
-        let while_starting = state.ready_at.is_none();
+        let while_starting = !state.is_up;
         if while_starting {
             self.started.send_replace(Some(Err(failure.message.clone())));
         }

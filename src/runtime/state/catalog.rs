@@ -227,9 +227,8 @@ impl Catalog {
                 (None, functions.into_iter().map(Arc::new).map(Target::InProcess).collect())
             }
             Functions::Worker(command) => {
-                let names = wanted.iter().map(|wanted| wanted.function.clone()).collect();
                 let supervisor =
-                    Arc::new(Supervisor::new(command, environment.overrides(&variables), hooks.clone(), names));
+                    Arc::new(Supervisor::new(command, environment.overrides(&variables), hooks.clone(), &manifest));
                 (
                     Some(supervisor.clone()),
                     (0..wanted.len()).map(|index| Target::Worker(supervisor.clone(), index)).collect(),

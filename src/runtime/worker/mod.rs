@@ -10,10 +10,12 @@ mod finite;
 mod pace;
 pub(crate) mod scheduler;
 mod serve;
+pub(crate) mod start;
 pub(crate) mod wire;
 
 pub use call::{Call, Function};
 pub use failure::{Failure, Outcome, describe};
 pub use serve::main;
+pub use start::Start;
 #[cfg(feature = "bridge")]
 pub(crate) use {call::Arguments, call::NEEDS_REACTOR, failure::capture_panic_stacks};

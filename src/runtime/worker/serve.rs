@@ -2,8 +2,9 @@
 
 use super::call::{Arguments, Function};
 use super::channel::{Channel, Event};
-use super::failure;
+use super::failure::{self, Failure};
 use super::scheduler::{self, Job};
+use super::start::{self, Start};
 use super::wire::{self, Kind, Message};
 use crate::lock::lock;
 use serde_json::json;
@@ -19,12 +20,16 @@ struct Worker {
 }
 
 /// Serves `functions`, by index, to the bridge that started this process, and ends when the bridge does.
-pub fn main(functions: Vec<Function>) -> ! {
+pub fn main(functions: Vec<Function>, start: Option<Start>) -> ! {
     failure::capture_panic_stacks();
     let served = pipes().and_then(|(input, output)| {
         let worker = Arc::new(Worker { functions, output: Mutex::new(output), running: Mutex::default() });
         let names: Vec<_> = worker.functions.iter().map(|function| function.name).collect();
         worker.write(Kind::Ready, 0, wire::VERSION, &json!({ "functions": names, "problems": [] }).to_string());
+        if let Some(start) = start {
+            let worker = worker.clone();
+            scheduler::on_own_thread(Box::new(move || worker.run_start(&start)));
+        }
         let mut lines = BufReader::with_capacity(1 << 16, input).lines().map_while(Result::ok);
         scheduler::relay(move || lines.find_map(|line| worker.receive(Message::parse(&line)?)))
     });
@@ -32,6 +37,7 @@ pub fn main(functions: Vec<Function>) -> ! {
         eprintln!("error: cannot serve as a worker: {error}\nStart the package with `cargo mcp run`.");
         std::process::exit(2);
     }
+    start::drop_state();
     #[cfg(unix)]
     {
         unsafe extern "C" {
@@ -48,18 +54,31 @@ impl Worker {
     fn receive(self: &Arc<Self>, Message { kind, call, number, json }: Message) -> Option<Job> {
         let channel = || lock(&self.running).get(&call).cloned();
         match kind {
-            Kind::Call => return self.start(call, number as usize, json),
+            Kind::Call => return self.begin(call, number as usize, json),
             Kind::Answer => channel()?.answer(number, serde_json::from_str(json).map_err(|error| error.to_string())),
             Kind::Refuse => channel()?.answer(number, Err(serde_json::from_str(json).ok()?)),
             Kind::Cancel => channel()?.cancel(),
-            // The bridge then ends the functions' children.
-            Kind::Exit => std::process::exit(0),
+            Kind::Exit => {
+                start::drop_state();
+                // The bridge then ends the functions' children.
+                std::process::exit(0)
+            }
             _ => {}
         }
         None
     }
 
-    fn start(self: &Arc<Self>, call: u64, index: usize, json: &str) -> Option<Job> {
+    fn run_start(&self, start: &Start) {
+        match start.run() {
+            Ok(()) => self.write(Kind::Started, 0, 0, "null"),
+            Err(why) => {
+                self.write(Kind::Fatal, 0, 0, &encode(&why));
+                std::process::exit(1)
+            }
+        }
+    }
+
+    fn begin(self: &Arc<Self>, call: u64, index: usize, json: &str) -> Option<Job> {
         let worker = self.clone();
         let channel = Channel::new(move |event| worker.report(call, event));
         lock(&self.running).insert(call, channel.clone());
@@ -79,7 +98,7 @@ impl Worker {
                 return self.write(Kind::Ask, call, ask, &json);
             }
             Event::Done(Ok(json)) => (Kind::Ok, json),
-            Event::Done(Err(why)) => (Kind::Fail, json!([why.message, why.stack, why.crashed, why.unfit]).to_string()),
+            Event::Done(Err(why)) => (Kind::Fail, encode(&why)),
             Event::Stopped => (Kind::Stopped, "null".into()),
         };
         lock(&self.running).remove(&call);
@@ -93,6 +112,10 @@ impl Worker {
         // A failed write means that the bridge is gone, which the reading side notices too.
         let _ = lock(&self.output).write_all(format!("{kind} {call} {number} {json}\n").as_bytes());
     }
+}
+
+fn encode(failure: &Failure) -> String {
+    json!([failure.message, failure.stack, failure.crashed, failure.unfit]).to_string()
 }
 
 #[cfg(unix)]

@@ -5,17 +5,18 @@
 //!
 //! | To the worker | `NUMBER` | `JSON` | Meaning |
 //! |---|---|---|---|
-//! | `load`* | | `{exports: [[file, name]], sources: [[file, text]]}` | the first line |
-//! | `call` | the function's index | the arguments | sent only after `ready` |
+//! | `load`* | | `{exports: [[file, name]], start: [file, name] or null, sources: [[file, text]]}` | the first line |
+//! | `call` | the function's index | the arguments | sent only after `ready`, and `started` if that is due |
 //! | `answer`, `refuse` | the question | a value, or a message | the reply to an `ask` |
 //! | `cancel` | | | stop the call, or skip it if it has not begun |
 //! | `recall`* | | | skip the call if it has not begun |
 //! | `ping`*, `pong`* | | | a `ping` is answered with a `pong`, in either direction |
-//! | `exit` | | | run the exit handlers, and exit |
+//! | `exit` | | | dispose of the state, run the exit handlers, and exit |
 //!
 //! | To the bridge | `NUMBER` | `JSON` | Meaning |
 //! |---|---|---|---|
 //! | `ready` | [`VERSION`] | `{functions: [name], problems: [message]}` | loading is over |
+//! | `started` | | | `start`, which runs after `ready` if there is one, has succeeded |
 //! | `began`* | | | sent before the function is entered |
 //! | `skipped`* | | | the function was not entered, and will not be |
 //! | `ask` | the question | `[method, params]` | a use of the context |
@@ -25,7 +26,7 @@
 //! | `stopped` | | | the function ended because it was told to |
 //! | `stray`* | | as `fail` | the call's background work failed, while its function may go on |
 //! | `unsound`* | | | an exception was not caught, so the worker should be retired |
-//! | `fatal`* | | as `fail` | the worker then exits |
+//! | `fatal` | | as `fail` | the worker then exits, as it does when `start` has failed |
 //!
 //! After `began`, the Node worker enters the function only if it has had a `pong` for a `ping` that it sent within the
 //! last 100 ms or after that `began`. So a call with no `began` 100 ms after its `recall` can safely run elsewhere.
@@ -67,6 +68,7 @@ kinds! {
     Load = "load", Call = "call", Answer = "answer", Refuse = "refuse", Cancel = "cancel", Recall = "recall",
     Ping = "ping", Pong = "pong", Exit = "exit", Ready = "ready", Began = "began", Skipped = "skipped", Ask = "ask",
     Ok = "ok", Text = "text", Fail = "fail", Stopped = "stopped", Stray = "stray", Unsound = "unsound", Fatal = "fatal",
+    Started = "started",
 }
 
 pub(crate) struct Message<'a> {
