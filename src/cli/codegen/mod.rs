@@ -31,8 +31,10 @@ pub struct Generated {
 }
 
 pub fn generate(manifest: &Manifest) -> Generated {
+    // A derived schema comes from a type that the package already has.
+    let written_by_hand = |key| manifest.tools.iter().filter(move |tool| !tool.derived.has(key));
     let mut inputs: Vec<_> =
-        manifest.tools.iter().map(|tool| ("tool", &tool.common, "Args", tool.input_schema.clone())).collect();
+        written_by_hand("inputSchema").map(|tool| ("tool", &tool.common, "Args", tool.input_schema.clone())).collect();
     for resource in manifest.resources.iter().filter(|resource| matches!(resource.source(), Some(Source::Function(_))))
     {
         let Ok(template) = UriTemplate::new(resource.address()) else { continue };
@@ -55,7 +57,8 @@ pub fn generate(manifest: &Manifest) -> Generated {
         .iter()
         .map(|(kind, entry, suffix, _)| ((*kind, entry.name.clone()), claim(&entry.name, suffix)))
         .collect();
-    let outputs = manifest.tools.iter().filter_map(|tool| Some((&tool.common.name, tool.output_schema.as_ref()?)));
+    let outputs =
+        written_by_hand("outputSchema").filter_map(|tool| Some((&tool.common.name, tool.output_schema.as_ref()?)));
     let result_types: HashMap<_, _> = outputs.clone().map(|(name, _)| (name.clone(), claim(name, "Output"))).collect();
     let completes = manifest.resources.iter().any(|it| it.complete.is_some())
         || manifest.prompts.iter().any(|it| it.complete.is_some());
