@@ -6,6 +6,7 @@ const { getEventListeners } = require("node:events");
 const fs = require("node:fs");
 const net = require("node:net");
 const { inspect } = require("node:util");
+const { findAll } = require("./exports.cjs");
 const { base64, describe, encode, isBug, isError } = require("./values.cjs");
 
 const WIRE_VERSION = 1;
@@ -278,45 +279,13 @@ async function run(call, index, args) {
   if (!isStarting) flush();
 }
 
-/** Loads a JavaScript file. @param {string} file @returns {Promise<any>} */
-async function load(file) {
-  const importFile = () => import(require("node:url").pathToFileURL(file).href);
-  if (file.endsWith(".mjs")) return importFile();
-  try {
-    return require(file);
-  } catch (error) {
-    const code = /** @type {NodeJS.ErrnoException} */ (error)?.code;
-    if (code === "ERR_REQUIRE_ESM" || code === "ERR_REQUIRE_ASYNC_MODULE") return importFile();
-    throw error;
-  }
-}
-
 /** @param {{ exports: [string, string][], sources: [string, string][] }} request */
 async function loadAll({ exports: wanted, sources }) {
-  const typed = wanted.map(([file]) => file).filter((file) => /\.[cm]?ts$/.test(file));
-  const loadTyped = typed.length > 0 ? require("./typescript.cjs").loaderFor(typed[0]) : load;
-  if (sources.length > 0) require("./sources.cjs").restore(sources);
-  /** @type {Map<string, Promise<any>>} */
-  const modules = new Map();
   /** @type {Set<string>} */
   const problems = new Set();
-  for (const [file, name] of wanted) {
-    let problem;
-    try {
-      if (!modules.has(file)) modules.set(file, typed.includes(file) ? loadTyped(file) : load(file));
-      const module = await modules.get(file);
-      const owner = [module, module?.default].find((candidate) => typeof candidate?.[name] === "function");
-      const sole = [module, module?.default].find((candidate) => typeof candidate === "function" && candidate.name === name);
-      if (owner ?? sole) {
-        functions.push(owner ? owner[name].bind(owner) : sole);
-        continue;
-      }
-      problem = `${file} does not export a function named \`${name}\`; it exports: ${Object.keys(module ?? {}).join(", ") || "nothing"}`;
-    } catch (error) {
-      problem = `cannot load ${file}: ${describe(error)}`;
-    }
-    problems.add(problem);
-    functions.push(() => Promise.reject(problem));
+  for (const found of await findAll(wanted, sources)) {
+    if ("problem" in found) problems.add(found.problem);
+    functions.push("problem" in found ? () => Promise.reject(found.problem) : found.fn.bind(found.owner));
   }
   isLoaded = true;
   send("ready", "0", WIRE_VERSION, encode({ functions: wanted.map(([, name]) => name), problems: [...problems] }));
