@@ -25,6 +25,10 @@ impl CallError {
         Self::Failed(Failure::new(message))
     }
 
+    pub fn invalid_arguments(entry: &str, problems: &[String]) -> Self {
+        Self::Refused(format!("invalid arguments for `{entry}`:\n- {}", problems.join("\n- ")))
+    }
+
     pub fn unfit(message: String) -> Self {
         Self::Failed(Failure::unfit(message))
     }

@@ -96,6 +96,7 @@ impl CallFrame {
                 report = running.next() => match report {
                     Report::Done(outcome) => break outcome,
                     Report::Broken(failure) => break Err(failure),
+                    Report::Invalid(problems) => return Err(CallError::invalid_arguments(&entry.name, &problems)),
                     Report::Stopped => return timed_out("and was stopped"),
                     Report::Skipped(_) => return timed_out(describe(Fate::NeverBegan)),
                     Report::TooLarge { is_error: false } => return Err(too_large(entry, size_limit)),

@@ -96,11 +96,7 @@ pub(super) async fn run(frame: &CallFrame, tool: &Entry<Tool>, mut arguments: Va
         }
     });
     if !problems.is_empty() {
-        return Err(CallError::Refused(format!(
-            "invalid arguments for `{}`:\n- {}",
-            common.name,
-            problems.join("\n- ")
-        )));
+        return Err(CallError::invalid_arguments(&common.name, &problems));
     }
     check_environment(&frame.server, common)?;
     if frame.depth == 0 && matches!(task, TaskMode::Preferred | TaskMode::Required) {

@@ -75,6 +75,10 @@ impl<R: AsyncRead + Unpin> Reader<R> {
                 let report = failure(json, self.limit).map(|failure| Report::Done(Err(failure)));
                 Incoming::End(report.unwrap_or(Report::TooLarge { is_error: true }))
             }
+            Kind::Invalid => {
+                let report = serde_json::from_str(json).map(Report::Invalid);
+                Incoming::End(report.unwrap_or(Report::TooLarge { is_error: true }))
+            }
             Kind::Stopped => Incoming::End(Report::Stopped),
             Kind::Stray | Kind::Fatal => {
                 let unquoted = || Failure::crash("nothing caught an error that is over the size limit".into());

@@ -61,7 +61,13 @@ impl Process {
         });
         if let Some(exports) = &command.exports {
             let sources = if is_restart { &command.sources[..] } else { &[] };
-            worker.send(Kind::Load, 0, 0, &json!({ "exports": exports, "start": command.start, "sources": sources }));
+            let request = json!({
+                "exports": exports,
+                "parsed": worker.role.parsed,
+                "start": command.start,
+                "sources": sources,
+            });
+            worker.send(Kind::Load, 0, 0, &request);
         }
         let process = Self { worker: worker.clone(), printed: printed.clone() };
         tokio::spawn(async move {

@@ -27,6 +27,8 @@ pub(crate) enum Report {
     },
     /// The function ended because it was told to.
     Stopped,
+    /// The function's own schema found these problems in the arguments.
+    Invalid(Vec<String>),
     /// The call has failed, though its function may go on.
     Broken(Failure),
     /// The function was not entered and will not be, so these arguments can go to another worker.

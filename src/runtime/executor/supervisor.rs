@@ -7,6 +7,7 @@ use super::worker::Role;
 use crate::lock::lock;
 use crate::model::environment::Overrides;
 use crate::model::manifest::Manifest;
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::Semaphore;
@@ -35,9 +36,13 @@ struct State {
 impl Supervisor {
     pub fn new(command: WorkerCommand, variables: Overrides, hooks: Arc<Hooks>, manifest: &Manifest) -> Self {
         let functions = manifest.functions().into_iter().map(|function| function.function).collect();
+        let derived = manifest.tools.iter().filter(|tool| tool.derived.has("inputSchema"));
+        let derived: HashSet<_> = derived.filter_map(|tool| tool.common.function_ref()).collect();
+        let parsed = manifest.functions().iter().map(|function| derived.contains(function)).collect();
         let has_start = manifest.start.is_some();
         let retirements = Arc::new(Semaphore::new(MAX_RETIRED));
-        let role = Arc::new(Role { hooks, functions, is_node: command.exports.is_some(), has_start, retirements });
+        let role =
+            Arc::new(Role { hooks, functions, parsed, is_node: command.exports.is_some(), has_start, retirements });
         Self { command, variables, role, state: Mutex::default() }
     }
 

@@ -23,6 +23,8 @@ pub(super) struct Role {
     pub hooks: Arc<Hooks>,
     /// The names of the functions, in the order by which calls pick them.
     pub functions: Vec<String>,
+    /// For each function, whether Node passes its arguments through its own `input` schema.
+    pub parsed: Vec<bool>,
     pub is_node: bool,
     pub has_start: bool,
     /// One for each worker that may be retired and still alive.

@@ -25,13 +25,13 @@ const HOW_TO_CONVERT = {
 
 /** @param {{ proto?: Function, domain?: string }} type */
 function refuseArkType({ proto, domain }) {
-  throw new Error(`${proto?.name ?? domain} has no JSON form`);
+  throw new Error(`${proto?.name ?? domain ?? "Date"} has no JSON form`);
 }
 
 /** @type {Record<string, object>} */
 const LIBRARY_OPTIONS = {
   // ArkType would offer a Date or a bigint as "anything", and then refuse every call.
-  arktype: { fallback: { proto: refuseArkType, domain: refuseArkType } },
+  arktype: { fallback: { date: refuseArkType, proto: refuseArkType, domain: refuseArkType } },
   // Valibot would refuse steps such as `trim` and `check`. They still run on every call.
   valibot: { overrideAction: (/** @type {any} */ { errors, jsonSchema }) => errors && jsonSchema },
   // Zod's own message does not say which field it means.

@@ -7,6 +7,8 @@ const fs = require("node:fs");
 const net = require("node:net");
 const { inspect } = require("node:util");
 const { findAll } = require("./exports.cjs");
+const { InvalidArguments, withParsing } = require("./parsing.cjs");
+const state = require("./state.cjs");
 const { base64, describe, encode, isBug, isError } = require("./values.cjs");
 
 const WIRE_VERSION = 1;
@@ -20,6 +22,8 @@ const LATE_HANDLER_MS = 1000;
 const EXIT_MS = 1500;
 
 /** @typedef {(args: any, context: Context) => unknown} ToolFunction */
+/** A file and a name. @typedef {[string, string]} Export */
+/** @typedef {{ exports: Export[], parsed: boolean[], start: Export | null, sources: [string, string][] }} LoadRequest */
 /** @typedef {{ resolve: (value: any) => void, reject: (error: Error) => void }} Question */
 
 const pipeName = process.env.CARGO_MCP_WORKER_PIPE;
@@ -96,6 +100,10 @@ class Context {
   /** @param {string} call */
   constructor(call) {
     this.#call = call;
+  }
+
+  get state() {
+    return state.current();
   }
 
   get signal() {
@@ -270,6 +278,8 @@ async function run(call, index, args) {
       send("fail", call, 0, failure(`the result cannot be sent as JSON: ${describe(error)}`, null, { unfit: true }));
     } else if (Context.end(context, true)) {
       send("stopped", call);
+    } else if (error instanceof InvalidArguments) {
+      send("invalid", call, 0, encode(error.problems));
     } else {
       printStack(error);
       send("fail", call, 0, failure(describe(error), error, { crashed: isBug(error) }));
@@ -279,17 +289,44 @@ async function run(call, index, args) {
   if (!isStarting) flush();
 }
 
-/** @param {{ exports: [string, string][], sources: [string, string][] }} request */
-async function loadAll({ exports: wanted, sources }) {
+/** @param {import("./exports.cjs").Found} found @param {boolean} isParsed @returns {ToolFunction} */
+function callable({ fn, owner }, isParsed) {
+  const standard = isParsed && /** @type {any} */ (fn).input?.["~standard"];
+  return standard ? withParsing(fn.bind(owner), standard) : fn.bind(owner);
+}
+
+/** @param {LoadRequest} request */
+async function loadAll({ exports: wanted, parsed, start, sources }) {
+  const all = await findAll(start ? [...wanted, start] : wanted, sources);
   /** @type {Set<string>} */
   const problems = new Set();
-  for (const found of await findAll(wanted, sources)) {
+  for (const [index, found] of all.slice(0, wanted.length).entries()) {
     if ("problem" in found) problems.add(found.problem);
-    functions.push("problem" in found ? () => Promise.reject(found.problem) : found.fn.bind(found.owner));
+    functions.push("problem" in found ? () => Promise.reject(found.problem) : callable(found, parsed[index]));
   }
-  isLoaded = true;
   send("ready", "0", WIRE_VERSION, encode({ functions: wanted.map(([, name]) => name), problems: [...problems] }));
   flush();
+  if (start) await runStart(all[wanted.length]);
+  isLoaded = true;
+}
+
+/** @param {Parameters<typeof state.open>[0]} start */
+async function runStart(start) {
+  try {
+    await state.open(start);
+  } catch (error) {
+    printStack(error);
+    endWith(failure(describe(error), error, { crashed: isBug(error) }));
+  }
+  send("started");
+  flush();
+}
+
+/** @param {string} json The failure. */
+function endWith(json) {
+  send("fatal", "0", 0, json);
+  flush();
+  process.exit(1);
 }
 
 let inTouchUntil = 0;
@@ -326,10 +363,11 @@ async function startWaiting() {
   flush();
 }
 
-/** Ends as a Node program does on SIGTERM, but at once if nothing has asked to hear of that. */
-function exit() {
-  if (process.listenerCount("SIGTERM") + process.listenerCount("beforeExit") === 0) process.exit(0);
+/** Disposes of the state. Then ends as a Node program does on SIGTERM, but at once if nothing listens for that. */
+async function exit() {
   waiting.clear();
+  await state.dispose().catch((error) => fs.writeFileSync(2, `cannot dispose of the state: ${describe(error)}\n`));
+  if (process.listenerCount("SIGTERM") + process.listenerCount("beforeExit") === 0) process.exit(0);
   setTimeout(() => process.exit(0), EXIT_MS).unref();
   input.unref();
   process.emit("SIGTERM", "SIGTERM");
@@ -344,7 +382,7 @@ function receive(line) {
   else if (kind === "load") void loadAll(JSON.parse(json));
   else if (kind === "ping") send("pong");
   else if (kind === "pong") onPong();
-  else if (kind === "exit") exit();
+  else if (kind === "exit") void exit();
   else if (waiting.delete(call)) send("skipped", call);
   else if (context && kind !== "recall") Context.deliver(context, kind, Number(number), JSON.parse(json));
 }
@@ -374,9 +412,7 @@ function onUncaught(error) {
   else fs.writeFileSync(2, `uncaught: ${describe(error)}\n`);
   if (isLoaded) return;
   const message = `the worker ended on an uncaught exception: ${describe(error)}`;
-  send("fatal", "0", 0, failure(message, error, { crashed: true }));
-  flush();
-  process.exit(1);
+  endWith(failure(message, error, { crashed: true }));
 }
 
 process.on("uncaughtException", (error) => {

@@ -5,7 +5,7 @@
 //!
 //! | To the worker | `NUMBER` | `JSON` | Meaning |
 //! |---|---|---|---|
-//! | `load`* | | `{exports: [[file, name]], start: [file, name] or null, sources: [[file, text]]}` | the first line |
+//! | `load`* | | `{exports, parsed, start, sources}` | the first line; `LoadRequest` in node.cjs has the types |
 //! | `call` | the function's index | the arguments | sent only after `ready`, and `started` if that is due |
 //! | `answer`, `refuse` | the question | a value, or a message | the reply to an `ask` |
 //! | `cancel` | | | stop the call, or skip it if it has not begun |
@@ -23,6 +23,7 @@
 //! | `ok` | | the result | |
 //! | `text`* | a length | | that many bytes of UTF-8 follow the line, and are the result |
 //! | `fail` | | `[message, stack, crashed, unfit]` | |
+//! | `invalid`* | | `[problem]` | the function's own schema refused the arguments |
 //! | `stopped` | | | the function ended because it was told to |
 //! | `stray`* | | as `fail` | the call's background work failed, while its function may go on |
 //! | `unsound`* | | | an exception was not caught, so the worker should be retired |
@@ -68,7 +69,7 @@ kinds! {
     Load = "load", Call = "call", Answer = "answer", Refuse = "refuse", Cancel = "cancel", Recall = "recall",
     Ping = "ping", Pong = "pong", Exit = "exit", Ready = "ready", Began = "began", Skipped = "skipped", Ask = "ask",
     Ok = "ok", Text = "text", Fail = "fail", Stopped = "stopped", Stray = "stray", Unsound = "unsound", Fatal = "fatal",
-    Started = "started",
+    Started = "started", Invalid = "invalid",
 }
 
 pub(crate) struct Message<'a> {
