@@ -2,8 +2,8 @@
 
 use super::options::Flavor;
 use crate::lint::check::Checked;
-use crate::package::rust_source::Callable;
-use crate::util::error::{Cannot, Error, Result};
+use crate::package::rust_source::Role;
+use crate::util::error::{Cannot, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use mcp_tools_runtime::manifest::FunctionRef;
 use serde_json::json;
@@ -35,11 +35,13 @@ pub(super) fn main_rs(package: &Checked, flavor: Flavor, version: &str, uses_tok
     let functions = package.manifest.functions();
     for (index, function) in functions.iter().enumerate() {
         let callable = package.library().callable(&package.root.join(&function.implementation), &function.function);
-        let Callable { path, shape } =
-            callable.map_err(|problem| Error::package(problem.message).help(problem.help))?;
-        let parameters = ["call.arguments()?", "call.context().into()"][..shape.parameters].join(", ");
-        let (origin, mut call) = (format!("{ORIGIN}{}", json!(function)), format!("tools::{path}({parameters})"));
-        if shape.is_async {
+        let callable = callable?;
+        let mut call = callable.call(|_, parameter| match parameter.role {
+            Role::Context => "call.context().into()".into(),
+            _ => "call.arguments()?".into(),
+        });
+        let origin = format!("{ORIGIN}{}", json!(function));
+        if callable.is_async {
             call = format!("{{ let future = {call}; call.block_on(future)? }}");
         }
         calls += &format!(

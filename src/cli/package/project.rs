@@ -2,7 +2,7 @@
 
 use crate::document::{Document, is_named_yaml};
 use crate::package::cargo::CargoPackage;
-use crate::package::rust_source::Library;
+use crate::package::rust_source::{Features, Library};
 use crate::util::error::{Error, Result};
 use crate::util::files;
 use mcp_tools_runtime::environment::Environment;
@@ -182,6 +182,11 @@ impl Project {
             library.is_linkable = declared["crate-type"]
                 .as_array()
                 .is_none_or(|kinds| kinds.iter().any(|kind| matches!(kind.as_str(), Some("lib" | "rlib" | "dylib"))));
+            let (manifest, start) = (&self.document.value, &self.document.value["start"]);
+            let table = self.package_file().map_or(&Value::Null, |file| &file["features"]);
+            library.features = Features::new(table, &manifest["features"]);
+            let start = start["implementation"].as_str().zip(start["function"].as_str());
+            library.start = start.map(|(file, name)| (self.root.join(file), name.into()));
             library
         })
     }
