@@ -1,7 +1,7 @@
 use super::flags::PackagePath;
 use super::shell::{self, Stderr};
 use crate::host::{self, BuildOptions, Flavor};
-use crate::lint::check;
+use crate::ops::sync;
 use crate::util::error::Result;
 use clap::Args;
 
@@ -19,7 +19,7 @@ pub struct Build {
 
 impl Build {
     pub fn execute(self) -> Result {
-        let package = check::runnable(self.package.find()?, &Stderr)?;
+        let package = sync::runnable(self.package.find()?, &Default::default(), &Stderr)?.package;
         host::refresh_types(&package, &Stderr)?;
         let options = BuildOptions { release: self.release, target: self.target, target_dir: None };
         shell::data(host::build(&package, Flavor::Executable, &options, &Stderr)?.program.display())

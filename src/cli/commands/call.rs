@@ -2,8 +2,7 @@ use super::flags::{Format, LaunchFlags, PackagePath, parse_assignment};
 use super::shell::{self, Stderr};
 use super::terminal::{self, Terminal};
 use crate::client::{self, Client, connect};
-use crate::host::launch;
-use crate::lint::check;
+use crate::ops::sync;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use clap::Args;
@@ -58,7 +57,7 @@ impl Connection {
         Ok(self.open_for(None, false)?.0)
     }
 
-    /// Also gives the input schema of `tool`. An unknown tool is refused before anything is built.
+    /// Also gives the input schema of `tool`. An unknown tool is refused before the server starts.
     fn open_for(&self, tool: Option<&str>, has_answers: bool) -> Result<(Client, Value)> {
         let can_elicit = has_answers || shell::is_interactive();
         let options = client::Options { can_elicit, revision: self.protocol.revision, timeout: self.timeout };
@@ -74,11 +73,11 @@ impl Connection {
             let schemas = tools.iter().map(|it| (it["name"].as_str().unwrap_or_default(), &it["inputSchema"]));
             return Ok((client, find(schemas.collect())?));
         }
-        let package = check::runnable(self.package.find()?, &Stderr)?;
-        let schema =
-            find(package.manifest.tools.iter().map(|tool| (tool.common.name.as_str(), &tool.input_schema)).collect())?;
+        let runnable = sync::runnable(self.package.find()?, &self.launch.options(), &Stderr)?;
+        let tools = &runnable.package.manifest.tools;
+        let schema = find(tools.iter().map(|tool| (tool.common.name.as_str(), &tool.input_schema)).collect())?;
         let settings = Settings { grant: self.grant.clone(), debug: self.debug, ..Settings::default() };
-        let prepared = launch::prepare_local(&package, &self.launch.options(), &Stderr)?;
+        let prepared = runnable.prepare(&self.launch.options(), &Stderr)?;
         Ok((connect::local(prepared, settings, options)?, schema))
     }
 }

@@ -1,7 +1,10 @@
 use super::run::PackageSource;
 use super::shell::{self, Stderr};
+use crate::host::launch::LaunchOptions;
 use crate::ops::install::clients::{CLIENTS, Scope};
 use crate::ops::install::{self, Destination, InstallOptions};
+use crate::ops::sync::{self, Runnable};
+use crate::registry::fetch::Origin;
 use crate::util::error::{Error, Result};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, ValueEnum};
@@ -71,7 +74,12 @@ pub struct Install {
 impl Install {
     pub fn execute(self) -> Result {
         let destination = self.destination.destination()?;
-        let (package, origin) = self.source.find()?;
+        let (project, origin) = self.source.find()?;
+        let Runnable { package, .. } = if origin == Origin::Local && !destination.dry_run {
+            sync::runnable(project, &LaunchOptions { node: self.node.clone(), ..LaunchOptions::default() }, &Stderr)?
+        } else {
+            Runnable::as_it_is(project, &Stderr)?
+        };
         let options = InstallOptions { name: self.name, grant: self.grant, debug: self.debug, node: self.node };
         for planned in install::install(&package, origin, &destination, &options, &Stderr)? {
             shell::status("Dry run", format_args!("would set this in {}", planned.file.display()));

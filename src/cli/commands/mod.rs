@@ -12,6 +12,7 @@ mod questions;
 mod release;
 mod run;
 pub mod shell;
+mod sync;
 mod template;
 mod terminal;
 mod test;
@@ -40,6 +41,8 @@ enum Command {
     Init(new::Init),
     /// Add a tool, resource or prompt, with its function
     Add(new::Add),
+    /// Write the descriptions and schemas of derived tools from their code
+    Sync(sync::Sync),
     /// Name, check and update team templates
     #[command(subcommand)]
     Template(template::Template),
@@ -94,6 +97,7 @@ impl Cli {
             Command::New(command) => command.execute(),
             Command::Init(command) => command.execute(),
             Command::Add(command) => command.execute(),
+            Command::Sync(command) => command.execute(),
             Command::Template(command) => command.execute(),
             Command::Validate(command) => command.execute(),
             Command::Explain { markdown: true, .. } => shell::data(lint::reference::page()),

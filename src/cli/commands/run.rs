@@ -1,7 +1,8 @@
 use super::flags::{LaunchFlags, PackagePath, SelectionFlags};
 use super::shell::{self, Stderr};
 use crate::host::launch;
-use crate::lint::check::{self, Checked};
+use crate::ops::sync::{self, Runnable};
+use crate::package::project::Project;
 use crate::registry::fetch::{self, FetchOptions, Origin};
 use crate::util::error::{Cannot, Error, Result};
 use clap::Args;
@@ -35,14 +36,13 @@ struct FetchFlags {
 }
 
 impl PackageSource {
-    pub fn find(self) -> Result<(Checked, Origin)> {
+    pub fn find(self) -> Result<(Project, Origin)> {
         let FetchFlags { registry, selection, refresh } = self.fetch;
         let options = FetchOptions { registry, selection: selection.into(), refresh };
-        let (project, origin) = match &self.spec {
-            Some(spec) => fetch::find(spec, &options, &Stderr)?,
-            None => (self.package.find()?, Origin::Local),
-        };
-        Ok((check::runnable(project, &Stderr)?, origin))
+        match &self.spec {
+            Some(spec) => fetch::find(spec, &options, &Stderr),
+            None => Ok((self.package.find()?, Origin::Local)),
+        }
     }
 }
 
@@ -61,14 +61,20 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result {
-        let ((package, origin), options) = (self.source.find()?, self.launch.options());
+        let ((project, origin), options) = (self.source.find()?, self.launch.options());
+        let runnable = if origin == Origin::Local && !self.load_only {
+            sync::runnable(project, &options, &Stderr)?
+        } else {
+            Runnable::as_it_is(project, &Stderr)?
+        };
+        let package = &runnable.package;
         if self.load_only {
-            return launch::check_loads(&package, package.environment()?, &options, &Stderr);
+            return launch::check_loads(package, package.environment()?, &options, &Stderr);
         }
         let prepared = match origin {
-            Origin::Local => launch::prepare_local(&package, &options, &Stderr),
-            Origin::Npm => launch::prepare(&package, &options, &Stderr),
-            Origin::Downloaded => launch::prepare_downloaded(&package, options, &Stderr),
+            Origin::Local => runnable.prepare(&options, &Stderr),
+            Origin::Npm => launch::prepare(package, &options, &Stderr),
+            Origin::Downloaded => launch::prepare_downloaded(package, options, &Stderr),
         };
         serve(prepared?, &self.serve, |_, _| Ok(()))
     }

@@ -2,8 +2,7 @@ use super::call::Protocol;
 use super::flags::{LaunchFlags, PackagePath};
 use super::shell::{self, Stderr};
 use crate::client;
-use crate::host::launch;
-use crate::lint::check;
+use crate::ops::sync;
 use crate::ops::test::{self, Plan};
 use crate::util::error::Result;
 use crate::util::files;
@@ -33,12 +32,12 @@ pub struct Test {
 
 impl Test {
     pub fn execute(self) -> Result {
-        let package = check::runnable(self.package.find()?, &Stderr)?;
+        let runnable = sync::runnable(self.package.find()?, &self.launch.options(), &Stderr)?;
         let client = client::Options { revision: self.protocol.revision, ..client::Options::default() };
         let plan = Plan { filter: self.filter, generate: self.generate, seed: self.seed, client };
-        let cases = test::run(launch::prepare_local(&package, &self.launch.options(), &Stderr)?, &plan, &Stderr)?;
+        let cases = test::run(runnable.prepare(&self.launch.options(), &Stderr)?, &plan, &Stderr)?;
         if let Some(path) = &self.junit {
-            files::write(path, test::junit::report(&package.manifest.name, &cases))?;
+            files::write(path, test::junit::report(&runnable.package.manifest.name, &cases))?;
         }
         shell::status("Tested", test::conclude(&cases)?);
         Ok(())

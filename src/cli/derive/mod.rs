@@ -1,6 +1,9 @@
 //! Turns what a function's code says about it into the derived keys of its manifest entry.
 
+mod doc_comment;
+mod missing_derives;
 mod normalize;
+pub mod rust;
 #[cfg(test)]
 mod tests;
 mod update;

@@ -20,6 +20,14 @@ pub struct LaunchOptions {
     pub node: Option<PathBuf>,
 }
 
+/// A Rust package's worker, built.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct Worker {
+    pub program: PathBuf,
+    /// The package's version.
+    version: String,
+}
+
 pub fn needs_node(package: &Checked) -> bool {
     package.language() == Some(Language::JavaScript) && !package.manifest.functions().is_empty()
 }
@@ -36,23 +44,22 @@ pub fn prepare(package: &Checked, options: &LaunchOptions, progress: &dyn Progre
     prepare_with(package, options, || build_worker(package, &options.build, progress))
 }
 
-/// The worker's program, and the package's version.
-fn build_worker(package: &Checked, options: &BuildOptions, progress: &dyn Progress) -> Result<(PathBuf, String)> {
+pub fn build_worker(package: &Checked, options: &BuildOptions, progress: &dyn Progress) -> Result<Worker> {
     let built = build(package, Flavor::Worker, options, progress)?;
-    Ok((built.program, built.cargo.package.version.to_string()))
+    Ok(Worker { program: built.program, version: built.cargo.package.version.to_string() })
 }
 
 fn prepare_with(
     package: &Checked,
     options: &LaunchOptions,
-    worker: impl FnOnce() -> Result<(PathBuf, String)>,
+    worker: impl FnOnce() -> Result<Worker>,
 ) -> Result<Package> {
     let wanted = package.manifest.functions();
     let mut version = package.version().map_or("0.0.0".into(), |version| version.to_string());
     let functions = match package.language() {
         Some(Language::Rust) if !wanted.is_empty() => {
             let program;
-            (program, version) = worker()?;
+            Worker { program, version } = worker()?;
             Functions::Worker(WorkerCommand::native(program, &[]))
         }
         Some(Language::JavaScript) if !wanted.is_empty() => {
@@ -85,9 +92,8 @@ pub fn prepare_downloaded(package: &Checked, mut options: LaunchOptions, progres
     prepare_with(package, &options, || {
         let built_with = format!("{:?}", (runtime_source::unpack()?, options.build.release));
         let record = package.root.join(format!(".worker-{}.json", files::short_hash(built_with)));
-        let recorded =
-            files::read_if_present(&record)?.and_then(|text| serde_json::from_str::<(PathBuf, String)>(&text).ok());
-        if let Some(worker) = recorded.filter(|(program, _)| program.exists()) {
+        let recorded = files::read_if_present(&record)?.and_then(|text| serde_json::from_str::<Worker>(&text).ok());
+        if let Some(worker) = recorded.filter(|worker| worker.program.exists()) {
             return Ok(worker);
         }
         let worker = build_worker(package, &options.build, progress)?;
@@ -120,8 +126,16 @@ pub fn check_loads(
 }
 
 /// For a package that its author is working on: refreshes its types first, and gives it its `.env`.
-pub fn prepare_local(package: &Checked, options: &LaunchOptions, progress: &dyn Progress) -> Result<Package> {
+///
+/// A worker that is already `built` for it saves running cargo again.
+pub fn prepare_local(
+    package: &Checked,
+    built: Option<Worker>,
+    options: &LaunchOptions,
+    progress: &dyn Progress,
+) -> Result<Package> {
     let environment = package.environment()?;
     refresh_types(package, progress)?;
-    Ok(Package { environment, ..prepare(package, options, progress)? })
+    let worker = || built.map_or_else(|| build_worker(package, &options.build, progress), Ok);
+    Ok(Package { environment, ..prepare_with(package, options, worker)? })
 }

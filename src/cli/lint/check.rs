@@ -1,6 +1,6 @@
 //! Decides from the linter's findings whether a package may run or ship. Only this module makes a `Checked`.
 
-use super::{Diagnostic, Level, Levels, check_project, output};
+use super::{Diagnostic, Level, Levels, check_project, derived, output};
 use crate::document::Document;
 use crate::package::project::{MANIFEST, Project};
 use crate::util::count;
@@ -39,13 +39,24 @@ impl Checked {
 /// For running a package: errors stop it, denied lints are only reported, and warnings are left out.
 pub fn runnable(project: Project, progress: &dyn Progress) -> Result<Checked> {
     let findings = check_project(&project, &Levels { skip_warnings: true, ..Levels::default() });
-    let summary = |errors| format!("the package cannot run, because of {}", count(errors, "error"));
-    let denied = refuse_errors(&project.document, findings, summary, progress)?;
+    let denied = refuse_errors(&project.document, findings, cannot_run, progress)?;
     if !denied.is_empty() {
         show(&project.document, &denied, progress);
         progress.note("the package runs all the same, but `validate` and `publish` will refuse it");
     }
     Checked::new(project)
+}
+
+/// For asking a package's code about its derived keys, which may be missing or wrong until then.
+pub fn before_sync(project: Project, progress: &dyn Progress) -> Result<Checked> {
+    let mut findings = check_project(&project, &Levels { skip_warnings: true, ..Levels::default() });
+    findings.retain(|finding| derived::key_at(&project.document.value, &finding.pointer).is_none());
+    refuse_errors(&project.document, findings, cannot_run, progress)?;
+    Checked::new(project)
+}
+
+fn cannot_run(errors: usize) -> String {
+    format!("the package cannot run, because of {}", count(errors, "error"))
 }
 
 /// For shipping a package: every finding is reported, and errors, denied lints and stale types stop it.

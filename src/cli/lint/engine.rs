@@ -2,7 +2,7 @@
 
 use super::client::Client;
 use super::rule::{Diagnostic, Level, Report, Rule};
-use super::{RULES, Subject, output};
+use super::{RULES, Subject, derived, output};
 use crate::document::{Document, without_nulls};
 use crate::package::project::Project;
 use crate::util::error::{Error, Result};
@@ -62,7 +62,7 @@ fn check(subject: &Subject, levels: &Levels) -> Vec<Diagnostic> {
         }
         let mut report = Report { rule, found: Vec::new() };
         (rule.check)(subject, &mut report);
-        for diagnostic in report.found {
+        for diagnostic in report.found.into_iter().filter_map(|found| derived::adjust(subject.value, found)) {
             // The first two steps of the pointer, such as `/tools/3`, lead to the entry.
             let entry_end =
                 diagnostic.pointer.match_indices('/').nth(2).map_or(diagnostic.pointer.len(), |(end, _)| end);

@@ -2,6 +2,7 @@
 
 pub mod check;
 mod client;
+mod derived;
 mod engine;
 pub mod fix;
 pub mod output;

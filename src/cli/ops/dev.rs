@@ -1,8 +1,8 @@
 //! `dev`: watches a package, and swaps it under a running server.
 
+use super::sync;
 use crate::codegen;
-use crate::host::launch::{self, LaunchOptions};
-use crate::lint::check;
+use crate::host::launch::LaunchOptions;
 use crate::package::cargo::CargoPackage;
 use crate::package::project::{Language, MANIFEST, Project};
 use crate::util::error::{Cannot, Error, Result};
@@ -34,6 +34,8 @@ pub struct Reloader {
     source_roots: Vec<PathBuf>,
     /// The generated types. We write that file ourselves, so a change to it must not start a reload.
     generated: Option<PathBuf>,
+    /// The manifest's text, if the last reload wrote it. That write must not start another.
+    synced_manifest: Option<String>,
     /// The URI of each file that is served as a resource.
     resource_files: BTreeMap<PathBuf, String>,
     /// Files that the manifest names before they exist. Creating one starts a reload.
@@ -60,6 +62,7 @@ impl Reloader {
             watched: HashSet::new(),
             source_roots: vec![root.into()],
             generated: None,
+            synced_manifest: None,
             resource_files: BTreeMap::new(),
             missing_files: Vec::new(),
             language: None,
@@ -94,14 +97,12 @@ impl Reloader {
         let resources = project.document.value["resources"].as_array().into_iter().flatten();
         let named = resources.filter_map(|it| Some(self.root.join(files::normalized(it["file"].as_str()?)?)));
         self.missing_files = named.filter(|file| !file.exists()).collect();
-        let package = check::runnable(project, progress)?;
-        (self.language, self.generated) = (package.language(), codegen::path(&package));
-        let served = package.manifest.resources.iter().filter_map(|resource| {
-            let Source::File(file) = resource.source()? else { return None };
-            Some((self.root.join(files::normalized(file)?), resource.uri.clone()?))
-        });
-        self.resource_files = served.collect();
-        if dependencies_changed && package.is_rust() {
+        if project.document.syntax_error.is_none() {
+            (self.language, self.generated) = (project.language(), codegen::path(&project));
+        }
+        self.synced_manifest = None;
+        // Before `sync` builds, so that an edit to a dependency during that build is seen.
+        if dependencies_changed && project.is_rust() && self.root.join("Cargo.toml").exists() {
             let mut unvisited = vec![self.root.clone()];
             let mut visited = HashSet::new();
             while let Some(root) = unvisited.pop() {
@@ -113,7 +114,16 @@ impl Reloader {
                 }
             }
         }
-        let mut prepared = launch::prepare_local(&package, &self.options, progress)?;
+        let synced = sync::sync(project, &self.options, progress)?;
+        self.synced_manifest = synced.has_changed.then(|| synced.project.document.contents());
+        let runnable = synced.runnable(progress)?;
+        let package = &runnable.package;
+        let served = package.manifest.resources.iter().filter_map(|resource| {
+            let Source::File(file) = resource.source()? else { return None };
+            Some((self.root.join(files::normalized(file)?), resource.uri.clone()?))
+        });
+        self.resource_files = served.collect();
+        let mut prepared = runnable.prepare(&self.options, progress)?;
         if let Functions::Worker(command) = &mut prepared.functions
             && !package.is_rust()
         {
@@ -139,6 +149,11 @@ impl Reloader {
             && Some(path) != self.generated.as_deref()
     }
 
+    fn is_as_synced(&self, path: &Path) -> bool {
+        let has_text = |text: &String| std::fs::read_to_string(path).is_ok_and(|found| found == *text);
+        path == self.root.join(MANIFEST) && self.synced_manifest.as_ref().is_some_and(has_text)
+    }
+
     /// The sources that `event` changed. New folders are watched, and changed resources announced.
     fn changed_sources(&mut self, event: Event, server: &Server) -> Vec<PathBuf> {
         let mut sources = Vec::new();
@@ -153,7 +168,7 @@ impl Reloader {
             }
             let is_new_folder = path.is_dir() && !self.watched.contains(&path);
             let touched = if is_new_folder { self.watch(&path).unwrap_or_default() } else { vec![path] };
-            sources.extend(touched.into_iter().filter(|path| self.is_source(path)));
+            sources.extend(touched.into_iter().filter(|path| self.is_source(path) && !self.is_as_synced(path)));
         }
         sources
     }

@@ -6,4 +6,5 @@ pub mod install;
 pub mod publish;
 pub mod scaffold;
 mod shipping;
+pub mod sync;
 pub mod test;

@@ -90,7 +90,9 @@ fn check_against(schema: &Value, base: &str, subject: &Subject, report: &mut Rep
             Kind::Required { property } => {
                 let key = property.as_str().unwrap_or_default();
                 if !misspelt.contains(&child_pointer(&pointer, key)) {
-                    report.at(pointer, format!("{name} lacks the key `{key}`"));
+                    let missing = child_pointer(&pointer, key);
+                    let is_derived = crate::lint::derived::key_at(subject.value, &missing).is_some();
+                    report.at(if is_derived { missing } else { pointer }, format!("{name} lacks the key `{key}`"));
                 }
             }
             Kind::Enum { .. } if pointer == "/version" => {

@@ -12,6 +12,7 @@ use crate::host::{self, BuildOptions, Flavor, launch};
 use crate::lint::check::{self, Checked};
 use crate::ops::shipping::metadata::Metadata;
 use crate::ops::shipping::secrets::Scanner;
+use crate::ops::sync;
 use crate::package::project::{MANIFEST, Project};
 use crate::util::error::{Kind, Result};
 use crate::util::files::{self, File, Files};
@@ -48,7 +49,7 @@ pub fn package(
     progress: &dyn Progress,
 ) -> Result<Vec<PathBuf>> {
     host::require_rust(&project)?;
-    let package = check::strict(project, progress)?;
+    let package = check::strict(sync::sync(project, &Default::default(), progress)?.project, progress)?;
     let metadata = Metadata::of(&package)?;
     let targets: Vec<_> = if targets.is_empty() { vec![None] } else { targets.iter().cloned().map(Some).collect() };
     let mut written = Vec::new();

@@ -8,6 +8,7 @@ mod version;
 
 use crate::lint::check;
 use crate::ops::shipping::metadata::Metadata;
+use crate::ops::sync;
 use crate::package::project::Project;
 use crate::registry::Registry;
 use crate::registry::mcp_registry;
@@ -54,6 +55,11 @@ impl Checklist<'_> {
 pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progress) -> Result<Release> {
     let mut list = Checklist { progress, uploaded: None };
     let package = list.step("validate the manifest", || check::strict(project, progress))?;
+    if sync::has_derived_tools(&package) {
+        list.step("compare the derived tools with the code", || {
+            sync::require_current(&package, &Default::default(), progress)
+        })?;
+    }
     let registry = Registry::of(&package, options.registry.as_deref())?;
     let metadata = list.step("check the registry's metadata", || {
         let metadata = Metadata::of(&package)?;

@@ -55,7 +55,8 @@ pub fn run(root: &Path, progress: &dyn Progress) -> Result<Vec<test::Case>> {
             ));
         }
     }
-    let prepared = launch::prepare_local(&package, &Default::default(), progress)?;
+    crate::ops::sync::require_current(&package, &Default::default(), progress)?;
+    let prepared = launch::prepare_local(&package, None, &Default::default(), progress)?;
     test::run(prepared, &Default::default(), progress)
 }
 

@@ -1,0 +1,38 @@
+//! Findings about the keys that `sync` writes, which the author changes in the code and not in the manifest.
+
+use super::rule::Diagnostic;
+use mcp_tools_runtime::manifest::Derived;
+use serde_json::Value;
+
+/// These would ask the author to change a function's types to suit a schema, where they say what the function does.
+const EXEMPT: [&str; 4] = ["output-root", "additional-properties", "open-nested-object", "boolean-schema"];
+
+/// The derived key that `pointer` is at or within.
+pub(super) fn key_at<'a>(manifest: &Value, pointer: &'a str) -> Option<&'a str> {
+    let mut steps = pointer.strip_prefix("/tools/")?.split('/');
+    let (index, key) = (steps.next()?.parse::<usize>().ok()?, steps.next()?);
+    Derived::try_from(manifest["tools"][index].get("derived")?.clone()).ok()?.has(key).then_some(key)
+}
+
+/// Drops a finding that the author could not act on. Others lose their fix, which the next `sync` would undo.
+pub(super) fn adjust(manifest: &Value, mut finding: Diagnostic) -> Option<Diagnostic> {
+    let Some(key) = key_at(manifest, &finding.pointer) else { return Some(finding) };
+    if EXEMPT.contains(&finding.rule.name) {
+        return None;
+    }
+    let tool = manifest.pointer(finding.pointer.split(&format!("/{key}")).next()?)?;
+    let [function, file] = ["function", "implementation"].map(|key| tool[key].as_str().unwrap_or_default());
+    finding.fix = None;
+    finding.help = Some(match (finding.rule.name, &finding.help) {
+        ("structure", _) => "run `cargo mcp sync`, which writes it from the code".into(),
+        ("description-length", _) => {
+            format!("give `{function}` in {file} a doc comment that says what it does, and run `cargo mcp sync`")
+        }
+        ("undescribed-property", _) if file.ends_with(".rs") => {
+            format!("give the field a doc comment, or list the parameter under `# Arguments` in that of `{function}`")
+        }
+        (_, Some(help)) => format!("{help} (in the code, from which `cargo mcp sync` writes `{key}`)"),
+        (_, None) => format!("change the code, from which `cargo mcp sync` writes `{key}`"),
+    });
+    Some(finding)
+}

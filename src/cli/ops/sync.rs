@@ -1,0 +1,120 @@
+//! `sync`: keeps the derived keys of a manifest in step with the code. Commands that build do this first.
+
+use crate::derive::{self, Described, Origin, Update};
+use crate::host;
+use crate::host::describe_scripts::describe_scripts;
+use crate::host::launch::{self, LaunchOptions, Worker};
+use crate::lint::check::{self, Checked};
+use crate::package::project::{MANIFEST, Project};
+use crate::util::error::{Error, Result};
+use crate::util::files;
+use crate::util::progress::Progress;
+use mcp_tools_runtime::Package;
+use mcp_tools_runtime::manifest::Tool;
+
+pub struct Synced {
+    /// With the manifest as it now is.
+    pub project: Project,
+    pub has_changed: bool,
+    /// The worker that described the functions, if it also fits the manifest as it now is.
+    worker: Option<Worker>,
+}
+
+/// A package that is in step with its code, and that can run.
+pub struct Runnable {
+    pub package: Checked,
+    worker: Option<Worker>,
+}
+
+pub fn has_derived_tools(project: &Project) -> bool {
+    let mut tools = project.document.value["tools"].as_array().into_iter().flatten();
+    tools.any(|tool| tool.get("derived").is_some_and(|derived| derived != false))
+}
+
+/// Writes the derived keys that are out of date. A package without any costs nothing.
+pub fn sync(mut project: Project, options: &LaunchOptions, progress: &dyn Progress) -> Result<Synced> {
+    while has_derived_tools(&project) {
+        let package = check::before_sync(project, progress)?;
+        host::refresh_types(&package, progress)?;
+        let (Update { document, stale }, worker) = describe(&package, options, progress)?;
+        let root = package.root.clone();
+        if stale.is_empty() {
+            return Ok(Synced { project: Project::new(root, document), has_changed: false, worker });
+        }
+        // An editor takes no lock, so the manifest may have been saved during the build. Then this starts again.
+        let (current, _lock) = Project::new(root.clone(), package.document.clone()).locked()?;
+        if current.document.text == package.document.text {
+            files::write(&document.path, document.contents())?;
+            stale.iter().for_each(|tool| progress.status("Synced", &in_words(tool)));
+            return Ok(Synced { project: Project::new(root, document), has_changed: true, worker: None });
+        }
+        project = current;
+    }
+    Ok(Synced { project, has_changed: false, worker: None })
+}
+
+/// Fails if a derived key is out of date, and writes nothing.
+pub fn require_current(project: &Project, options: &LaunchOptions, progress: &dyn Progress) -> Result {
+    if !has_derived_tools(project) {
+        return Ok(());
+    }
+    let package = check::before_sync(Project::new(project.root.clone(), project.document.clone()), progress)?;
+    let stale: Vec<_> = describe(&package, options, progress)?.0.stale.iter().map(in_words).collect();
+    if stale.is_empty() {
+        return Ok(());
+    }
+    Err(Error::package(format!("{MANIFEST} is behind the code:\n  {}", stale.join("\n  ")))
+        .help("run `cargo mcp sync`, and commit the file"))
+}
+
+/// Syncs a package that its author is working on, and checks that it can run.
+pub fn runnable(project: Project, options: &LaunchOptions, progress: &dyn Progress) -> Result<Runnable> {
+    sync(project, options, progress)?.runnable(progress)
+}
+
+/// Asks the code, and gives the manifest as it should be. For Rust, also gives the worker that was built to ask.
+pub(super) fn describe(
+    package: &Checked,
+    options: &LaunchOptions,
+    progress: &dyn Progress,
+) -> Result<(Update, Option<Worker>)> {
+    let tools: Vec<&Tool> = package.manifest.tools.iter().filter(|tool| tool.derived.any()).collect();
+    let (described, origin, worker): (Vec<Described>, _, _) = if tools.is_empty() {
+        (Vec::new(), Origin::Serde, None)
+    } else if package.is_rust() {
+        let worker = launch::build_worker(package, &options.build, progress)?;
+        (
+            tools.iter().map(|_| Err(Error::package("Rust tools cannot be derived yet"))).collect::<Result<_>>()?,
+            Origin::Serde,
+            Some(worker),
+        )
+    } else {
+        (describe_scripts(package, &tools, &launch::find_node(options)?)?, Origin::StandardSchema, None)
+    };
+    let mut described = described.into_iter();
+    let next = |tool: &Tool| {
+        described.next().ok_or_else(|| Error::package(format!("the code did not describe `{}`", tool.common.name)))
+    };
+    Ok((derive::update(&package.document, &package.manifest, origin, next)?, worker))
+}
+
+fn in_words((tool, keys): &(String, Vec<&str>)) -> String {
+    format!("`{tool}`: {}", keys.join(", "))
+}
+
+impl Synced {
+    pub fn runnable(self, progress: &dyn Progress) -> Result<Runnable> {
+        Ok(Runnable { package: check::runnable(self.project, progress)?, worker: self.worker })
+    }
+}
+
+impl Runnable {
+    /// For a package that is never synced, such as a download.
+    pub fn as_it_is(project: Project, progress: &dyn Progress) -> Result<Self> {
+        Ok(Self { package: check::runnable(project, progress)?, worker: None })
+    }
+
+    pub fn prepare(&self, options: &LaunchOptions, progress: &dyn Progress) -> Result<Package> {
+        launch::prepare_local(&self.package, self.worker.clone(), options, progress)
+    }
+}
