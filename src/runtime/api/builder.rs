@@ -105,7 +105,7 @@ impl Server {
 
     fn add<T: Spec>(&self, spec: T, function: Function) -> io::Result<()> {
         self.state.catalog().environment.add_secrets(&spec.common().environment, &self.state.secrets);
-        let entry = Entry::new(spec, Some(Target::InProcess(Arc::new(function))), None);
+        let entry = Entry::new(spec, Some(Target::InProcess(Arc::new(function), None)), None);
         entry.compiled().map_err(invalid)?;
         if T::KIND != EntryKind::Tool || self.state.serves_tool(entry.name()) {
             T::entries(&mut self.state.catalog_mut()).put(entry);

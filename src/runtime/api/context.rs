@@ -44,6 +44,9 @@ pub struct Caller {
     pub permissions: Vec<String>,
     /// The capabilities that the client declared, as in MCP.
     pub capabilities: serde_json::Value,
+    /// The verified claims of the caller's JWT, or null if there is none.
+    #[serde(default)]
+    pub claims: serde_json::Value,
 }
 
 /// What the user did with a form.

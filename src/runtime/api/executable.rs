@@ -40,13 +40,19 @@ pub fn main(
     if std::env::args_os().nth(1).is_some_and(|flag| flag == WORKER_FLAG) {
         worker::main(functions, start);
     }
-    let Err(error) = serve(manifest, version, files, functions) else { std::process::exit(0) };
+    let Err(error) = serve(manifest, version, files, functions, start) else { std::process::exit(0) };
     stderr::line(format_args!("error: {error}"));
     stderr::flush();
     std::process::exit(if error.kind() == io::ErrorKind::InvalidInput { 2 } else { 3 })
 }
 
-fn serve(manifest: &str, version: &str, files: Files, functions: Vec<Function>) -> io::Result<()> {
+fn serve(
+    manifest: &str,
+    version: &str,
+    files: Files,
+    functions: Vec<Function>,
+    start: Option<Start>,
+) -> io::Result<()> {
     let manifest: Manifest = serde_json::from_str(manifest)?;
     let about = manifest.description.clone().unwrap_or_else(|| "An MCP server".into());
     let command =
@@ -55,8 +61,12 @@ fn serve(manifest: &str, version: &str, files: Files, functions: Vec<Function>) 
     let (functions, environment) = if flags.isolate {
         (Functions::Worker(WorkerCommand::native(std::env::current_exe()?, &[WORKER_FLAG])), Environment::default())
     } else {
+        let functions = match start {
+            Some(start) => Functions::AfterStart(start, functions),
+            None => Functions::InProcess(functions),
+        };
         // SAFETY: no other thread has started yet.
-        (Functions::InProcess(functions), unsafe { Environment::take_from_this_process(&manifest.variables()) })
+        (functions, unsafe { Environment::take_from_this_process(&manifest.variables()) })
     };
     let package = Package { manifest, version: version.into(), files, functions, environment };
     let server = Server::for_package(package, flags.serve.settings.clone());

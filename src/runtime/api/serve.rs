@@ -4,11 +4,16 @@ use super::server::Server;
 use crate::call::record;
 use crate::model::settings::{HttpOptions, LogFormat, ServeOptions, Transport};
 use crate::support::{invalid, stderr};
+use crate::transport::signals::stop_signal;
 use crate::worker::scheduler;
 use clap::ValueEnum;
 use std::io;
+use std::time::Duration;
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
+
+/// How long running calls get after a signal. A client on stdio that sends one will soon kill the server.
+const STDIO_DRAIN_TIME: Duration = Duration::from_secs(5);
 
 impl Server {
     /// Serves one client on standard input and output until input ends.
@@ -48,7 +53,7 @@ impl Server {
         let _ = self.state.hooks.quick_jobs.set(quick_jobs);
         let (server, http) = (self.clone(), options.http.clone());
         let mut serving = runtime.spawn(async move {
-            let served = if is_http { server.serve_http(&http).await } else { server.serve_stdio().await };
+            let served = if is_http { server.serve_http(&http).await } else { server.serve_stdio_until_signal().await };
             server.shut_down_worker().await;
             served
         });
@@ -70,6 +75,22 @@ impl Server {
         self.stop_worker();
         stderr::flush();
         result.recv().map_err(io::Error::other)??
+    }
+
+    /// A state must be dropped on SIGTERM too. Without one, the signal just ends the process.
+    async fn serve_stdio_until_signal(&self) -> io::Result<()> {
+        if !self.state.has_start() {
+            return self.serve_stdio().await;
+        }
+        let signal = stop_signal()?;
+        let drained = async {
+            signal.await;
+            let _ = tokio::time::timeout(STDIO_DRAIN_TIME, self.state.until_idle()).await;
+        };
+        tokio::select! {
+            served = self.serve_stdio() => served,
+            () = drained => Ok(()),
+        }
     }
 
     /// The runtime for [`Server::run`].

@@ -1,11 +1,11 @@
 //! The handle through which a server is made and changed.
 
-use crate::executor::MAX_LOADING;
 use crate::model::settings::Settings;
 use crate::state::catalog::EntryKind;
 use crate::state::package::Package;
 use crate::state::server::{Change, ServerState};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// An MCP server. Clones share everything, so one can change what is offered while another serves.
 #[derive(Clone)]
@@ -30,19 +30,42 @@ impl Server {
         Self { state }
     }
 
-    /// Starts the package's worker and waits until it has loaded every function.
+    /// Starts the package's worker and waits until it has loaded every function, but not for its `start`.
+    pub async fn loaded(&self) -> Result<(), String> {
+        let supervisor = self.state.catalog().supervisor.clone();
+        match supervisor {
+            Some(supervisor) => supervisor.loaded().await,
+            None => Ok(()),
+        }
+    }
+
+    /// Whether `start` succeeded in the latest worker, once it has ended there.
+    pub async fn has_started(&self) -> bool {
+        let supervisor = self.state.catalog().supervisor.clone();
+        match supervisor {
+            Some(supervisor) => supervisor.has_started().await,
+            None => !self.state.awaits_start(),
+        }
+    }
+
+    /// Keeps up to a minute of waiting for `start` out of a call's time limit, for a server that lives for a few calls.
+    pub fn excuse_start(&self) {
+        self.state.excuses_start.store(true, Relaxed);
+    }
+
+    /// Waits until every function has been loaded and the package's `start` has succeeded.
     pub async fn ready(&self) -> Result<(), String> {
         self.state.ready().await
     }
 
-    /// Serves `package` from now on, once its worker is up; if that fails or takes a minute, nothing changes.
+    /// Serves `package` from now on, once its worker is up. If that fails, or loading takes a minute, the old one stays.
     ///
     /// Running calls finish on the old worker, and changed lists are announced.
     pub async fn replace(&self, package: Package) -> Result<(), String> {
         let new = self.state.catalog_of(package);
         if let Some(supervisor) = &new.supervisor {
-            let loaded = tokio::time::timeout(MAX_LOADING, supervisor.ready()).await;
-            loaded.map_err(|_| "the package's files are still loading after a minute")??;
+            let old = self.state.catalog().supervisor.clone();
+            supervisor.ready_to_replace(old.as_deref()).await?;
         }
         let old = std::mem::replace(&mut *self.state.catalog_mut(), new);
         let new = self.state.catalog();
@@ -75,8 +98,12 @@ impl Server {
         self.state.announce(Change::Problem(problem));
     }
 
-    /// Lets the worker run its exit handlers, for up to two seconds, and waits until it has gone.
+    /// Drops the state and lets the worker run its exit handlers, within a few seconds, and waits until it has gone.
     pub async fn shut_down_worker(&self) {
+        let starter = self.state.catalog().starter.clone();
+        if let Some(starter) = starter {
+            starter.shut_down().await;
+        }
         let supervisor = self.state.catalog().supervisor.clone();
         if let Some(supervisor) = supervisor {
             supervisor.shut_down().await;

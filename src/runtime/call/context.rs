@@ -104,11 +104,7 @@ pub(super) fn answer(
     Box::pin(async move {
         let CallFrame { request, .. } = &frame;
         let answer = match method.as_str() {
-            "caller" => Ok(json!({
-                "name": request.caller.name,
-                "permissions": request.caller.permissions,
-                "capabilities": *request.capabilities,
-            })),
+            "caller" => Ok(describe_caller(request)),
             "call_tool" => {
                 nested::call(&frame, params["name"].as_str().unwrap_or_default(), params["arguments"].clone()).await
             }
@@ -122,6 +118,18 @@ pub(super) fn answer(
         };
         (ask, answer)
     })
+}
+
+fn describe_caller(request: &Request) -> Value {
+    let mut caller = json!({
+        "name": request.caller.name,
+        "permissions": request.caller.permissions,
+        "capabilities": *request.capabilities,
+    });
+    if let Some(claims) = &request.caller.claims {
+        caller["claims"] = claims.clone();
+    }
+    caller
 }
 
 fn set_enabled(CallFrame { server, .. }: &CallFrame, params: Value) -> Result<Value, String> {

@@ -4,14 +4,17 @@ use super::context::{self, Notifications};
 use super::error::CallError;
 use super::frame::CallFrame;
 use super::input;
-use crate::executor::{Fate, Guard, Report, Target, Unreadable};
+use crate::executor::{Fate, Guard, MAX_LOADING, Report, Target, Unreadable};
 use crate::lock::lock;
 use crate::model::manifest::Common;
 use crate::model::numbers::parse_exactly;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::Value;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use tokio::time::Instant;
+
+const STILL_STARTING: &str = "before it could begin, because the package's `start` has not finished";
 
 pub(super) struct Finished {
     pub json: String,
@@ -51,17 +54,27 @@ impl CallFrame {
     ) -> Result<Finished, CallError> {
         let target = target.ok_or_else(|| CallError::failed(format!("`{}` has no function", entry.name)))?;
         let size_limit = self.server.settings.limits.max_message_bytes;
+        let timed_out = |ending: &str| {
+            let limit = humantime::format_duration(limit.unwrap_or_default());
+            Err(CallError::TimedOut(format!("`{}` timed out after {limit} {ending}", entry.name)))
+        };
+        if self.server.excuses_start.load(Relaxed) && self.server.awaits_start() {
+            // The call itself then meets a failure, or a `start` that takes even longer.
+            let _ = Box::pin(tokio::time::timeout(MAX_LOADING, self.server.ready())).await;
+        }
         let (start, waited_before) = (Instant::now(), input::time_waiting(&self.request));
+        if let Some(starting) = target.pending_start() {
+            tokio::select! {
+                started = starting => started?,
+                () = until(limit.map(|limit| start + limit)) => return timed_out(STILL_STARTING),
+            }
+        }
         let slot: Guard = lock(&self.request.slot).clone().map(|slot| slot as _);
         let mut running = target.start(&self.server.hooks, arguments, slot)?;
         running.deadline = limit.map(|limit| start + limit);
         let mut notifications = Notifications::new(&self.request, &self.server.secrets);
         let mut questions = None::<FuturesUnordered<_>>;
         let mut is_overdue = false;
-        let timed_out = |ending: &str| {
-            let limit = humantime::format_duration(limit.unwrap_or_default());
-            Err(CallError::TimedOut(format!("`{}` timed out after {limit} {ending}", entry.name)))
-        };
         let outcome = loop {
             let deadline = running.deadline;
             tokio::select! {
@@ -98,6 +111,7 @@ impl CallFrame {
                     Report::Broken(failure) => break Err(failure),
                     Report::Invalid(problems) => return Err(CallError::invalid_arguments(&entry.name, &problems)),
                     Report::Stopped => return timed_out("and was stopped"),
+                    Report::Skipped(_) if running.awaits_start() => return timed_out(STILL_STARTING),
                     Report::Skipped(_) => return timed_out(describe(Fate::NeverBegan)),
                     Report::TooLarge { is_error: false } => return Err(too_large(entry, size_limit)),
                     Report::TooLarge { is_error: true } => return Err(error_too_large(entry, size_limit)),

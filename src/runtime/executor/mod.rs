@@ -1,5 +1,6 @@
 //! Runs a function, in this process or in a worker, behind one interface.
 
+mod back_off;
 mod calls;
 mod hooks;
 mod in_process;
@@ -9,25 +10,29 @@ mod process;
 mod reports;
 mod running;
 mod spawn;
+mod starter;
 mod supervisor;
 mod worker;
 
 pub(crate) use calls::Guard;
 pub(crate) use hooks::Hooks;
-pub(crate) use process::Fate;
+pub(crate) use process::{Fate, STOPPING};
 pub(crate) use reports::{Report, Unreadable};
 pub use spawn::WorkerCommand;
+pub(crate) use starter::Starter;
 pub(crate) use supervisor::{MAX_LOADING, Supervisor};
 
 use crate::model::schema::{Path, Problems};
 use crate::worker::{Failure, Function};
+use futures_util::future::BoxFuture;
 use running::Running;
 use serde_json::Value;
 use std::sync::Arc;
 
 #[derive(Clone)]
 pub(crate) enum Target {
-    InProcess(Arc<Function>),
+    /// With what runs `start` first, if the package has one.
+    InProcess(Arc<Function>, Option<Arc<Starter>>),
     Worker(Arc<Supervisor>, usize),
 }
 
@@ -39,11 +44,18 @@ impl Target {
         }
     }
 
+    /// The wait for a `start` in this process, if it has yet to succeed. A worker holds its calls back itself.
+    pub fn pending_start(&self) -> Option<BoxFuture<'_, Result<(), Failure>>> {
+        let Self::InProcess(_, Some(starter)) = self else { return None };
+        let attempt = async { starter.attempt().await.map_err(|unavailable| Failure::crash(unavailable.to_string())) };
+        (!starter.is_up()).then(|| Box::pin(attempt) as _)
+    }
+
     /// Starts a call. `guard` is kept until the function has really ended, even if nobody waits for that.
     pub fn start(&self, hooks: &Arc<Hooks>, arguments: Value, guard: Guard) -> Result<Running, Failure> {
         match self {
             Self::Worker(supervisor, index) => Running::in_worker(supervisor, *index, arguments, guard),
-            Self::InProcess(function) => {
+            Self::InProcess(function, _) => {
                 let (sender, receiver) = reports::queue();
                 Ok(Running::in_process(in_process::start(function, hooks, arguments, sender, guard), receiver))
             }

@@ -4,7 +4,7 @@ use super::calls::Call;
 use super::oversight;
 use super::reports::Report;
 use super::spawn::{self, Spawned, WorkerCommand};
-use super::worker::{Death, Role, Worker};
+use super::worker::{Death, Role, Step, Worker};
 use crate::lock::lock;
 use crate::model::environment::Overrides;
 use crate::support::outbox::Outbox;
@@ -21,7 +21,7 @@ use tokio::time::Instant;
 
 /// How long to wait for a dead worker's exit status, and for the last of what it printed.
 const EXIT_WAIT: Duration = Duration::from_millis(200);
-pub(super) const STOPPING: &str = "the server is stopping";
+pub(crate) const STOPPING: &str = "the server is stopping";
 
 /// Dropping it tells the worker to exit.
 pub(super) struct Process {
@@ -54,6 +54,7 @@ impl Process {
             role,
             input: Outbox::default(),
             group,
+            loaded: watch::Sender::default(),
             started: watch::Sender::default(),
             gone: watch::Sender::default(),
             attention: Notify::new(),
@@ -112,9 +113,16 @@ impl Process {
         Ok(process)
     }
 
+    pub async fn loaded(&self) -> Result<(), String> {
+        outcome_of(&self.worker.loaded).await
+    }
+
     pub async fn ready(&self) -> Result<(), String> {
-        let mut started = self.worker.started.subscribe();
-        started.wait_for(Option::is_some).await.ok().and_then(|started| started.clone()).unwrap_or(Ok(()))
+        outcome_of(&self.worker.started).await
+    }
+
+    pub fn is_up(&self) -> bool {
+        lock(&self.worker.state).is_up
     }
 
     pub fn ready_at(&self) -> Option<Instant> {
@@ -193,6 +201,12 @@ impl Process {
         }
     }
 
+    /// Lets the worker finish its calls and end, and waits until it has gone.
+    pub async fn retire(&self) {
+        self.worker.retire(&mut lock(&self.worker.state));
+        let _ = self.worker.gone.subscribe().wait_for(|&gone| gone).await;
+    }
+
     /// Lets the worker run its exit handlers, and waits until it has gone.
     pub async fn shut_down(&self) {
         self.worker.dismiss(&mut lock(&self.worker.state), STOPPING);
@@ -216,9 +230,13 @@ impl Drop for Process {
     }
 }
 
+async fn outcome_of(step: &Step) -> Result<(), String> {
+    step.subscribe().wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone()).unwrap_or(Ok(()))
+}
+
 /// A failure of `start`, as a call that waited for it is told.
 pub(super) fn start_failed(failure: Failure) -> Failure {
-    Failure { message: format!("`start` failed: {}", failure.message), ..failure }
+    Failure { message: format!("`start` failed: {}", failure.message), crashed: true, ..failure }
 }
 
 fn last_output(printed: &Mutex<Receiver<String>>) -> String {

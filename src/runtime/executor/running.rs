@@ -86,6 +86,12 @@ impl Running {
         placed_at.duration_since(start) + ready_at.duration_since(placed_at).min(MAX_LOADING)
     }
 
+    /// Whether its worker has loaded, and `start` has not succeeded there.
+    pub fn awaits_start(&self) -> bool {
+        let Place::Worker(Placement { process, .. }) = &self.place else { return false };
+        process.ready_at().is_some() && !process.is_up()
+    }
+
     pub fn answer(&self, ask: u64, answer: Answer) {
         match &self.place {
             Place::InProcess(channel) => channel.answer(ask, answer),
@@ -147,7 +153,7 @@ fn send(
     arguments: Value,
     guard: Guard,
 ) -> Result<(Arc<Process>, u64, Receiver), Failure> {
-    let process = supervisor.process().map_err(Failure::crash)?;
+    let process = supervisor.process().map_err(|unavailable| Failure::crash(unavailable.to_string()))?;
     let (reports, receiver) = reports::queue();
     let call = process.call(Call { function, arguments, reports, guard, has_begun: false, due: None });
     Ok((process, call, receiver))

@@ -1,5 +1,6 @@
 //! Keeps one worker in service for a package, and the retired ones until they have ended.
 
+use super::back_off::{self, Unavailable};
 use super::hooks::Hooks;
 use super::process::{Process, STOPPING};
 use super::spawn::WorkerCommand;
@@ -14,13 +15,15 @@ use tokio::sync::Semaphore;
 
 pub(crate) const MAX_LOADING: Duration = Duration::from_secs(60);
 const MAX_RETIRED: usize = 8;
-const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
-const MAX_BACK_OFF: Duration = Duration::from_secs(10);
+/// How long a new version waits for the last one to finish its calls and give up its state.
+const MAKING_WAY: Duration = Duration::from_secs(15);
 
 pub(crate) struct Supervisor {
     command: WorkerCommand,
     variables: Overrides,
     role: Arc<Role>,
+    /// Why no worker may be started.
+    refusal: Option<String>,
     state: Mutex<State>,
 }
 
@@ -34,7 +37,13 @@ struct State {
 }
 
 impl Supervisor {
-    pub fn new(command: WorkerCommand, variables: Overrides, hooks: Arc<Hooks>, manifest: &Manifest) -> Self {
+    pub fn new(
+        command: WorkerCommand,
+        variables: Overrides,
+        hooks: Arc<Hooks>,
+        manifest: &Manifest,
+        refusal: Option<String>,
+    ) -> Self {
         let functions = manifest.functions().into_iter().map(|function| function.function).collect();
         let derived = manifest.tools.iter().filter(|tool| tool.derived.has("inputSchema"));
         let derived: HashSet<_> = derived.filter_map(|tool| tool.common.function_ref()).collect();
@@ -43,7 +52,7 @@ impl Supervisor {
         let retirements = Arc::new(Semaphore::new(MAX_RETIRED));
         let role =
             Arc::new(Role { hooks, functions, parsed, is_node: command.exports.is_some(), has_start, retirements });
-        Self { command, variables, role, state: Mutex::default() }
+        Self { command, variables, role, refusal, state: Mutex::default() }
     }
 
     pub fn is_node(&self) -> bool {
@@ -51,21 +60,21 @@ impl Supervisor {
     }
 
     /// The worker in service, started now if the last one has died or retired and it is not too soon.
-    pub(super) fn process(&self) -> Result<Arc<Process>, String> {
+    pub(super) fn process(&self) -> Result<Arc<Process>, Unavailable> {
         let mut state = lock(&self.state);
         if state.is_shutting_down {
-            return Err(STOPPING.into());
+            return Err(STOPPING.to_owned().into());
+        }
+        if let Some(refusal) = &self.refusal {
+            return Err(refusal.clone().into());
         }
         if let Some(current) = &state.current {
             if current.takes_calls() {
                 return Ok(current.clone());
             }
             let failed_start = current.death().filter(|death| death.while_starting);
-            let back_off = (FIRST_BACK_OFF * (1 << state.failed_starts.min(8))).min(MAX_BACK_OFF);
-            if let Some(death) = &failed_start
-                && let Some(wait) = back_off.checked_sub(death.at.elapsed())
-            {
-                return Err(format!("{}\nIt will not be started again for {:.1} s.", death.cause, wait.as_secs_f32()));
+            if let Some(death) = &failed_start {
+                back_off::check(&death.cause, death.at, state.failed_starts)?;
             }
             state.failed_starts = if failed_start.is_some() { state.failed_starts + 1 } else { 0 };
         }
@@ -82,13 +91,52 @@ impl Supervisor {
         lock(&self.state).current.as_ref().is_some_and(|process| process.ready_at().is_none())
     }
 
-    pub async fn ready(&self) -> Result<(), String> {
-        self.process()?.ready().await.map_err(|why| self.role.hooks.secrets.mask(&why).into())
+    pub fn has_start(&self) -> bool {
+        self.role.has_start
     }
 
-    /// Why the worker did not start. A client that leaves while it is loading is no failure.
-    pub async fn failure_to_start(&self) -> Option<String> {
-        self.ready().await.err().filter(|why| !why.starts_with(STOPPING))
+    /// Whether a call would begin without waiting for a worker or its `start`.
+    pub fn is_up(&self) -> bool {
+        lock(&self.state).current.as_ref().is_some_and(|process| process.is_up() && process.takes_calls())
+    }
+
+    /// Waits until a worker has loaded every function. There is nothing to wait for if none may be started.
+    pub async fn loaded(&self) -> Result<(), String> {
+        if self.refusal.is_some() {
+            return Ok(());
+        }
+        let process = self.process().map_err(|unavailable| self.masked(&unavailable.cause))?;
+        process.loaded().await.map_err(|why| self.masked(&why))
+    }
+
+    /// Waits for `start` too.
+    pub async fn ready(&self) -> Result<(), String> {
+        let process = self.process().map_err(|unavailable| self.masked(&unavailable.cause))?;
+        process.ready().await.map_err(|why| self.masked(&why))
+    }
+
+    /// Whether the latest worker's `start` succeeded, once that is known. No worker is started for this.
+    pub async fn has_started(&self) -> bool {
+        let current = lock(&self.state).current.clone();
+        let Some(process) = current else { return false };
+        process.ready().await.is_ok()
+    }
+
+    /// Waits until this version of a package can take over from `old`.
+    pub async fn ready_to_replace(&self, old: Option<&Self>) -> Result<(), String> {
+        let loaded = tokio::time::timeout(MAX_LOADING, self.loaded()).await;
+        loaded.map_err(|_| "the package's files are still loading after a minute")??;
+        let Err(why) = self.ready().await else { return Ok(()) };
+        // The old state may hold what `start` needs, such as a port or the lock on a database.
+        let in_the_way = old.filter(|old| old.has_start() && old.is_up() && self.refusal.is_none());
+        let Some(process) = in_the_way.and_then(|old| lock(&old.state).current.clone()) else { return Err(why) };
+        let _ = tokio::time::timeout(MAKING_WAY, process.retire()).await;
+        lock(&self.state).current = None;
+        self.ready().await
+    }
+
+    fn masked(&self, text: &str) -> String {
+        self.role.hooks.secrets.mask(text).into()
     }
 
     fn all(&self) -> Vec<Arc<Process>> {

@@ -31,11 +31,16 @@ pub(super) struct Role {
     pub retirements: Arc<Semaphore>,
 }
 
+/// How a step in bringing a worker up ended, once it has.
+pub(super) type Step = watch::Sender<Option<Result<(), String>>>;
+
 pub(super) struct Worker {
     pub role: Arc<Role>,
     pub input: Outbox,
     pub group: Group,
-    pub started: watch::Sender<Option<Result<(), String>>>,
+    pub loaded: Step,
+    /// Follows `loaded`, and includes `start`.
+    pub started: Step,
     pub gone: watch::Sender<bool>,
     /// Wakes the task that watches over the worker.
     pub attention: Notify,
@@ -48,8 +53,6 @@ pub(super) struct State {
     pub calls: Calls,
     /// When it had loaded its functions.
     pub ready_at: Option<Instant>,
-    /// What could not be loaded.
-    pub problems: Vec<String>,
     /// It has loaded, and `start`, if there is one, has succeeded.
     pub is_up: bool,
     pub lines_read: u64,
@@ -189,8 +192,11 @@ impl Worker {
             }
             Incoming::Unsound => {
                 state.is_unsound = true;
-                self.retire(&mut state);
-                self.attention.notify_one();
+                // One that is still in `start` is retired after that.
+                if state.is_up {
+                    self.retire(&mut state);
+                    self.attention.notify_one();
+                }
             }
             Incoming::Ping => self.send(Kind::Pong, 0, 0, &()),
             Incoming::Pong => state.pinged_at = None,
@@ -211,7 +217,7 @@ impl Worker {
             )));
         }
         state.ready_at = Some(Instant::now());
-        state.problems = problems;
+        self.loaded.send_replace(Some(if problems.is_empty() { Ok(()) } else { Err(problems.join("\n")) }));
         if !self.role.has_start {
             self.come_up(state);
         }
@@ -220,8 +226,10 @@ impl Worker {
 
     fn come_up(&self, state: &mut State) {
         state.is_up = true;
-        let problems = &state.problems;
-        self.started.send_replace(Some(if problems.is_empty() { Ok(()) } else { Err(problems.join("\n")) }));
+        self.started.send_replace(self.loaded.borrow().clone());
+        if state.is_unsound {
+            self.attention.notify_one();
+        }
         for (&number, call) in &mut state.calls {
             self.send_call(number, call);
         }
@@ -236,6 +244,9 @@ impl Worker {
         self.group.kill();
         self.input.close();
         let while_starting = !state.is_up;
+        if state.ready_at.is_none() {
+            self.loaded.send_replace(Some(Err(failure.message.clone())));
+        }
         if while_starting {
             self.started.send_replace(Some(Err(failure.message.clone())));
         }

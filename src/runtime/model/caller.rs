@@ -2,14 +2,17 @@
 
 use super::manifest::Common;
 use super::settings::Settings;
+use serde_json::Value;
 use std::sync::Arc;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Identity {
     pub name: String,
     /// Sessions, tasks and request state belong to this. Unlike the name, it says how the caller was authenticated.
     pub owner: Arc<str>,
     pub permissions: Vec<String>,
+    /// The verified claims, if the caller sent a JWT.
+    pub claims: Option<Value>,
 }
 
 impl Identity {
@@ -19,8 +22,18 @@ impl Identity {
         name: &str,
         permissions: impl IntoIterator<Item = String>,
     ) -> Arc<Self> {
+        Self::with_claims(settings, realm, name, permissions, None)
+    }
+
+    pub fn with_claims(
+        settings: &Settings,
+        realm: &str,
+        name: &str,
+        permissions: impl IntoIterator<Item = String>,
+        claims: Option<Value>,
+    ) -> Arc<Self> {
         let permissions = permissions.into_iter().chain(settings.grant.iter().cloned()).collect();
-        Arc::new(Self { name: name.into(), owner: format!("{realm}:{name}").into(), permissions })
+        Arc::new(Self { name: name.into(), owner: format!("{realm}:{name}").into(), permissions, claims })
     }
 
     /// The permissions that `entry` needs and this caller was not granted.

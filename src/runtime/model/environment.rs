@@ -67,10 +67,10 @@ impl Environment {
         value_of(name).or_else(|| value_of(&forwarding_name(name))).or_else(own)
     }
 
-    /// Adds the values of those of `variables` that are secret to `secrets`.
+    /// Adds the values of those of `variables` that are secret to `secrets`. A default is no secret.
     pub(crate) fn add_secrets(&self, variables: &[Variable], secrets: &Secrets) {
         for variable in variables.iter().filter(|variable| variable.secret) {
-            if let Some(value) = self.get(&variable.name) {
+            if let Some(value) = self.get(&variable.name).filter(|value| Some(value) != variable.default.as_ref()) {
                 secrets.add_variable(&variable.name, &value, variable.masked_in_results);
             }
         }
@@ -101,7 +101,11 @@ impl Environment {
             .filter_map(|variable| Some((variable.name.clone(), value_of(&forwarding_name(&variable.name))?)));
         let added = self.own.clone().into_iter().chain(forwarded);
         let added = added.filter(|(name, value)| value_of(name).is_none() && !is_hidden(name, value));
-        removed.chain(added.map(|(name, value)| (name, Some(value)))).collect()
+        let unset = declared
+            .iter()
+            .filter(|variable| self.get(&variable.name).is_none() && !CREDENTIALS.contains(&variable.name.as_str()));
+        let defaults = unset.filter_map(|variable| Some((variable.name.clone(), variable.default.clone()?)));
+        removed.chain(added.chain(defaults).map(|(name, value)| (name, Some(value)))).collect()
     }
 
     /// Gives this process the environment that functions get, for those that run in it. The result still holds

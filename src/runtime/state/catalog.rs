@@ -1,12 +1,13 @@
 //! What a server offers at one moment.
 
 use super::package::{Files, Functions, Package};
-use crate::executor::{Hooks, Supervisor, Target};
+use crate::executor::{Hooks, Starter, Supervisor, Target};
 use crate::model::environment::Environment;
 use crate::model::headers::HeaderArgument;
 use crate::model::manifest::{Common, FunctionRef, Prompt, Resource, Tool};
 use crate::model::schema::Schema;
 use crate::model::uri_template::UriTemplate;
+use crate::worker::Function;
 use serde_json::{Value, json};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -204,6 +205,7 @@ pub(crate) struct Catalog {
     pub files: Option<Files>,
     pub environment: Environment,
     pub supervisor: Option<Arc<Supervisor>>,
+    pub starter: Option<Arc<Starter>>,
     /// Why a newer version of the package is not being served.
     pub stale: Option<String>,
 }
@@ -218,17 +220,27 @@ impl Catalog {
     }
 
     pub fn new(package: Package, hooks: &Arc<Hooks>, serves_tool: impl Fn(&str) -> bool) -> Self {
-        let Package { manifest, version, files, functions, environment } = package;
+        let Package { mut manifest, version, files, functions, environment } = package;
+        manifest.share_environment();
         let variables = manifest.variables();
         environment.add_secrets(&variables, &hooks.secrets);
         let wanted = manifest.functions();
+        let unset: Vec<_> = environment.missing(&manifest.environment).collect();
+        let refusal = (manifest.start.is_some() && !unset.is_empty())
+            .then(|| format!("`start` needs these environment variables set for the server: {}", unset.join(", ")));
+        let in_process = |functions: Vec<Function>, starter: Option<Arc<Starter>>| {
+            functions.into_iter().map(|function| Target::InProcess(Arc::new(function), starter.clone())).collect()
+        };
+        let mut starter = None;
         let (supervisor, targets): (_, Vec<_>) = match functions {
-            Functions::InProcess(functions) => {
-                (None, functions.into_iter().map(Arc::new).map(Target::InProcess).collect())
+            Functions::InProcess(functions) => (None, in_process(functions, None)),
+            Functions::AfterStart(start, functions) => {
+                starter = Some(Arc::new(Starter::new(start, refusal)));
+                (None, in_process(functions, starter.clone()))
             }
             Functions::Worker(command) => {
-                let supervisor =
-                    Arc::new(Supervisor::new(command, environment.overrides(&variables), hooks.clone(), &manifest));
+                let overrides = environment.overrides(&variables);
+                let supervisor = Arc::new(Supervisor::new(command, overrides, hooks.clone(), &manifest, refusal));
                 (
                     Some(supervisor.clone()),
                     (0..wanted.len()).map(|index| Target::Worker(supervisor.clone(), index)).collect(),
@@ -248,6 +260,7 @@ impl Catalog {
             files: Some(files),
             environment,
             supervisor,
+            starter,
             stale: None,
         }
     }

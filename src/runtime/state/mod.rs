@@ -6,4 +6,5 @@ pub(crate) mod metrics;
 pub(crate) mod package;
 pub(crate) mod quota;
 pub(crate) mod server;
+mod startup;
 pub(crate) mod tasks;

@@ -4,7 +4,7 @@ use crate::executor::WorkerCommand;
 use crate::model::environment::Environment;
 use crate::model::manifest::Manifest;
 use crate::support::secrets::Secrets;
-use crate::worker::Function;
+use crate::worker::{Function, Start};
 use std::io::{self, Read};
 use std::path::PathBuf;
 
@@ -35,6 +35,8 @@ pub enum Files {
 pub enum Functions {
     /// In this process.
     InProcess(Vec<Function>),
+    /// In this process, once the package's `start` has succeeded.
+    AfterStart(Start, Vec<Function>),
     /// In a supervised process.
     Worker(WorkerCommand),
 }

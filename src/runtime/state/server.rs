@@ -10,7 +10,9 @@ use crate::model::settings::Settings;
 use crate::support::secrets::Secrets;
 use crate::support::stderr;
 use rmcp::model::RequestStateCodec;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::time::Duration;
 use tokio::sync::{broadcast, watch};
 
 pub(crate) struct ServerState {
@@ -24,6 +26,8 @@ pub(crate) struct ServerState {
     pub metrics: OnceLock<Metrics>,
     /// New calls wait while this is above zero, as during a reload.
     pub holds: watch::Sender<usize>,
+    /// Whether a call's time limit begins only once `start` has ended.
+    pub excuses_start: AtomicBool,
     served_tools: Vec<globset::GlobMatcher>,
     catalog: RwLock<Catalog>,
 }
@@ -60,40 +64,13 @@ impl ServerState {
             state_codec: OnceLock::new(),
             metrics: OnceLock::new(),
             holds: watch::Sender::new(0),
+            excuses_start: AtomicBool::new(false),
         })
     }
 
     /// The catalog that this server would offer for `package`.
     pub fn catalog_of(&self, package: Package) -> Catalog {
         Catalog::new(package, &self.hooks, |name| self.serves_tool(name))
-    }
-
-    /// Starts the package's worker and waits until it has loaded every function.
-    pub async fn ready(&self) -> Result<(), String> {
-        let supervisor = self.catalog().supervisor.clone();
-        match supervisor {
-            Some(supervisor) => supervisor.ready().await,
-            None => Ok(()),
-        }
-    }
-
-    /// Starts the worker in the background, and warns of the variables that its functions will lack.
-    pub fn start_worker(self: &Arc<Self>) {
-        for name in self.catalog().missing_variables() {
-            stderr::line(format_args!(
-                "warning: the required variable {name} is not set; calls that need it will fail"
-            ));
-        }
-        let Some(supervisor) = self.catalog().supervisor.clone() else { return };
-        tokio::spawn(async move {
-            if let Some(why) = supervisor.failure_to_start().await {
-                stderr::line(format_args!("error: {why}"));
-            }
-        });
-    }
-
-    pub fn is_loading(&self) -> bool {
-        self.catalog().supervisor.as_ref().is_some_and(|supervisor| supervisor.is_loading())
     }
 
     pub fn serves_tool(&self, name: &str) -> bool {
@@ -121,6 +98,13 @@ impl ServerState {
     pub fn announce(&self, change: Change) {
         // Failing only means that nobody is listening.
         let _ = self.changes.send(change);
+    }
+
+    /// Waits until no call is in flight.
+    pub async fn until_idle(&self) {
+        while !self.admission.is_idle() {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
     }
 
     pub async fn until_not_held(&self) {

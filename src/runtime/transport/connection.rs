@@ -33,6 +33,8 @@ const MAX_EXPECTED_BYTES: usize = 8 << 20;
 const LONG_PAUSE: Duration = Duration::from_millis(250);
 /// How long a request waits for an earlier one of the same id.
 const REUSED_ID_WAIT: Duration = Duration::from_secs(5);
+/// A batch's replies are held until the last, and a refusal can be a hundred times the size of its message.
+const MAX_BATCH: usize = 1000;
 
 pub(crate) struct Connection {
     pub replies: Arc<Replies>,
@@ -220,16 +222,20 @@ impl Connection {
         }
         let Some(messages) = message::split_batch(bytes).filter(|messages| !messages.is_empty()) else {
             return match message::parse(bytes) {
-                Ok(message) => self.take(message, bytes.len(), None).await,
+                Ok(message) => self.take(message, bytes.len(), &self.caller, None).await,
                 Err(Some(reply)) => replies.send_value(framing, &reply),
                 Err(None) => {}
             };
         };
+        if messages.len() > MAX_BATCH {
+            let why = format!("a batch may have at most {MAX_BATCH} messages");
+            return replies.send_value(framing, &error_reply(&Value::Null, INVALID_REQUEST, &why));
+        }
         let batch = Arc::new(Batch { replies: Mutex::default(), framing, to: replies.clone() });
         for bytes in messages {
             self.has_room().await;
             let refusal = match message::parse(bytes) {
-                Ok(message) => self.act_on(message, 0, Some(batch.clone()), None).await.err(),
+                Ok(message) => self.act_on(message, 0, Some(batch.clone()), &self.caller, None).await.err(),
                 Err(reply) => reply,
             };
             lock(&batch.replies).extend(refusal.map(|reply| reply.to_string().into()));
@@ -237,8 +243,8 @@ impl Connection {
     }
 
     /// Takes one message that is no part of a batch. `slot` is given if the transport has admitted it already.
-    pub async fn take(&self, message: Message, bytes: usize, slot: Option<Arc<Slot>>) {
-        if let Err(reply) = self.act_on(message, bytes, None, slot).await {
+    pub async fn take(&self, message: Message, bytes: usize, caller: &Arc<Identity>, slot: Option<Arc<Slot>>) {
+        if let Err(reply) = self.act_on(message, bytes, None, caller, slot).await {
             self.replies.send(&reply);
         }
     }
@@ -249,6 +255,7 @@ impl Connection {
         message: Message,
         bytes: usize,
         batch: Option<Arc<Batch>>,
+        caller: &Arc<Identity>,
         slot: Option<Arc<Slot>>,
     ) -> Result<(), Value> {
         match message {
@@ -263,7 +270,7 @@ impl Connection {
             }
             Message::Request(call) => {
                 self.open(&call.id, bytes, batch).await?;
-                self.start(call, slot).await;
+                self.start(call, caller, slot).await;
             }
         }
         Ok(())
@@ -286,9 +293,9 @@ impl Connection {
         Ok(())
     }
 
-    async fn start(&self, mut call: Box<Call>, slot: Option<Arc<Slot>>) {
+    async fn start(&self, mut call: Box<Call>, caller: &Arc<Identity>, slot: Option<Arc<Slot>>) {
         let (replies, session, id) = (self.replies.clone(), self.session.clone(), call.id.clone());
-        let mut request = match session.request(self.caller.clone(), &mut call) {
+        let mut request = match session.request(caller.clone(), &mut call) {
             Ok(request) => request,
             Err(error) => return replies.reply(&Response { id, revision: session.revision(), answer: Err(error) }),
         };

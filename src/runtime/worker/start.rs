@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 
 /// How long the state gets to be dropped, once nothing more is asked of it.
 pub(crate) const DROP_TIME: Duration = Duration::from_secs(5);
+/// The bridge has let calls finish by then, so a function that still uses the state is likely stuck.
+const RELEASE_TIME: Duration = Duration::from_millis(250);
 
 /// A process serves one package, and so has one state.
 static STATE: Mutex<Option<Arc<dyn Any + Send + Sync>>> = Mutex::new(None);
@@ -44,10 +46,10 @@ impl Call {
     }
 }
 
-/// Drops the state once no function uses it, and waits for that for up to [`DROP_TIME`].
+/// Drops the state, unless a function goes on using it, and waits for that for up to [`DROP_TIME`].
 pub(crate) fn drop_state() {
     let Some(state) = lock(&STATE).take() else { return };
-    let (state, deadline) = (Mutex::new(Some(state)), Instant::now() + DROP_TIME);
+    let (state, deadline) = (Mutex::new(Some(state)), Instant::now() + RELEASE_TIME);
     // As a function, its `Drop` has the tokio runtime that it was made with, and may panic.
     let dropping = Function::new(move |_| {
         let state = lock(&state).take();

@@ -13,7 +13,7 @@ pub use variable::Variable;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 /// How long a call may run when its entry does not say.
@@ -328,6 +328,16 @@ impl Common {
         Some(FunctionRef { implementation: self.implementation.clone()?, function: self.function.clone()? })
     }
 
+    /// Adds the variables of the top level. One that the entry lists too is required or secret if either says so.
+    pub fn inherit(&mut self, shared: &[Variable]) {
+        for variable in shared {
+            match self.environment.iter_mut().find(|own| own.name == variable.name) {
+                Some(own) => own.merge(variable),
+                None => self.environment.push(variable.clone()),
+            }
+        }
+    }
+
     /// How long a call may run, or `None` for no limit. For a tool, use [`Tool::time_limit`].
     pub fn time_limit(&self) -> Option<Duration> {
         self.timeout.map_or(Some(DEFAULT_TIMEOUT), |Timeout(limit)| limit)
@@ -399,14 +409,28 @@ impl Manifest {
         all.filter(|function| seen.insert(function.clone())).collect()
     }
 
-    /// Gives every entry the variables of the top level, which hold for all of them.
+    /// The files that hold its functions and `start`, relative to the package.
+    pub fn implementations(&self) -> BTreeSet<String> {
+        self.functions().into_iter().chain(self.start.clone()).map(|function| function.implementation).collect()
+    }
+
+    /// Gives every entry the variables of the top level, and every mention of a variable its default.
     pub fn share_environment(&mut self) {
+        let defaults: HashMap<_, _> =
+            self.variables().into_iter().filter_map(|variable| Some((variable.name, variable.default?))).collect();
+        // Functions share a process, and so a variable's value.
+        let apply_defaults = |variables: &mut [Variable]| {
+            for variable in variables {
+                variable.default = defaults.get(&variable.name).cloned();
+                variable.required &= variable.default.is_none();
+            }
+        };
+        apply_defaults(&mut self.environment);
         let tools = self.tools.iter_mut().map(|tool| &mut tool.common);
         let resources = self.resources.iter_mut().map(|resource| &mut resource.common);
         for entry in tools.chain(resources).chain(self.prompts.iter_mut().map(|prompt| &mut prompt.common)) {
-            let is_new = |shared: &&Variable| entry.environment.iter().all(|own| own.name != shared.name);
-            let shared: Vec<_> = self.environment.iter().filter(is_new).cloned().collect();
-            entry.environment.extend(shared);
+            apply_defaults(&mut entry.environment);
+            entry.inherit(&self.environment);
         }
     }
 
@@ -418,7 +442,7 @@ impl Manifest {
         })
     }
 
-    /// Every variable, once: required or secret if any entry says so.
+    /// Every variable, once: secret if any entry says so, and likewise required unless it has a default.
     pub fn variables(&self) -> Vec<Variable> {
         let (mut merged, mut indices) = (Vec::<Variable>::new(), HashMap::new());
         for variable in self.environment.iter().chain(self.entries().flat_map(|entry| &entry.environment)) {
@@ -426,12 +450,7 @@ impl Manifest {
                 merged.push(variable.clone());
                 merged.len() - 1
             });
-            let known = &mut merged[index];
-            known.required |= variable.required;
-            known.secret |= variable.secret;
-            known.masked_in_results |= variable.masked_in_results;
-            known.default = known.default.take().or_else(|| variable.default.clone());
-            known.description = known.description.take().or_else(|| variable.description.clone());
+            merged[index].merge(variable);
         }
         merged
     }

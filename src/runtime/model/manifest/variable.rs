@@ -26,6 +26,17 @@ pub struct Variable {
     pub default: Option<String>,
 }
 
+impl Variable {
+    /// Takes in what another mention of the same variable says.
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.default = self.default.take().or_else(|| other.default.clone());
+        self.description = self.description.take().or_else(|| other.description.clone());
+        self.required = (self.required || other.required) && self.default.is_none();
+        self.secret |= other.secret;
+        self.masked_in_results |= other.masked_in_results;
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "an item of `environment` must be a name, or a mapping such as `{ name: API_URL }`")]
 enum VariableForm {

@@ -170,6 +170,10 @@ impl Exchange {
             if let Ok(Some(response)) = tokio::time::timeout(quiet_limit, self.events.as_json()).await {
                 return response;
             }
+            if !self.accept.events {
+                // The request was cancelled, and so has no reply.
+                return StatusCode::ACCEPTED.into_response();
+            }
         }
         let stream_id = self.session().map(|session| keep_for_resuming(session.clone(), self.events.clone()));
         // Earlier clients take an event without data for a broken message.

@@ -25,7 +25,6 @@ use rmcp::model::RequestStateCodec;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 const DEFAULT_PORT: u16 = 3000;
@@ -56,15 +55,13 @@ pub(crate) async fn serve(server: &Arc<ServerState>, options: &HttpOptions) -> i
         ending: ending.clone(),
     });
 
-    let stop_signal = listener::stop_signal()?;
+    let stop_signal = super::signals::stop_signal()?;
     let socket = listener::bind(SocketAddr::new(options.host, port.unwrap_or(DEFAULT_PORT)))?;
     server.start_worker();
     stderr::line(format_args!("   Listening on http://{}/mcp", socket.local_addr()?));
     let drained = async {
         let connections = listener::accept_until_draining(socket, &app).await;
-        while !server.admission.is_idle() {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
+        server.until_idle().await;
         ending.cancel();
         connections.wait().await;
     };
@@ -77,6 +74,7 @@ pub(crate) async fn serve(server: &Arc<ServerState>, options: &HttpOptions) -> i
     tokio::select! {
         () = drained => {}
         () = app.sessions.end_idle() => {}
+        () = server.keep_started() => {}
         () = out_of_time => stderr::line("warning: calls were still running at the end of --drain-timeout"),
     }
     Ok(())

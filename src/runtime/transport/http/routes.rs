@@ -52,9 +52,7 @@ async fn route(app: &Arc<App>, connection: &Arc<Tracked>, request: Request) -> H
     let (parts, body) = request.into_parts();
     let path = parts.uri.path();
     if path == "/healthz" {
-        let draining = app.draining.is_cancelled();
-        return Ok(if draining { (StatusCode::SERVICE_UNAVAILABLE, "draining\n") } else { (StatusCode::OK, "ok\n") }
-            .into_response());
+        return Ok(health(app).into_response());
     }
     app.gate.check_host_and_origin(&parts.headers)?;
     if parts.method == Method::OPTIONS && parts.headers.contains_key(header::ORIGIN) {
@@ -84,6 +82,17 @@ async fn route(app: &Arc<App>, connection: &Arc<Tracked>, request: Request) -> H
         _ => Err(Refusal::new(StatusCode::NOT_FOUND, "nothing is served here; the MCP endpoint is /mcp")),
     };
     Ok(holding(response?, in_use))
+}
+
+/// Anyone may ask, so the reason for a failed `start` is left to the log.
+fn health(app: &App) -> (StatusCode, &'static str) {
+    if app.draining.is_cancelled() {
+        (StatusCode::SERVICE_UNAVAILABLE, "draining\n")
+    } else if app.server.awaits_start() {
+        (StatusCode::SERVICE_UNAVAILABLE, "starting\n")
+    } else {
+        (StatusCode::OK, "ok\n")
+    }
 }
 
 async fn read_body(app: &App, caller: &Identity, headers: &HeaderMap, body: Body) -> Result<Bytes, Box<Refusal>> {

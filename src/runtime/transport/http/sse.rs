@@ -86,6 +86,8 @@ pub(super) async fn receive(app: &App, caller: &Arc<Identity>, parts: &Parts, bo
         stream.connection.has_room().await;
         slot = app.admit(caller, call).map_err(|refusal| refusal.answering(&call.id))?;
     }
-    stream.connection.take(message, body.len(), slot).await;
+    // The claims are those of this message's token, which may be newer than the one that opened the stream.
+    let speaker = Arc::new(Identity { claims: caller.claims.clone(), ..(*stream.connection.caller).clone() });
+    stream.connection.take(message, body.len(), &speaker, slot).await;
     Ok(StatusCode::ACCEPTED.into_response())
 }

@@ -113,7 +113,8 @@ impl OAuth {
             Value::String(scopes) => scopes.split_whitespace().map(Into::into).collect(),
             list => Vec::<String>::deserialize(list).unwrap_or_default(),
         };
-        Ok(Identity::new(&server.settings, "oauth", name, scopes))
+        let name = name.to_owned();
+        Ok(Identity::with_claims(&server.settings, "oauth", &name, scopes, Some(claims)))
     }
 
     fn check_audience(&self, claim: &Value) -> Result<(), String> {
