@@ -32,7 +32,12 @@ pub fn check_start(mut command: Command, manifest: &Manifest) -> Result {
 
 /// A client of `package`, served by the real bridge in this process.
 pub fn local(package: Package, settings: Settings, options: Options) -> Result<Client> {
-    Ok(Client::connect(Endpoint::Local(Server::for_package(package, settings)), options)?)
+    to_server(Server::for_package(package, settings), options)
+}
+
+/// The server's worker lives as long as the client.
+pub fn to_server(server: Server, options: Options) -> Result<Client> {
+    Ok(Client::connect(Endpoint::Local(server), options)?)
 }
 
 /// For the package's own author, who may use all of it.

@@ -17,9 +17,10 @@ impl LocalServer {
     /// If the package does not load, the client gets the reason through `failed`.
     pub fn start(server: Server, input: File, output: File, failed: Sender<Incoming>) -> io::Result<Self> {
         let (runtime, (stop, stopped)) = (Server::runtime()?, oneshot::channel());
+        server.excuse_start();
         let thread = std::thread::spawn(move || {
             let serving = async {
-                if let Err(why) = server.ready().await {
+                if let Err(why) = server.loaded().await {
                     // `InvalidData` tells the CLI that the package is at fault.
                     let _ = failed.send(Incoming::Failure(None, io::Error::new(io::ErrorKind::InvalidData, why)));
                     return std::future::pending().await;

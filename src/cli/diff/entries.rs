@@ -3,7 +3,7 @@
 use super::Kind::{self, Breaking, Compatible, Cosmetic};
 use super::{Change, Contract, schemas};
 use crate::document::child_pointer;
-use mcp_tools_runtime::manifest::{TaskMode, Tool};
+use mcp_tools_runtime::manifest::{Manifest, TaskMode, Tool, Variable};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +18,7 @@ const COMPARED_KEYS: &str = "name title description instructions icons _meta ann
     inputSchema outputSchema uri uriTemplate mimeType arguments template permissions environment enabled returns task \
     timeout reveals";
 /// The keys that callers cannot see.
-const IGNORED_KEYS: &str = "version lints implementation function file complete examples";
+const IGNORED_KEYS: &str = "version lints implementation function file complete examples features start derived";
 
 /// An entry as it was and as it is.
 struct Pair<'a> {
@@ -30,9 +30,12 @@ struct Pair<'a> {
 
 pub(super) fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
     let (mut changes, are_manifests) = (Vec::new(), old.is_manifest && new.is_manifest);
+    let shared =
+        [old, new].map(|contract| Vec::<Variable>::deserialize(&contract.value["environment"]).unwrap_or_default());
     if are_manifests {
         let mut top_level = Pair { path: String::new(), old: &old.value, new: &new.value, changes: &mut changes };
         top_level.texts(&["name", "description", "instructions"]);
+        top_level.shared_variables(&shared);
         top_level.keys_without_a_rule();
     }
     for kind in &["tool", "resource", "prompt"][..if are_manifests { 3 } else { 1 }] {
@@ -54,7 +57,7 @@ pub(super) fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
                 _ => pair.prompt(),
             }
             if are_manifests {
-                pair.call_conditions();
+                pair.call_conditions(&shared);
                 pair.keys_without_a_rule();
             } else {
                 let needs_polling =
@@ -186,8 +189,50 @@ impl Pair<'_> {
         }
     }
 
+    /// The top level's variables. One that every entry lists too, as when it has moved, is judged with the entries.
+    fn shared_variables(&mut self, shared: &[Vec<Variable>; 2]) {
+        let manifests = [self.old, self.new].map(|value| Manifest::deserialize(value).unwrap_or_default());
+        for name in shared.iter().flatten().map(|variable| &variable.name) {
+            let is_listed_by_all = |manifest: &Manifest| {
+                manifest.entries().next().is_some()
+                    && manifest.entries().all(|entry| entry.environment.iter().any(|own| own.name == *name))
+            };
+            if !manifests.iter().any(is_listed_by_all) {
+                self.variable(name, shared);
+            }
+        }
+    }
+
+    /// The change to one variable, given the old list and the new.
+    fn variable(&mut self, name: &str, lists: &[Vec<Variable>; 2]) {
+        let [was, is] = lists.each_ref().map(|list| list.iter().find(|variable| variable.name == name));
+        let key = child_pointer("environment", name);
+        let required = [was, is].map(|found| found.is_some_and(|variable| variable.required));
+        match (was, is) {
+            _ if required[0] != required[1] => self.restriction(
+                &key,
+                required.into(),
+                "the variable is now required",
+                "the variable is no longer required",
+            ),
+            (Some(was), Some(is)) if was.default.is_some() && was.default != is.default => {
+                self.note(Breaking, &key, "its default was changed or removed");
+            }
+            (Some(was), Some(is)) if was.masked_in_results != is.masked_in_results => self.restriction(
+                &key,
+                (was.masked_in_results, is.masked_in_results),
+                "its value is now masked in results",
+                "its value is no longer masked in results",
+            ),
+            (Some(was), Some(is)) if was.default != is.default => self.note(Compatible, &key, "a default was added"),
+            (None, Some(_)) => self.note(Compatible, &key, "an optional variable was added"),
+            _ if was != is => self.note(Cosmetic, &key, "it changed"),
+            _ => {}
+        }
+    }
+
     /// Permissions, variables, time limits and the like, which only a manifest states.
-    fn call_conditions(&mut self) {
+    fn call_conditions(&mut self, shared: &[Vec<Variable>; 2]) {
         // In these keys, a resource or prompt is like a tool that is never a task.
         let (old_tool, new_tool) = self.both(|entry| Tool::deserialize(entry).expect("the manifest has been read"));
         let (old, new) = (&old_tool.common, &new_tool.common);
@@ -200,35 +245,13 @@ impl Pair<'_> {
                 "the permission is no longer needed",
             );
         }
+        let inherited = [(old, &shared[0]), (new, &shared[1])].map(|(entry, shared)| {
+            let mut entry = entry.clone();
+            entry.inherit(shared);
+            entry.environment
+        });
         for name in old.environment.iter().chain(&new.environment).map(|variable| &variable.name) {
-            let [was, is] = [old, new].map(|entry| entry.environment.iter().find(|variable| variable.name == *name));
-            let (key, required) = (
-                child_pointer("environment", name),
-                [was, is].map(|found| found.is_some_and(|variable| variable.required)),
-            );
-            if required[0] != required[1] {
-                self.restriction(
-                    &key,
-                    required.into(),
-                    "the variable is now required",
-                    "the variable is no longer required",
-                );
-            } else if let (Some(was), Some(is)) = (was, is)
-                && was.masked_in_results != is.masked_in_results
-            {
-                self.restriction(
-                    &key,
-                    (was.masked_in_results, is.masked_in_results),
-                    "its value is now masked in results",
-                    "its value is no longer masked in results",
-                );
-            } else if was != is {
-                self.note(
-                    if was.is_none() { Compatible } else { Cosmetic },
-                    &key,
-                    if was.is_none() { "an optional variable was added" } else { "it changed" },
-                );
-            }
+            self.variable(name, &inherited);
         }
         for name in old.reveals.iter().chain(&new.reveals) {
             self.restriction(

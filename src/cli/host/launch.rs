@@ -118,7 +118,7 @@ pub fn check_loads(
     let runtime = Server::runtime().cannot("start the runtime")?;
     let server =
         Server::for_package(Package { environment, ..prepare(package, options, progress)? }, Settings::default());
-    let loaded = runtime.block_on(async { tokio::time::timeout(DEFAULT_TIMEOUT, server.ready()).await });
+    let loaded = runtime.block_on(async { tokio::time::timeout(DEFAULT_TIMEOUT, server.loaded()).await });
     server.stop_worker();
     loaded
         .unwrap_or_else(|_| Err("the package's files are still loading after a minute".into()))

@@ -194,6 +194,20 @@ impl<'a> Subject<'a> {
         })
     }
 
+    /// Those functions, and then `start`.
+    pub fn functions_and_start(&self) -> impl Iterator<Item = (Entry<'a>, &'a str, &'a str)> {
+        let start = Entry { pointer: "/start".into(), value: &self.value["start"] };
+        let named = start.value["implementation"].as_str().zip(start.value["function"].as_str());
+        let start = named.filter(|_| self.project.is_some()).map(|(file, function)| (start, file, function));
+        self.functions().chain(start)
+    }
+
+    /// Each item of an `environment`, at the top level or in an entry. A `tools/list` result has none.
+    pub fn variables(&self) -> impl Iterator<Item = Entry<'a>> {
+        let shared = Entry { pointer: String::new(), value: self.value }.items("environment");
+        shared.chain(self.entries().flat_map(|entry| entry.items("environment"))).filter(|_| self.project.is_some())
+    }
+
     /// Every key and string in the document, with its pointer.
     pub fn each_text(&self, mut visit: impl FnMut(&dyn Fn() -> String, &str)) {
         fn walk(value: &Value, pointer: &dyn Fn() -> String, visit: &mut dyn FnMut(&dyn Fn() -> String, &str)) {

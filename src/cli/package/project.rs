@@ -138,7 +138,8 @@ impl Project {
             .into_iter()
             .filter_map(|key| self.document.value[key].as_array())
             .flatten();
-        entries.flat_map(|entry| [entry, &entry["complete"]]).filter_map(|entry| entry["implementation"].as_str())
+        let owners = entries.flat_map(|entry| [entry, &entry["complete"]]).chain([&self.document.value["start"]]);
+        owners.filter_map(|entry| entry["implementation"].as_str())
     }
 
     /// The language of the first function, or else of the package file. A package with neither has no language.

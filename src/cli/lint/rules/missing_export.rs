@@ -19,7 +19,7 @@ fn check(subject: &Subject, report: &mut Report) {
     let Some(project) = subject.project else { return };
     let mut files = HashMap::new();
     for (entry, file, function) in
-        subject.functions().filter(|(_, file, _)| Language::of_file(file) == Some(Language::JavaScript))
+        subject.functions_and_start().filter(|(_, file, _)| Language::of_file(file) == Some(Language::JavaScript))
     {
         let read = || {
             super::missing_file::problem(project, file)

@@ -15,7 +15,7 @@ fn check(subject: &Subject, report: &mut Report) {
     let Some(project) = subject.project else { return };
     let language = project.language();
     let mut problems_by_file = std::collections::HashMap::new();
-    for (entry, file, _) in subject.functions() {
+    for (entry, file, _) in subject.functions_and_start() {
         let problem = problems_by_file.entry(file).or_insert_with(|| match Language::of_file(file) {
             None => Some((format!("`{file}` is not a .rs, .js, .cjs, .mjs, .ts, .cts or .mts file"), None)),
             Some(other) if Some(other) != language => {

@@ -42,6 +42,15 @@ fn check(subject: &Subject, report: &mut Report) {
             report.at(entry.at("timeout"), why).help("write it as `500ms`, `30s`, `2m` or `none`");
         }
     }
+    let mut defaults = std::collections::HashMap::new();
+    for variable in subject.variables() {
+        let Some(default) = variable.value.get("default") else { continue };
+        if *defaults.entry(variable.name()).or_insert(default) != default {
+            report.at(variable.at("default"), format!("{} already has another default", variable.name())).help(
+                "the functions share one environment, so give the default once, under the top-level `environment`",
+            );
+        }
+    }
 }
 
 fn check_against(schema: &Value, base: &str, subject: &Subject, report: &mut Report) {
@@ -128,7 +137,8 @@ fn check_against(schema: &Value, base: &str, subject: &Subject, report: &mut Rep
         }
     }
     // `API_KEY=...` or `API_KEY: ...` here would put a secret in the log.
-    for found in report.found.iter_mut().filter(|found| found.pointer.split('/').nth(3) == Some("environment")) {
+    let is_in_environment = |pointer: &str| [1, 3].iter().any(|&at| pointer.split('/').nth(at) == Some("environment"));
+    for found in report.found.iter_mut().filter(|found| is_in_environment(&found.pointer)) {
         found.is_sensitive = true;
         if !found.help.as_ref().is_some_and(|help| help.starts_with("did you mean")) {
             found.help("list names, as `- API_KEY` or `- { name: API_URL, required: false }`; values belong in `.env`");

@@ -9,8 +9,8 @@ const DOCS: &str = "\
 The variable that was meant would stay masked in the entry's results.";
 
 fn check(subject: &Subject, report: &mut Report) {
-    let variables = subject.entries().flat_map(|entry| entry.items("environment"));
-    let declared: Vec<_> = variables.map(|variable| variable.value.as_str().unwrap_or(variable.name())).collect();
+    let declared: Vec<_> =
+        subject.variables().map(|variable| variable.value.as_str().unwrap_or(variable.name())).collect();
     for revealed in subject.entries().flat_map(|entry| entry.items("reveals")).filter(|_| subject.project.is_some()) {
         if let Some(name) = revealed.value.as_str().filter(|name| !declared.contains(name)) {
             report

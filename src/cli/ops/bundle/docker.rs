@@ -73,13 +73,15 @@ fn kubernetes(Contents { package, metadata, .. }: &Contents) -> String {
         })
     };
     let probe = json!({ "httpGet": { "path": "/healthz", "port": "http" }, "periodSeconds": 5 });
+    // /healthz is 503 while `start` is slow or being retried, and a restart would only begin that again.
+    let open_port = json!({ "tcpSocket": { "port": "http" }, "periodSeconds": 5 });
     let container = json!({
         "name": "server",
         "image": image(metadata),
         "ports": [{ "name": "http", "containerPort": PORT }],
         "env": variables.iter().map(from_secret).collect::<Value>(),
         "readinessProbe": probe,
-        "livenessProbe": probe,
+        "livenessProbe": if package.manifest.start.is_some() { &open_port } else { &probe },
         "resources": { "requests": { "cpu": "50m", "memory": "32Mi" } },
         "securityContext": {
             "runAsNonRoot": true,

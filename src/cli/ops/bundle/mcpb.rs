@@ -66,7 +66,7 @@ fn manifest(contents: &Contents, program: &str) -> Value {
         });
         if !variable.required {
             // Without a default, hosts pass on the placeholder itself.
-            settings[&key]["default"] = "".into();
+            settings[&key]["default"] = variable.default.unwrap_or_default().into();
         }
     }
     let tools = package.manifest.tools.iter().map(|tool| {

@@ -20,7 +20,6 @@ use crate::util::progress::Progress;
 use crate::util::{self, programs};
 use contents::{Bundle, Contents, Packing};
 use stamp::{Profile, Stamp};
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -126,7 +125,7 @@ fn collect<'a>(
     for (name, file) in &notices {
         scanner.scan(name, &file.bytes);
     }
-    let sources: BTreeSet<_> = package.manifest.functions().into_iter().map(|it| it.implementation).collect();
+    let sources = package.manifest.implementations();
     for path in package.manifest.files().chain([MANIFEST]).chain(sources.iter().map(String::as_str)) {
         scanner.scan(&files::normalized(path).unwrap_or_default(), &files::read(&package.root.join(path))?);
     }

@@ -60,6 +60,7 @@ impl Entry {
                 References::ByName => listed.push(json!(name)),
                 References::None => match value_of(name).filter(|_| !variable.secret) {
                     Some(value) => self.members["env"][name] = value.into(),
+                    None if variable.default.is_some() && value_of(name).is_none() => {}
                     None => progress.warn(&add_it_yourself(client, variable)),
                 },
             }

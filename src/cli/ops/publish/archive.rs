@@ -144,7 +144,7 @@ pub(super) fn check_files(package: &Checked, unpacked: &Path, progress: &dyn Pro
         scanner.scan(path, &files::read(&unpacked.join(path))?);
     }
     scanner.check()?;
-    let functions = package.manifest.functions().into_iter().map(|function| function.implementation);
+    let functions = package.manifest.implementations().into_iter();
     let named = functions.chain(package.manifest.files().map(Into::into)).chain([MANIFEST.into()]);
     let missing: BTreeSet<_> =
         named.filter_map(files::normalized).filter(|path| !unpacked.join(path).is_file()).collect();

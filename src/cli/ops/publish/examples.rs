@@ -5,12 +5,12 @@
 use crate::client::{Client, connect};
 use crate::ops::test::{self, Case};
 use crate::util::credentials;
-use crate::util::error::Result;
+use crate::util::error::{Cannot, Result};
 use crate::util::progress::Progress;
 use globset::Glob;
 use mcp_tools_runtime::environment::Environment;
-use mcp_tools_runtime::manifest::{Manifest, Tool};
-use mcp_tools_runtime::{Package, Settings};
+use mcp_tools_runtime::manifest::{DEFAULT_TIMEOUT, Manifest, Tool};
+use mcp_tools_runtime::{Package, Server, Settings};
 use serde_json::{Map, Value};
 use std::time::Instant;
 
@@ -34,13 +34,33 @@ enum Verdict {
     Skipped(String),
 }
 
+/// A server whose worker is started when it is needed.
+struct OnDemand {
+    server: Server,
+    client: Option<Client>,
+}
+
+impl OnDemand {
+    fn new(package: Package, settings: Settings) -> Self {
+        Self { server: Server::for_package(package, settings), client: None }
+    }
+
+    fn client(&mut self) -> Result<&mut Client> {
+        let client =
+            self.client.take().map_or_else(|| connect::to_server(self.server.clone(), Default::default()), Ok)?;
+        Ok(self.client.insert(client))
+    }
+}
+
 struct Servers {
     /// The user's variables, secrets included.
     environment: Environment,
     /// The names of the tools that are not read-only.
     writers: Vec<String>,
-    read_only: Client,
-    without_secrets: Client,
+    read_only: OnDemand,
+    without_secrets: OnDemand,
+    /// Then only one server runs at a time, since a state may hold a port or the lock on a database.
+    has_start: bool,
     loads_without_secrets: bool,
 }
 
@@ -51,7 +71,9 @@ pub(super) fn run(
     loads_without_secrets: bool,
     progress: &dyn Progress,
 ) -> Result<String> {
-    let (tools, secrets) = (with_secrets.manifest.tools.clone(), with_secrets.secrets());
+    let mut manifest = with_secrets.manifest.clone();
+    manifest.share_environment();
+    let (tools, secrets) = (manifest.tools, with_secrets.secrets());
     let names = |wanted: bool| -> Vec<_> {
         tools.iter().filter(|tool| is_read_only(tool) == wanted).map(|tool| tool.common.name.clone()).collect()
     };
@@ -60,11 +82,14 @@ pub(super) fn run(
     let mut servers = Servers {
         environment: with_secrets.environment.clone(),
         writers: names(false),
-        read_only: connect::local(with_secrets, only_read_only, Default::default())?,
-        without_secrets: connect::local(without_secrets, connect::all_granted(), Default::default())?,
+        read_only: OnDemand::new(with_secrets, only_read_only),
+        without_secrets: OnDemand::new(without_secrets, connect::all_granted()),
+        has_start: manifest.start.is_some(),
         loads_without_secrets,
     };
-    test::check_listing(&mut servers.without_secrets, &tools)?;
+    if loads_without_secrets {
+        test::check_listing(servers.without_secrets()?, &tools)?;
+    }
 
     let (mut cases, mut skipped) = (Vec::<Case>::new(), 0);
     for tool in &tools {
@@ -97,11 +122,32 @@ fn is_read_only(tool: &Tool) -> bool {
 }
 
 impl Servers {
+    fn read_only(&mut self) -> Result<&mut Client> {
+        if self.has_start {
+            self.without_secrets.client = None;
+        }
+        self.read_only.client()
+    }
+
+    fn without_secrets(&mut self) -> Result<&mut Client> {
+        if self.has_start {
+            self.read_only.client = None;
+        }
+        self.without_secrets.client()
+    }
+
+    fn starts_with_secrets(&mut self) -> Result<bool> {
+        // The worker is there once the server answers.
+        self.read_only()?.list("tools/list", "tools")?;
+        let started = async { tokio::time::timeout(DEFAULT_TIMEOUT, self.read_only.server.has_started()).await };
+        Ok(Server::runtime().cannot("start the runtime")?.block_on(started) == Ok(true))
+    }
+
     fn judge(&mut self, tool: &Tool, example: &Map<String, Value>) -> Result<Verdict> {
         if !is_read_only(tool) {
             return self.judge_without_secrets(tool, example);
         }
-        let Some(failure) = test::try_example(&mut self.read_only, tool, example)? else { return Ok(Verdict::Passed) };
+        let Some(failure) = test::try_example(self.read_only()?, tool, example)? else { return Ok(Verdict::Passed) };
         // It may have failed for want of a tool that the first server lacks.
         if !self.writers.is_empty() && matches!(self.judge_without_secrets(tool, example)?, Verdict::Passed) {
             return Ok(Verdict::Passed);
@@ -120,11 +166,14 @@ impl Servers {
         if !self.loads_without_secrets {
             return Ok(Verdict::Skipped("it is not read-only, and the package does not load without secrets".into()));
         }
-        let failure = test::try_example(&mut self.without_secrets, tool, example)?;
+        let failure = test::try_example(self.without_secrets()?, tool, example)?;
         Ok(match failure {
             None => Verdict::Passed,
             Some(failure) if self.lacks_a_secret(&failure) => {
                 Verdict::Skipped("it is not read-only, and calls a tool that needs a secret".into())
+            }
+            Some(failure) if failure.contains("`start` failed") && self.starts_with_secrets()? => {
+                Verdict::Skipped("it is not read-only, and `start` fails without secrets".into())
             }
             Some(failure) => Verdict::Failed(failure),
         })

@@ -67,12 +67,16 @@ pub(super) fn write(package: &Checked, metadata: &Metadata, progress: &dyn Progr
     let version = metadata.version.to_string();
     let describe = |variable: mcp_tools_runtime::manifest::Variable| {
         let description = variable.description.unwrap_or_else(|| variable.name.clone());
-        json!({
+        let mut described = json!({
             "name": variable.name,
             "description": description,
             "isRequired": variable.required,
             "isSecret": variable.secret,
-        })
+        });
+        if let Some(default) = variable.default {
+            described["default"] = default.into();
+        }
+        described
     };
     let variables: Value = package.manifest.variables().into_iter().map(describe).collect();
     let entry = |kind: &str, identifier: String| {

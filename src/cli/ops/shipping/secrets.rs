@@ -3,6 +3,8 @@
 use crate::lint::check::Checked;
 use crate::util::error::{Error, Result};
 use crate::util::secret_rule::{Finding, SecretRule};
+use mcp_tools_runtime::environment::value_of;
+use mcp_tools_runtime::manifest::Variable;
 
 pub struct Scanner {
     rule: SecretRule,
@@ -11,9 +13,18 @@ pub struct Scanner {
 
 impl Scanner {
     pub fn new(package: &Checked) -> Result<Self> {
-        let declared =
-            package.manifest.variables().into_iter().filter(|variable| variable.secret).map(|variable| variable.name);
-        Ok(Self { rule: SecretRule::new(declared, package.dotenv()?), findings: Vec::new() })
+        let (variables, mut dotenv) = (package.manifest.variables(), package.dotenv()?);
+        // A default stands in the manifest, so a variable that is set to its default holds no secret.
+        dotenv
+            .retain(|(name, value)| !variables.iter().any(|it| it.name == *name && it.default.as_ref() == Some(value)));
+        let has_only_its_default = |variable: &Variable| {
+            variable.default.is_some()
+                && value_of(&variable.name).is_none_or(|value| variable.default == Some(value))
+                && dotenv.iter().all(|(name, _)| *name != variable.name)
+        };
+        let secret = variables.iter().filter(|variable| variable.secret && !has_only_its_default(variable));
+        let declared: Vec<_> = secret.map(|variable| variable.name.clone()).collect();
+        Ok(Self { rule: SecretRule::new(declared, dotenv), findings: Vec::new() })
     }
 
     pub fn scan(&mut self, path: &str, bytes: &[u8]) {

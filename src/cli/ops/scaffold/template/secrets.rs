@@ -56,7 +56,7 @@ fn declared_secrets(package: &Files) -> Vec<String> {
     let text = package.get(MANIFEST).map(|file| String::from_utf8_lossy(&file.bytes)).unwrap_or_default();
     let manifest = Document::parse(MANIFEST.as_ref(), &text).value;
     let entries = ["tools", "resources", "prompts"].into_iter().filter_map(|key| manifest[key].as_array()).flatten();
-    let listed = entries.filter_map(|entry| entry["environment"].as_array()).flatten();
+    let listed = entries.chain([&manifest]).filter_map(|entry| entry["environment"].as_array()).flatten();
     let variables = listed.filter_map(|variable| Variable::deserialize(variable).ok());
     variables.filter(|variable| variable.secret).map(|variable| variable.name).collect()
 }
