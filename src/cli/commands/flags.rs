@@ -36,6 +36,7 @@ impl LaunchFlags {
         LaunchOptions {
             build: BuildOptions { release: self.release, ..BuildOptions::default() },
             node: self.node.clone(),
+            exchange: None,
         }
     }
 }

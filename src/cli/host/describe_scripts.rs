@@ -7,28 +7,79 @@ use crate::util::error::{Cannot, Error, Result};
 use crate::util::{files, programs};
 use mcp_tools_runtime::manifest::{DEFAULT_TIMEOUT, Derived, Tool};
 use serde_json::{Value, json};
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 const EXIT_CHECK: Duration = Duration::from_millis(2);
 
+/// The last question put to Node, and its answer.
+///
+/// `dev` keeps one, so that an edit to a function's body loads the package only once: `sync` takes the last answer to
+/// hold, and the new worker checks that. If it finds another, it leaves that one here and does not start.
+pub struct Exchange(tempfile::TempDir);
+
+impl Exchange {
+    pub fn new() -> Result<Self> {
+        tempfile::tempdir().map(Self).cannot("create a temporary folder")
+    }
+
+    fn request_file(&self) -> PathBuf {
+        self.0.path().join("request.json")
+    }
+
+    fn answer_file(&self) -> PathBuf {
+        self.0.path().join("answer.json")
+    }
+
+    pub fn answer(&self) -> Option<String> {
+        std::fs::read_to_string(self.answer_file()).ok()
+    }
+
+    /// What a worker needs to check the answer: `Expected` in descriptions.cjs.
+    pub fn expectation(&self) -> Option<Value> {
+        Some(json!({ "request": self.request_file(), "answer": self.answer_file(), "text": self.answer()? }))
+    }
+
+    pub fn forget_answer(&self) {
+        let _ = std::fs::remove_file(self.answer_file());
+    }
+}
+
 /// Describes the function of each of `tools`, in order. `node` loads their files once, and does not run `start`.
-pub fn describe_scripts(project: &Project, tools: &[&Tool], node: &Path) -> Result<Vec<Described>> {
-    let folder = tempfile::tempdir().cannot("create a temporary folder")?;
-    let [request, answer, printed] = ["request.json", "answer.json", "printed"].map(|name| folder.path().join(name));
-    files::write(&request, Value::from_iter(tools.iter().map(|tool| wanted(&project.root, tool))).to_string())?;
+pub fn describe_scripts(
+    project: &Project,
+    tools: &[&Tool],
+    node: &Path,
+    kept: Option<&Exchange>,
+) -> Result<Vec<Described>> {
+    let Some(exchange) = kept else { return describe_scripts(project, tools, node, Some(&Exchange::new()?)) };
+    let request = Value::from_iter(tools.iter().map(|tool| wanted(&project.root, tool))).to_string();
+    let is_asked_again = files::read_if_present(&exchange.request_file())?.is_some_and(|last| last == request);
+    let answer = match exchange.answer().filter(|_| is_asked_again) {
+        Some(answer) => answer,
+        None => ask(project, node, &request, exchange)?,
+    };
+    read_answer(&project.root, &answer)
+}
+
+fn ask(project: &Project, node: &Path, request: &str, exchange: &Exchange) -> Result<String> {
+    exchange.forget_answer();
+    files::write(&exchange.request_file(), request)?;
+    let printed = exchange.0.path().join("printed");
 
     // A pipe would stay open for as long as any process that the package has started.
     let output = std::fs::File::create(&printed).cannot("create a temporary file")?;
     let mut command = Command::new(node);
-    command.arg(runtime_source::node_worker()?.with_file_name("describe.cjs")).args([&request, &answer]);
+    command
+        .arg(runtime_source::node_worker()?.with_file_name("describe.cjs"))
+        .args([exchange.request_file(), exchange.answer_file()]);
     command.current_dir(&project.root).stdin(Stdio::null());
     command.stdout(output.try_clone().cannot("create a temporary file")?).stderr(output);
     command.envs(project.dotenv()?.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
     let status = run_within_limit(&mut command)?;
 
-    let Some(answer) = files::read_if_present(&answer)? else {
+    let Some(answer) = exchange.answer() else {
         let printed = std::fs::read(&printed).cannot("read what Node printed")?;
         let ending = status.map_or("was still loading them after a minute".into(), |it| format!("ended, with {it}"));
         let message =
@@ -36,7 +87,7 @@ pub fn describe_scripts(project: &Project, tools: &[&Tool], node: &Path) -> Resu
         return Err(Error::package(message.trim_end())
             .help("loading a file should only define things: move other work into the manifest's `start` function"));
     };
-    read_answer(&project.root, &answer)
+    Ok(answer)
 }
 
 /// The file, the export and the derived keys.

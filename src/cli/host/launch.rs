@@ -1,6 +1,7 @@
 //! Prepares a checked package for the bridge to serve.
 
 use super::build::{build, refresh_types};
+use super::describe_scripts::Exchange;
 use super::options::{BuildOptions, Flavor};
 use super::runtime_source;
 use crate::lint::check::Checked;
@@ -12,12 +13,15 @@ use mcp_tools_runtime::environment::Environment;
 use mcp_tools_runtime::manifest::{DEFAULT_TIMEOUT, FunctionRef};
 use mcp_tools_runtime::{Files, Functions, Package, Server, Settings, WorkerCommand};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub struct LaunchOptions {
     pub build: BuildOptions,
     /// In place of the `node` on PATH.
     pub node: Option<PathBuf>,
+    /// What Node last said about the functions, where that is kept between builds.
+    pub exchange: Option<Arc<Exchange>>,
 }
 
 /// A Rust package's worker, built.

@@ -2,6 +2,7 @@
 
 use super::sync;
 use crate::codegen;
+use crate::host::describe_scripts::Exchange;
 use crate::host::launch::LaunchOptions;
 use crate::package::cargo::CargoPackage;
 use crate::package::project::{Language, MANIFEST, Project};
@@ -14,6 +15,7 @@ use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecursiveMode, Watcher};
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -27,6 +29,7 @@ const EDIT_CHECK: Duration = Duration::from_millis(25);
 pub struct Reloader {
     root: PathBuf,
     options: LaunchOptions,
+    exchange: Arc<Exchange>,
     watcher: notify::RecommendedWatcher,
     events: Receiver<Event>,
     watched: HashSet<PathBuf>,
@@ -54,9 +57,11 @@ impl Reloader {
                 let _ = sender.send(event);
             }
         });
+        let exchange = Arc::new(Exchange::new()?);
         let mut reloader = Self {
             root: root.into(),
-            options,
+            options: LaunchOptions { exchange: Some(exchange.clone()), ..options },
+            exchange,
             watcher: watcher.cannot("watch files")?,
             events,
             watched: HashSet::new(),
@@ -113,6 +118,9 @@ impl Reloader {
                     self.watch(&root)?;
                 }
             }
+        }
+        if !sync::has_derived_tools(&project) {
+            self.exchange.forget_answer();
         }
         let synced = sync::sync(project, &self.options, progress)?;
         self.synced_manifest = synced.has_changed.then(|| synced.project.document.contents());
@@ -195,6 +203,33 @@ impl Reloader {
         }
     }
 
+    /// Prepares a version and loads it. If its Node worker finds that a schema has changed, does both once more.
+    fn reload(
+        &mut self,
+        dependencies_changed: bool,
+        progress: &dyn Progress,
+        mut load: impl FnMut(&mut Self, Package) -> Result<Vec<PathBuf>>,
+    ) -> Result<Vec<PathBuf>> {
+        let loaded = self.prepare(dependencies_changed, progress).and_then(|mut package| {
+            if let (Functions::Worker(command), Some(expected)) = (&mut package.functions, self.exchange.expectation())
+            {
+                command.expect_descriptions(expected);
+            }
+            let assumed = self.exchange.answer();
+            match load(self, package) {
+                Err(_) if self.exchange.answer() != assumed => {
+                    self.prepare(false, progress).and_then(|package| load(self, package))
+                }
+                loaded => loaded,
+            }
+        });
+        if loaded.is_err() {
+            // A version that cannot be prepared starts no worker, so nothing would ever correct the answer.
+            self.exchange.forget_answer();
+        }
+        loaded
+    }
+
     /// Reloads after every change, for as long as the process lives. `report` gets each reload's time or error.
     pub fn keep_current(
         mut self,
@@ -216,8 +251,10 @@ impl Reloader {
                     settled = if more.is_empty() { settled } else { Instant::now() + SETTLE };
                     changed.extend(more);
                 }
-                let prepared = self.prepare(changed.iter().any(|path| path.ends_with("Cargo.toml")), progress);
-                let loaded = prepared.and_then(|package| runtime.block_on(self.load(package, server, &mut hold)));
+                let dependencies_changed = changed.iter().any(|path| path.ends_with("Cargo.toml"));
+                let loaded = self.reload(dependencies_changed, progress, |reloader, package| {
+                    runtime.block_on(reloader.load(package, server, &mut hold))
+                });
                 let reloaded = match loaded {
                     Ok(newer) if !newer.is_empty() => {
                         changed = newer;

@@ -89,7 +89,11 @@ pub(super) fn describe(
             Some(worker),
         )
     } else {
-        (describe_scripts(package, &tools, &launch::find_node(options)?)?, Origin::StandardSchema, None)
+        (
+            describe_scripts(package, &tools, &launch::find_node(options)?, options.exchange.as_deref())?,
+            Origin::StandardSchema,
+            None,
+        )
     };
     let mut described = described.into_iter();
     let next = |tool: &Tool| {

@@ -67,6 +67,7 @@ impl Process {
                 "parsed": worker.role.parsed,
                 "start": command.start,
                 "sources": sources,
+                "expected": command.expected.as_ref().filter(|_| !is_restart),
             });
             worker.send(Kind::Load, 0, 0, &request);
         }

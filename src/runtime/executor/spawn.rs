@@ -21,6 +21,8 @@ pub struct WorkerCommand {
     pub(super) start: Option<(PathBuf, String)>,
     /// For Node: the texts that a restarted worker loads, whatever is in their files by then.
     pub(super) sources: Vec<(PathBuf, String)>,
+    /// For Node: what the first worker must find its functions' schemas to be.
+    pub(super) expected: Option<serde_json::Value>,
 }
 
 impl WorkerCommand {
@@ -33,6 +35,7 @@ impl WorkerCommand {
             exports: None,
             start: None,
             sources: Vec::new(),
+            expected: None,
         }
     }
 
@@ -51,6 +54,7 @@ impl WorkerCommand {
             exports: Some(exports),
             start,
             sources: Vec::new(),
+            expected: None,
         }
     }
 
@@ -62,6 +66,11 @@ impl WorkerCommand {
     /// Makes a restarted Node worker load these texts, even if their files have changed since.
     pub fn keep_sources(&mut self, sources: Vec<(PathBuf, String)>) {
         self.sources = sources;
+    }
+
+    /// Makes the first Node worker fail to load unless its functions' descriptions and schemas are as `expected`.
+    pub fn expect_descriptions(&mut self, expected: serde_json::Value) {
+        self.expected = Some(expected);
     }
 }
 

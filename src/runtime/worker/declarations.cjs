@@ -56,7 +56,10 @@ function fileOf(fn) {
   return url?.startsWith("file:") ? fileURLToPath(url) : url;
 }
 
-/** Where `fn`, which `file` exports as `name`, is declared. @param {Function} fn @param {string} file @param {string} name */
+/**
+ * Where `fn`, which `file` exports as `name`, is declared.
+ * @param {Function} fn @param {string} file @param {string} name
+ */
 exports.find = (fn, file, name) => {
   const here = search(file, name) ?? search(file, fn.name);
   if (here) return here;

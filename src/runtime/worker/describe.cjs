@@ -3,7 +3,7 @@
 "use strict";
 
 const fs = require("node:fs");
-const { describeFunction } = require("./descriptions.cjs");
+const { answerText } = require("./descriptions.cjs");
 const { findAll } = require("./exports.cjs");
 
 async function main() {
@@ -11,8 +11,7 @@ async function main() {
   /** @type {import("./descriptions.cjs").Wanted[]} */
   const wanted = JSON.parse(fs.readFileSync(request, "utf8"));
   const names = wanted.map(([file, name]) => /** @type {[string, string]} */ ([file, name]));
-  const found = await findAll(names, []);
-  fs.writeFileSync(answer, JSON.stringify(wanted.map((one, index) => describeFunction(one, found[index]))));
+  fs.writeFileSync(answer, answerText(wanted, await findAll(names, [])));
   // The package may have left a timer or a server running.
   process.exit(0);
 }

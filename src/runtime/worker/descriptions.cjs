@@ -1,10 +1,17 @@
 // Reads a function's description and schemas, for `cargo mcp sync`.
 "use strict";
 
+const fs = require("node:fs");
 const declarations = require("./declarations.cjs");
+const { withFixedDefaults } = require("./defaults.cjs");
 const { describe, isError } = require("./values.cjs");
 
 /** A function, and those of its manifest keys that are derived. @typedef {[string, string, string[]]} Wanted */
+/**
+ * A file of `Wanted`, a file for the answer, and the last answer.
+ * @typedef {{ request: string, answer: string, text: string }} Expected
+ */
+/** @typedef {import("./exports.cjs").Found | import("./exports.cjs").Missing} Loaded */
 /** @typedef {{ description?: string, input?: any, output?: any }} Described */
 
 /** A mistake in the function's `input` or `output`. */
@@ -51,7 +58,8 @@ function jsonSchema(fn, name, side) {
     throw new Mistake(side, `\`${name}.${side}\` does not implement Standard JSON Schema`, help);
   }
   try {
-    return standard.jsonSchema[side]({ target: "draft-2020-12", libraryOptions: LIBRARY_OPTIONS[standard.vendor] });
+    const options = { target: "draft-2020-12", libraryOptions: LIBRARY_OPTIONS[standard.vendor] };
+    return withFixedDefaults(() => standard.jsonSchema[side](options));
   } catch (error) {
     const help =
       side === "input"
@@ -72,7 +80,7 @@ function takesArguments(fn) {
 function schemasOf(fn, name, keys) {
   const wantsInput = keys.includes("inputSchema");
   if (wantsInput && !fn.input && takesArguments(fn)) {
-    const help = `add \`${name}.input = z.object({ ... })\`, or write inputSchema by hand and leave it out of \`derived\``;
+    const help = `add \`${name}.input = z.object({ ... })\`, or take inputSchema out of \`derived\` and write it`;
     throw new Mistake("input", `\`${name}\` takes arguments, but has no \`input\` schema`, help);
   }
   const input = wantsInput && fn.input ? jsonSchema(fn, name, "input") : undefined;
@@ -93,10 +101,10 @@ function explainMissing({ problem, cause }) {
 }
 
 /**
- * @param {Wanted} wanted @param {import("./exports.cjs").Found | import("./exports.cjs").Missing} found
+ * @param {Wanted} wanted @param {Loaded} found
  * @returns {{ Ok: Described } | { Err: string }}
  */
-exports.describeFunction = ([file, name, keys], found) => {
+function describeFunction([file, name, keys], found) {
   if ("problem" in found) return { Err: explainMissing(found) };
   const fn = /** @type {any} */ (found.fn);
   const declaration = declarations.find(fn, file, name);
@@ -110,4 +118,24 @@ exports.describeFunction = ([file, name, keys], found) => {
     const place = declaration ? declarations.place(declaration, error.side) : file;
     return { Err: `${place}: ${error.message}\nhelp: ${error.help}` };
   }
-};
+}
+
+/** @param {Wanted[]} wanted @param {Loaded[]} found One for each. */
+function answerText(wanted, found) {
+  return JSON.stringify(wanted.map((one, index) => describeFunction(one, found[index])));
+}
+
+/**
+ * Whether a worker's functions still give the last answer. If not, writes the new one.
+ * @param {Expected} expected @param {[string, string][]} names @param {Loaded[]} found One for each name.
+ */
+function areAsExpected({ request, answer, text }, names, found) {
+  /** @type {Wanted[]} */
+  const wanted = JSON.parse(fs.readFileSync(request, "utf8"));
+  const indices = wanted.map(([file, name]) => names.findIndex((other) => other[0] === file && other[1] === name));
+  const current = answerText(wanted, indices.map((index) => found[index]));
+  if (current !== text) fs.writeFileSync(answer, current);
+  return current === text;
+}
+
+module.exports = { answerText, areAsExpected };

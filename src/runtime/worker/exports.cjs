@@ -4,7 +4,7 @@
 const { describe } = require("./values.cjs");
 
 /** A function, and the `this` that it is called with. @typedef {{ fn: Function, owner?: object }} Found */
-/** Why a function is missing, and what loading its file threw. @typedef {{ problem: string, cause?: unknown }} Missing */
+/** Why there is none, and what loading its file threw. @typedef {{ problem: string, cause?: unknown }} Missing */
 
 /** Loads a JavaScript file. @param {string} file @returns {Promise<any>} */
 async function load(file) {

@@ -23,7 +23,14 @@ const EXIT_MS = 1500;
 
 /** @typedef {(args: any, context: Context) => unknown} ToolFunction */
 /** A file and a name. @typedef {[string, string]} Export */
-/** @typedef {{ exports: Export[], parsed: boolean[], start: Export | null, sources: [string, string][] }} LoadRequest */
+/**
+ * @typedef {object} LoadRequest
+ * @property {Export[]} exports
+ * @property {boolean[]} parsed For each export, whether its arguments pass through its `input` schema.
+ * @property {Export | null} start
+ * @property {[string, string][]} sources Texts to load in place of these files.
+ * @property {import("./descriptions.cjs").Expected | null} expected
+ */
 /** @typedef {{ resolve: (value: any) => void, reject: (error: Error) => void }} Question */
 
 const pipeName = process.env.CARGO_MCP_WORKER_PIPE;
@@ -296,8 +303,11 @@ function callable({ fn, owner }, isParsed) {
 }
 
 /** @param {LoadRequest} request */
-async function loadAll({ exports: wanted, parsed, start, sources }) {
+async function loadAll({ exports: wanted, parsed, start, sources, expected }) {
   const all = await findAll(start ? [...wanted, start] : wanted, sources);
+  if (expected && !require("./descriptions.cjs").areAsExpected(expected, wanted, all)) {
+    endWith(failure("the functions' schemas have changed", null, {}));
+  }
   /** @type {Set<string>} */
   const problems = new Set();
   for (const [index, found] of all.slice(0, wanted.length).entries()) {

@@ -5,7 +5,7 @@
 //!
 //! | To the worker | `NUMBER` | `JSON` | Meaning |
 //! |---|---|---|---|
-//! | `load`* | | `{exports, parsed, start, sources}` | the first line; `LoadRequest` in node.cjs has the types |
+//! | `load`* | | `{exports, parsed, start, sources, expected}` | the first line; `LoadRequest` in node.cjs has the types |
 //! | `call` | the function's index | the arguments | sent only after `ready`, and `started` if that is due |
 //! | `answer`, `refuse` | the question | a value, or a message | the reply to an `ask` |
 //! | `cancel` | | | stop the call, or skip it if it has not begun |
