@@ -2,6 +2,7 @@ use super::flags::{PackagePath, SelectionFlags, parse_assignment};
 use super::questions;
 use super::shell;
 use crate::ops::scaffold::add::{self, EntryKind, NewArgument, NewEntry};
+use crate::ops::scaffold::functions::{self, Functions};
 use crate::ops::scaffold::init::{self, Initialized};
 use crate::ops::scaffold::new::{self, Created, NewOptions};
 use crate::util::error::{Error, Result};
@@ -89,13 +90,23 @@ pub struct Init {
     /// The folder [default: the current one]
     #[arg(long, value_name = "DIR")]
     path: Option<PathBuf>,
+    /// Serve a function that the library has: its path from the crate's root, or FILE#EXPORT in JavaScript
+    #[arg(long = "function", value_name = "PATH", num_args = 1.., conflicts_with_all = ["template", "from"])]
+    functions: Vec<String>,
+    /// The function that returns the state which the others take
+    #[arg(long = "start", value_name = "PATH", requires = "functions")]
+    start_function: Option<String>,
+    /// Cargo features that the functions need
+    #[arg(long, value_delimiter = ',', requires = "functions")]
+    features: Vec<String>,
     #[command(flatten)]
     start: StartFlags,
 }
 
 impl Init {
     pub fn execute(self) -> Result {
-        match init::init(&self.path.unwrap_or_else(|| ".".into()), &self.start.options(), &shell::Stderr)? {
+        let functions = Functions { tools: self.functions, start: self.start_function, features: self.features };
+        match init::init(&self.path.unwrap_or_else(|| ".".into()), &self.start.options(), &functions, &shell::Stderr)? {
             Initialized::Manifest(path) => shell::status("Created", files::shown(&path)),
             Initialized::Package(created) => show_created(&created),
         }
@@ -116,7 +127,12 @@ impl ValueEnum for EntryKind {
 #[derive(Args)]
 pub struct Add {
     kind: EntryKind,
-    name: String,
+    /// Its name [default with --function: the function's]
+    #[arg(required_unless_present = "function")]
+    name: Option<String>,
+    /// Make a tool of a function that the package has: its path from the crate's root, or FILE#EXPORT in JavaScript
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["description", "arguments", "uri"])]
+    function: Option<String>,
     /// What it does, for the model
     #[arg(long)]
     description: Option<String>,
@@ -132,8 +148,17 @@ pub struct Add {
 
 impl Add {
     pub fn execute(self) -> Result {
-        let Self { kind, name, description, arguments, uri, package } = self;
+        let Self { kind, name, function, description, arguments, uri, package } = self;
         let project = package.find()?;
+        if let Some(path) = function {
+            if kind != EntryKind::Tool {
+                return Err(Error::usage("--function is for a tool"));
+            }
+            let name = functions::add_tool(project, name.as_deref(), &path, &shell::Stderr)?;
+            shell::status("Added", format_args!("the tool `{name}`"));
+            return Ok(());
+        }
+        let name = name.expect("clap demands it without --function");
         let description = match (description, questions::in_terminal()) {
             (Some(description), _) => description,
             (None, Some(questions)) => {

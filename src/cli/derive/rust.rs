@@ -15,8 +15,6 @@ use std::collections::BTreeMap;
 /// What a worker says about one function.
 #[derive(Deserialize)]
 pub struct Signature {
-    #[serde(skip)]
-    pub doc_comment: String,
     input: Types,
     output: Types,
 }
@@ -32,37 +30,42 @@ struct Types {
 
 #[derive(Deserialize)]
 struct Type {
-    /// The argument that it is the type of. Without one, it holds all the arguments, or it is the result.
-    argument: Option<String>,
+    /// The name of the parameter that has it.
+    parameter: String,
     name: String,
     /// Absent if the type lacks `JsonSchema`.
     schema: Option<Value>,
 }
 
 impl Signature {
-    pub fn described(&self) -> Described {
-        let DocComment { description, arguments } = DocComment::parse(&self.doc_comment);
-        let mut input = self.input.schema().map(|schema| self.input.cleaned(schema, true));
+    pub fn described(&self, doc_comment: &str) -> Described {
+        let DocComment { description, arguments } = DocComment::parse(doc_comment);
+        let mut input = self.input.schema(true).map(|schema| self.input.cleaned(schema, true));
         for (name, text) in arguments {
             let property = input.as_mut().and_then(|input| input.get_mut("properties")?.get_mut(&name));
             if let Some(Value::Object(property)) = property {
                 property.entry("description").or_insert(text.into());
             }
         }
-        Described { description, input, output: self.output.schema().map(|schema| self.output.cleaned(schema, false)) }
+        Described {
+            description,
+            input,
+            output: self.output.schema(false).map(|schema| self.output.cleaned(schema, false)),
+        }
     }
 }
 
 impl Types {
-    fn schema(&self) -> Option<Value> {
+    fn schema(&self, is_input: bool) -> Option<Value> {
         let mut root = match self.types.as_slice() {
-            [whole @ Type { argument: None, .. }] => self.resolved(whole.schema.as_ref()?),
+            [result] if !is_input => self.resolved(result.schema.as_ref()?).clone(),
+            [only] if self.as_all_arguments(only).is_some() => self.as_all_arguments(only)?,
             arguments => {
                 let (mut properties, mut required) = (Map::new(), Vec::new());
-                for Type { argument, name, schema } in arguments {
+                for Type { parameter, name, schema } in arguments {
                     let schema = schema.as_ref()?.as_object().cloned().unwrap_or_default();
-                    properties.insert(argument.clone()?, schema.into());
-                    required.extend(argument.clone().filter(|_| !name.starts_with("core::option::Option<")));
+                    properties.insert(parameter.clone(), schema.into());
+                    required.extend(Some(parameter.clone()).filter(|_| !name.starts_with("core::option::Option<")));
                 }
                 let mut object = json!({ "type": "object", "properties": properties });
                 if !required.is_empty() {
@@ -75,13 +78,37 @@ impl Types {
         Some(root)
     }
 
-    /// Clients need the root to be written out, even that of a recursive type.
-    fn resolved(&self, schema: &Value) -> Value {
-        let pointer = schema["$ref"].as_str().and_then(|reference| reference.strip_prefix("#/$defs"));
-        match pointer.and_then(|pointer| self.definitions.pointer(pointer)).unwrap_or(schema) {
-            Value::Bool(true) => json!({}),
-            resolved => resolved.clone(),
+    /// A function's only parameter is all the arguments if it is an object, an `Option` of one, or any JSON.
+    fn as_all_arguments(&self, only: &Type) -> Option<Value> {
+        let mut schema = self.resolved(only.schema.as_ref()?);
+        if let Some([some, none]) = schema["anyOf"].as_array().map(Vec::as_slice)
+            && none["type"] == "null"
+        {
+            schema = self.resolved(some);
         }
+        if schema == true {
+            return Some(json!({ "type": "object", "additionalProperties": true }));
+        }
+        let mut object =
+            (self.is_object(schema, 0) || schema["type"] == json!(["object", "null"])).then(|| schema.clone())?;
+        object["type"] = "object".into();
+        Some(object)
+    }
+
+    /// Clients need the root to be written out, even that of a recursive type.
+    fn resolved<'a>(&'a self, schema: &'a Value) -> &'a Value {
+        let pointer = schema["$ref"].as_str().and_then(|reference| reference.strip_prefix("#/$defs"));
+        let target = pointer.and_then(|pointer| self.definitions.pointer(pointer));
+        target.filter(|&target| target != schema).map_or(schema, |target| self.resolved(target))
+    }
+
+    fn is_object(&self, schema: &Value, depth: usize) -> bool {
+        /// An untagged enum may be a variant of itself.
+        const MAX_DEPTH: usize = 8;
+        let schema = self.resolved(schema);
+        let branches = ["oneOf", "anyOf", "allOf"].into_iter().find_map(|keyword| schema[keyword].as_array());
+        let are_objects = |branches: &Vec<Value>| branches.iter().all(|branch| self.is_object(branch, depth + 1));
+        schema["type"] == "object" || (depth < MAX_DEPTH && branches.is_some_and(are_objects))
     }
 
     fn cleaned(&self, mut schema: Value, is_input: bool) -> Value {

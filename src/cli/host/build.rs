@@ -1,5 +1,6 @@
 //! Writes the host crate and builds it.
 
+use super::describe::{self, Schemars};
 use super::options::{BuildOptions, Flavor};
 use super::{cargo_toml, compile, lock_file, source};
 use crate::codegen;
@@ -14,6 +15,15 @@ use std::path::{Path, PathBuf};
 pub struct Built {
     pub program: PathBuf,
     pub cargo: CargoPackage,
+}
+
+/// What the host crate takes from the package's dependencies, as cargo last resolved them.
+#[derive(Clone, Copy, PartialEq)]
+struct Needs {
+    /// The worker gets a tokio runtime only if the package depends on tokio.
+    uses_tokio: bool,
+    /// Only for a worker that describes derived tools.
+    schemars: Option<Schemars>,
 }
 
 /// Brings the package's generated types up to date.
@@ -41,23 +51,35 @@ pub fn build(package: &Checked, flavor: Flavor, options: &BuildOptions, progress
     let role = if flavor == Flavor::Worker { "worker" } else { "server" };
     let (folder, name) = (cargo.work_dir().join(role), format!("mcp-{role}-{}", cargo.path_hash()));
     let _lock = files::lock(&folder)?;
-    let write = |uses_tokio| {
+    // A copy that is built elsewhere, such as a download, is never synced.
+    let describes =
+        flavor == Flavor::Worker && options.target_dir.is_none() && !describe::derived_tools(package).is_empty();
+    let write = |Needs { uses_tokio, schemars }| {
         let version = cargo.package.version.to_string();
-        files::write(&folder.join("src/main.rs"), source::main_rs(package, flavor, &version, uses_tokio)?)?;
-        files::write(&folder.join("Cargo.toml"), cargo_toml::write(&name, &cargo, flavor, uses_tokio)?)
+        let mut main = source::main_rs(package, flavor, &version, uses_tokio)?;
+        let mut manifest = cargo_toml::write(&name, &cargo, flavor, uses_tokio)?;
+        if let Some(schemars) = schemars {
+            files::write(&folder.join(describe::MODULE_FILE), describe::module_source(package, schemars)?)?;
+            main = main.replacen("fn main() {", &format!("fn main() {{ {}", describe::START_OF_MAIN), 1);
+            manifest += &schemars.dependencies()?;
+        }
+        files::write(&folder.join("src/main.rs"), main)?;
+        files::write(&folder.join("Cargo.toml"), manifest)
     };
-    let resolve = || write(false).and_then(|()| compile::resolve(&package.root, &folder));
+    let unresolved = Needs { uses_tokio: false, schemars: describes.then(|| Schemars::matching(None)) };
+    let resolve = || write(unresolved).and_then(|()| compile::resolve(&package.root, &folder));
     lock_file::update(&cargo.workspace_root, &folder, resolve, progress)?;
-    // The worker gets a tokio runtime only if the package depends on tokio. Building can update the lock file, so
-    // that is checked again afterwards.
-    let uses_tokio = || lock_file::depends_on_tokio(&folder, &cargo.package.name);
-    let compile = |uses_tokio| {
-        write(uses_tokio).and_then(|()| compile::compile(&package.root, &folder, &cargo, flavor, options, progress))
+    let needs = || Needs {
+        uses_tokio: lock_file::depends_on_tokio(&folder, &cargo.package.name),
+        schemars: describes.then(|| Schemars::matching(lock_file::schemars_version(&folder, &cargo.package.name))),
     };
-    let used_tokio = uses_tokio();
-    let mut artifact = compile(used_tokio)?;
-    if !used_tokio && uses_tokio() {
-        artifact = compile(true)?;
+    let compile =
+        |needs| write(needs).and_then(|()| compile::compile(&package.root, &folder, &cargo, flavor, options, progress));
+    let needed = needs();
+    let mut artifact = compile(needed)?;
+    // Building can update the lock file.
+    if needs() != needed {
+        artifact = compile(needs())?;
     }
 
     // A private copy, so that a later build cannot change a program that is running, or about to be restarted.

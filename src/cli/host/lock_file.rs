@@ -5,7 +5,7 @@ use crate::util::files;
 use crate::util::progress::Progress;
 use semver::Version;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 
 const TESTED: &str = include_str!("../../../Cargo.lock");
@@ -93,6 +93,27 @@ pub(super) fn depends_on_tokio(host: &Path, package: &str) -> bool {
         }
     }
     seen.contains("tokio")
+}
+
+/// The version of schemars that `package` depends on, or else the nearest of its dependencies does.
+pub(super) fn schemars_version(host: &Path, package: &str) -> Option<Version> {
+    let resolved = read(host);
+    // A dependency is written with its version only if there are several.
+    let find = |written: &str| {
+        let mut words = written.split(' ');
+        let (name, version) = (words.next()?, words.next());
+        resolved.package.iter().find(|it| it.name == name && version.is_none_or(|text| text == it.version.to_string()))
+    };
+    let (mut unvisited, mut seen) = (VecDeque::from_iter(find(package)), HashSet::new());
+    while let Some(locked) = unvisited.pop_front() {
+        let dependencies: Vec<_> =
+            locked.dependencies.iter().filter(|it| seen.insert(*it)).flat_map(|it| find(it)).collect();
+        if let Some(version) = dependencies.iter().filter(|it| it.name == "schemars").map(|it| &it.version).max() {
+            return Some(version.clone());
+        }
+        unvisited.extend(dependencies);
+    }
+    None
 }
 
 fn warn_of_changed_versions(users_lock: &LockFile, resolved: &LockFile, progress: &dyn Progress) {

@@ -3,6 +3,7 @@
 mod build;
 mod cargo_toml;
 mod compile;
+pub mod describe;
 pub mod describe_scripts;
 pub mod launch;
 mod lock_file;

@@ -1,9 +1,9 @@
 //! `sync`: keeps the derived keys of a manifest in step with the code. Commands that build do this first.
 
 use crate::derive::{self, Described, Origin, Update};
-use crate::host;
 use crate::host::describe_scripts::describe_scripts;
 use crate::host::launch::{self, LaunchOptions, Worker};
+use crate::host::{self, describe};
 use crate::lint::check::{self, Checked};
 use crate::package::project::{MANIFEST, Project};
 use crate::util::error::{Error, Result};
@@ -78,16 +78,12 @@ pub(super) fn describe(
     options: &LaunchOptions,
     progress: &dyn Progress,
 ) -> Result<(Update, Option<Worker>)> {
-    let tools: Vec<&Tool> = package.manifest.tools.iter().filter(|tool| tool.derived.any()).collect();
+    let tools = describe::derived_tools(package);
     let (described, origin, worker): (Vec<Described>, _, _) = if tools.is_empty() {
         (Vec::new(), Origin::Serde, None)
     } else if package.is_rust() {
         let worker = launch::build_worker(package, &options.build, progress)?;
-        (
-            tools.iter().map(|_| Err(Error::package("Rust tools cannot be derived yet"))).collect::<Result<_>>()?,
-            Origin::Serde,
-            Some(worker),
-        )
+        (describe::ask(package, &worker.program)?, Origin::Serde, Some(worker))
     } else {
         (
             describe_scripts(package, &tools, &launch::find_node(options)?, options.exchange.as_deref())?,

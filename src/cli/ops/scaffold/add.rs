@@ -78,14 +78,7 @@ impl NewEntry {
     fn check(&self, project: &Project) -> Result {
         let Self { name, arguments, .. } = self;
         let kind = self.kind.name();
-        if !names::is_snake_case(name) {
-            return Err(Error::usage(format!("the name `{name}` is not snake_case"))
-                .help(format!("try `{}`", names::snake_case(name))));
-        }
-        let mut siblings = project.document.value[format!("{kind}s")].as_array().into_iter().flatten();
-        if siblings.any(|entry| entry["name"] == *name) {
-            return Err(Error::usage(format!("there is already a {kind} named `{name}`")));
-        }
+        check_name(project, self.kind, name)?;
         check_description(&self.description)?;
         let mut seen = HashSet::new();
         if let Some(repeated) = arguments.iter().find(|argument| !seen.insert(&argument.name)) {
@@ -159,6 +152,32 @@ impl NewEntry {
     }
 }
 
+pub(super) fn check_name(project: &Project, kind: EntryKind, name: &str) -> Result {
+    let kind = kind.name();
+    if !names::is_snake_case(name) {
+        return Err(Error::usage(format!("the name `{name}` is not snake_case"))
+            .help(format!("try `{}`", names::snake_case(name))));
+    }
+    let mut siblings = project.document.value[format!("{kind}s")].as_array().into_iter().flatten();
+    if siblings.any(|entry| entry["name"] == name) {
+        return Err(Error::usage(format!("there is already a {kind} named `{name}`")));
+    }
+    Ok(())
+}
+
+/// The manifest with `entry` as the last of its kind.
+pub(super) fn appended(project: &Project, kind: EntryKind, entry: Value) -> Result<Document> {
+    let key = format!("{}s", kind.name());
+    let edit = match project.document.value.get(&key) {
+        Some(_) => Edit::Append { pointer: format!("/{key}"), value: entry },
+        None => Edit::Insert { pointer: String::new(), key, value: json!([entry]) },
+    };
+    project.document.edited(&[edit]).ok_or_else(|| {
+        Error::package(format!("cannot add to {MANIFEST} as it is laid out"))
+            .help("make sure that `cargo mcp validate` passes")
+    })
+}
+
 pub fn check_description(description: &str) -> Result {
     if description_length::length(description) < MIN_LENGTH {
         return Err(Error::usage(format!("the description needs at least {MIN_LENGTH} characters"))
@@ -204,17 +223,8 @@ pub fn add(project: Project, entry: &NewEntry) -> Result<PathBuf> {
         return Err(Error::package(&error.message).help("`cargo mcp validate` shows where"));
     }
     entry.check(project)?;
-    let (key, value) = (format!("{}s", entry.kind.name()), entry.to_value(project)?);
-    let count = project.document.value[&key].as_array().map_or(0, Vec::len);
-    let edit = match project.document.value.get(&key) {
-        Some(_) => Edit::Append { pointer: format!("/{key}"), value },
-        None => Edit::Insert { pointer: String::new(), key, value: json!([value]) },
-    };
-    let edited = project.document.edited(&[edit]);
-    let edited = edited.ok_or_else(|| {
-        Error::package(format!("cannot add to {MANIFEST} as it is laid out"))
-            .help("make sure that `cargo mcp validate` passes")
-    })?;
+    let count = project.document.value[format!("{}s", entry.kind.name())].as_array().map_or(0, Vec::len);
+    let edited = appended(project, entry.kind, entry.to_value(project)?)?;
     check_new_entry(project, &edited, &format!("/{}s/{count}", entry.kind.name()))?;
     let mut changes = Changes::default();
     let file = write_function(project, &edited, entry, None, &mut changes)?;

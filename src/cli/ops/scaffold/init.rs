@@ -1,6 +1,7 @@
 //! `init`: adds a manifest to an existing library, or creates a whole package in a folder that has none.
 
 use super::add::{self, Body, EntryKind, NewEntry};
+use super::functions::{self, Functions};
 use super::new::{self, Created, NewOptions};
 use super::parts::{library, port};
 use crate::codegen;
@@ -24,7 +25,12 @@ pub enum Initialized {
     Package(Box<Created>),
 }
 
-pub fn init(folder: &Path, options: &NewOptions, progress: &dyn Progress) -> Result<Initialized> {
+pub fn init(
+    folder: &Path,
+    options: &NewOptions,
+    functions: &Functions,
+    progress: &dyn Progress,
+) -> Result<Initialized> {
     let root = files::canonical(folder)?;
     let lock = files::lock_for_edit(&root)?;
     let path = root.join(MANIFEST);
@@ -35,6 +41,10 @@ pub fn init(folder: &Path, options: &NewOptions, progress: &dyn Progress) -> Res
     let project = Project::new(root.clone(), Document::parse(&path, ""));
     let package_file = project.language().unwrap_or(Language::JavaScript).package_file();
     if !root.join(package_file).exists() {
+        if !functions.tools.is_empty() {
+            return Err(Error::usage(format!("there is no Cargo.toml or package.json in {}", root.display()))
+                .help("run this in the folder of the library that has the functions"));
+        }
         // `create` takes its own locks, once its questions are answered.
         drop(lock);
         return Ok(Initialized::Package(Box::new(new::create(&root, options, progress)?)));
@@ -64,6 +74,7 @@ pub fn init(folder: &Path, options: &NewOptions, progress: &dyn Progress) -> Res
             return Err(Error::usage("--from starts Rust functions, and this is a JavaScript package"));
         }
         Some(tools) => port_into(&project, tools, name, description, &mut changes, progress)?,
+        None if !functions.tools.is_empty() => functions::manifest_text(&root, name, description, functions, progress)?,
         None => {
             let arguments = "name:string:Who to greet".parse().into_iter().collect();
             let greet = NewEntry {

@@ -4,6 +4,7 @@
 
 pub mod add;
 pub mod check;
+pub mod functions;
 pub mod init;
 pub mod new;
 mod parts;

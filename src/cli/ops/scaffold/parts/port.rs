@@ -91,16 +91,25 @@ pub fn port(
 }
 
 pub fn manifest_text(name: &str, description: Option<&str>, tools: &[Value]) -> String {
+    text_with_head(&head(name, description), tools)
+}
+
+/// The keys that every manifest starts with.
+pub fn head(name: &str, description: Option<&str>) -> Value {
     let mut head = json!({ "version": "1.0", "name": name });
     if let Some(description) = description {
         head["description"] = description.into();
     }
+    head
+}
+
+pub fn text_with_head(head: &Value, tools: &[Value]) -> String {
     let entries: Vec<_> =
         tools.iter().map(|tool| format!("  - {}\n", yaml::to_block(tool).replace('\n', "\n    "))).collect();
     format!(
         "# yaml-language-server: $schema={}\n{}\n\ntools:\n{}",
         SCHEMA_FILE,
-        yaml::to_block(&head),
+        yaml::to_block(head),
         entries.join("\n")
     )
 }
