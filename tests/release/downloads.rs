@@ -66,3 +66,27 @@ fn a_git_url_is_fetched_once() {
     run(start().arg("--refresh")).exits(3);
     assert_eq!(greet(&mut start()), ("Hi, Ada!".into(), String::new()));
 }
+
+#[test]
+fn a_published_crate_keeps_the_types_that_an_earlier_version_generated() {
+    // Neither `impl` would compile against today's types.
+    let library = r#"pub mod mcp;
+        impl std::fmt::Display for mcp::GreetOpening {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result { f.write_str("Hello") }
+        }
+        impl From<mcp::GreetClosing> for mcp::GreetOpening {
+            fn from(_: mcp::GreetClosing) -> Self { Self::Warm }
+        }
+        pub fn greet(args: mcp::GreetArgs, context: mcp::Context) -> Result<String, mcp::ContextError> {
+            context.wait(context.caller())?;
+            Ok(format!("{}, {}!", args.opening, args.name))
+        }"#;
+    let (package, empty, registry) = (package::rust("earlier"), Scratch::new(), Registry::start());
+    let dependencies = "[dependencies]\nserde = { version = \"1\", features = [\"derive\"] }\nserde_json = \"1\"\n";
+    package.write("Cargo.toml", package.read("Cargo.toml") + dependencies);
+    package.write("mcp-tools.yaml", include_str!("from-0.1.0/mcp-tools.yaml"));
+    package.write("src/mcp.rs", include_str!("from-0.1.0/mcp.rs.txt"));
+    package.write("src/lib.rs", library);
+    registry.upload(package.path());
+    assert_eq!(greet(&mut registry.mcp(empty.path(), &["run", "earlier@0.1.0"])).0, "Hello, Ada!");
+}

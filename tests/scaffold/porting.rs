@@ -91,5 +91,5 @@ fn a_thousand_tools_are_all_ported() {
     let tools: Value = (0..1000).map(|index| json!({ "name": format!("t{index}"), "inputSchema": schema })).collect();
     let desk = Desk::with(&[("tools.json", &json!({ "tools": tools }).to_string())]);
     desk.mcp("", "new out --from tools.json").exits(0);
-    assert_eq!(desk.read("out/src/tools.rs").matches("pub async fn").count(), 1000);
+    assert_eq!(desk.read("out/src/tools.rs").matches("pub fn").count(), 1000);
 }

@@ -69,6 +69,11 @@ impl Scope {
         Self { taken: reserved.iter().map(|&name| name.into()).collect(), ..Self::default() }
     }
 
+    /// Takes `wanted`, and says whether it was free.
+    pub fn claim_exactly(&mut self, wanted: &str) -> bool {
+        self.taken.insert(wanted.into())
+    }
+
     /// `wanted`, or failing that `wanted` with the lowest free number.
     pub fn claim(&mut self, wanted: &str) -> String {
         let number = self.numbers.entry(wanted.into()).or_default();

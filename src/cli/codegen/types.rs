@@ -3,15 +3,17 @@
 //! A type may accept more than its schema, since the bridge validates first, but never less. What cannot be
 //! modelled is a `serde_json::Value`.
 
+use super::model::{Body, Definition, Fallback, Field, Id, Presence, Type, Variant};
 use super::names::{self, Scope};
+use super::unions::{self, Union};
+use super::{rust_text, sharing};
 use mcp_tools_runtime::schema::{Node, Schema, Types};
 use serde_json::Value;
 use std::cell::OnceCell;
-use std::collections::HashMap;
-use std::fmt::Write;
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::rc::Rc;
 
-const ANY: &str = "serde_json::Value";
-const DERIVES: &str = "Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize";
+const STRING: Type = Type::Scalar("String");
 /// What the generated file uses or defines besides these types.
 const RESERVED: [&str; 20] = [
     "Answer",
@@ -37,7 +39,6 @@ const RESERVED: [&str; 20] = [
 ];
 /// How many schemas deep a type may go. Past it, rustc would meet its recursion limit.
 const MAX_DEPTH: usize = 40;
-const DOC_WIDTH: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -45,10 +46,13 @@ pub enum Role {
     Output,
 }
 
-pub struct Emitter {
+pub struct Emitter<'a> {
     names: Scope,
-    default_functions: Scope,
-    items: Vec<String>,
+    definitions: Vec<Definition>,
+    /// Unions get their variants last. What is in one can then neither take another type's name nor change its fields.
+    unfinished_unions: VecDeque<UnfinishedUnion<'a>>,
+    /// Whether new definitions claim their names. Those of unions and their contents give way to titles.
+    claims_names: bool,
     /// The type of each schema that a `$ref` can reach. Tools that repeat the same definitions share them.
     emitted: HashMap<(usize, String), Emitted>,
     definition_sets: HashMap<String, usize>,
@@ -56,12 +60,19 @@ pub struct Emitter {
     heights: Vec<usize>,
 }
 
+struct UnfinishedUnion<'a> {
+    id: Id,
+    root: Rc<Root<'a>>,
+    named: Named<'a>,
+    union: Union<'a>,
+}
+
 #[derive(Clone)]
 enum Emitted {
-    /// Still being emitted, under this name if it is a struct.
-    InProgress(Option<String>),
-    /// The type as it is written, and how many schemas deep it goes.
-    Done(String, usize),
+    /// Still being emitted, as this definition if it is a struct.
+    InProgress(Option<Id>),
+    /// The type, and how many schemas deep it goes.
+    Done(Type, usize),
 }
 
 struct Root<'a> {
@@ -86,6 +97,7 @@ impl Root<'_> {
 }
 
 /// A schema, and the preferred name of its type.
+#[derive(Clone)]
 struct Named<'a> {
     schema: Node<'a>,
     name: String,
@@ -97,12 +109,13 @@ impl<'a> Named<'a> {
     }
 }
 
-impl Default for Emitter {
+impl Default for Emitter<'_> {
     fn default() -> Self {
         Self {
             names: Scope::without(&RESERVED),
-            default_functions: Scope::default(),
-            items: Vec::new(),
+            definitions: Vec::new(),
+            unfinished_unions: VecDeque::new(),
+            claims_names: true,
             emitted: HashMap::new(),
             definition_sets: HashMap::new(),
             heights: Vec::new(),
@@ -110,17 +123,23 @@ impl Default for Emitter {
     }
 }
 
-impl Emitter {
+impl<'a> Emitter<'a> {
     pub fn claim(&mut self, name: &str) -> String {
         self.names.claim(name)
     }
 
-    pub fn finish(self) -> String {
-        self.items.iter().map(|item| format!("\n{item}")).collect()
+    /// The source of all the types.
+    pub fn finish(mut self) -> String {
+        self.claims_names = false;
+        while let Some(unfinished) = self.unfinished_unions.pop_front() {
+            self.finish_union(&unfinished);
+        }
+        unions::make_finite(&mut self.definitions);
+        rust_text::items(&self.definitions, &sharing::share(&self.definitions, self.names))
     }
 
     /// Defines `name`, which was claimed before, as the type of `schema`.
-    pub fn root(&mut self, name: &str, summary: &str, schema: &Value, role: Role) {
+    pub fn root(&mut self, name: &str, summary: &str, schema: &'a Value, role: Role) {
         let mut id_of = |text: String| {
             let next = self.definition_sets.len();
             *self.definition_sets.entry(text).or_insert(next)
@@ -131,70 +150,89 @@ impl Emitter {
             .split(r#""$ref":"#)
             .skip(1)
             .any(|rest| !rest.starts_with("\"#/$defs/") && !rest.starts_with("\"#/definitions/"));
-        let root = Root {
+        let root = Rc::new(Root {
             source: schema,
             role,
             id,
             definitions_id: if refers_outside { id } else { id_of(definitions) },
             compiled: OnceCell::new(),
-        };
+        });
         let stem = name.strip_suffix("Args").unwrap_or(name);
         let named = Named { schema: Node::root(schema), name: stem.into() };
-        if named.schema.allowed_types() == Types::OBJECT && is_struct(&named.schema) {
-            self.define_struct(&root, &named, name.into(), summary);
+        let id = self.define(name.into(), true, &named.schema);
+        self.definitions[id].summary = summary.into();
+        let is_object = named.schema.allowed_types() == Types::OBJECT;
+        if is_object && is_struct(&named.schema) {
+            self.fill_struct(id, &root, &named);
+        } else if is_object && let Some(union) = Union::of(&named.schema) {
+            self.emitted.insert(root.key(""), Emitted::Done(Type::Defined(id), 1));
+            self.unfinished_unions.push_back(UnfinishedUnion { id, root, named, union });
         } else {
-            let written = self.type_of(&root, &named);
-            self.items.push(format!("{}pub type {name} = {written};\n", doc_comment(summary, "")));
+            self.definitions[id].title = None;
+            self.definitions[id].body = Body::Alias(self.type_of(&root, &named));
         }
     }
 
-    /// The type to write for a value of `named`, defining whatever that needs.
-    fn type_of(&mut self, root: &Root, named: &Named) -> String {
-        let types = named.schema.allowed_types();
-        let written = self.non_null_type(root, named, types.without(Types::NULL));
-        if types.has(Types::NULL) { optional(written) } else { written }
+    /// Adds a definition whose body is still to come.
+    fn define(&mut self, name: String, owns_name: bool, schema: &Node) -> Id {
+        let title = schema["title"].as_str().map(String::from);
+        let body = Body::Alias(Type::Any);
+        self.definitions.push(Definition { name, owns_name, title, summary: description(schema), body });
+        self.definitions.len() - 1
     }
 
-    fn non_null_type(&mut self, root: &Root, named: &Named, types: Types) -> String {
+    fn define_nested(&mut self, named: &Named) -> Id {
+        let name = if self.claims_names { self.claim(&named.name) } else { named.name.clone() };
+        self.define(name, self.claims_names, &named.schema)
+    }
+
+    /// The type to write for a value of `named`, defining whatever that needs.
+    fn type_of(&mut self, root: &Rc<Root<'a>>, named: &Named<'a>) -> Type {
+        let types = named.schema.allowed_types();
+        let written = self.non_null_type(root, named, types.without(Types::NULL));
+        if types.has(Types::NULL) { written.nullable() } else { written }
+    }
+
+    fn non_null_type(&mut self, root: &Rc<Root<'a>>, named: &Named<'a>, types: Types) -> Type {
         let key = root.key(&named.schema.pointer);
         match self.emitted.get(&key) {
-            Some(Emitted::Done(_, height)) if self.heights.len() + height > MAX_DEPTH => return ANY.into(),
+            Some(Emitted::Done(_, height)) if self.heights.len() + height > MAX_DEPTH => return Type::Any,
             Some(Emitted::Done(written, height)) => {
                 let written = written.clone();
                 self.count_child(*height);
                 return written;
             }
-            Some(Emitted::InProgress(Some(name))) => return format!("Box<{name}>"),
-            Some(Emitted::InProgress(None)) => return ANY.into(),
-            None if self.heights.len() == MAX_DEPTH => return ANY.into(),
+            Some(Emitted::InProgress(Some(id))) => return Type::Boxed(*id),
+            Some(Emitted::InProgress(None)) => return Type::Any,
+            None if self.heights.len() == MAX_DEPTH => return Type::Any,
             None => {}
         }
         self.heights.push(0);
         self.emitted.insert(key.clone(), Emitted::InProgress(None));
         let schema = &named.schema;
-        let summary = schema["description"].as_str().unwrap_or_default();
         let written = if let Some(inner) = equivalent_schema(named) {
             self.non_null_type(root, &inner, inner.schema.allowed_types().without(Types::NULL))
         } else {
             match types {
-                Types::BOOLEAN => "bool".into(),
-                Types::INTEGER => integer_type(schema).into(),
-                Types::NUMBER | Types::FRACTION => "f64".into(),
-                Types::STRING => self.string_type(named, summary),
+                Types::BOOLEAN => Type::Scalar("bool"),
+                Types::INTEGER => Type::Scalar(integer_type(schema)),
+                Types::NUMBER | Types::FRACTION => Type::Scalar("f64"),
+                Types::STRING => self.string_type(named),
                 Types::ARRAY => self.list_type(root, named),
                 Types::OBJECT if is_struct(schema) => {
-                    let name = self.claim(&named.name);
-                    self.define_struct(root, named, name, summary)
+                    let id = self.define_nested(named);
+                    self.fill_struct(id, root, named);
+                    Type::Defined(id)
                 }
-                Types::OBJECT => self.map_type(root, named),
-                _ => ANY.into(),
+                Types::OBJECT => self.union_type(root, named).unwrap_or_else(|| self.map_type(root, named)),
+                _ => Type::Any,
             }
         };
         let height = self.heights.pop().unwrap_or_default() + 1;
         self.count_child(height);
-        self.emitted.insert(key, Emitted::Done(unboxed(&written).into(), height));
+        self.emitted.insert(key, Emitted::Done(written.clone().unboxed(), height));
         // A reference to a struct that is still being emitted needs its box every time, so it is not remembered.
-        if written.starts_with("Box<") {
+        if matches!(written, Type::Boxed(_)) {
             self.emitted.remove(&root.key(&named.schema.pointer));
         }
         written
@@ -206,106 +244,143 @@ impl Emitter {
         }
     }
 
-    fn list_type(&mut self, root: &Root, named: &Named) -> String {
+    fn list_type(&mut self, root: &Rc<Root<'a>>, named: &Named<'a>) -> Type {
         let items = match named.schema.items() {
             (leading, Some(items)) if leading.is_empty() && items.value.is_object() => {
                 self.type_of(root, &named.child(items, "Item"))
             }
-            _ => ANY.into(),
+            _ => Type::Any,
         };
-        format!("Vec<{}>", unboxed(&items))
+        Type::List(items.unboxed().into())
     }
 
-    fn map_type(&mut self, root: &Root, named: &Named) -> String {
+    fn map_type(&mut self, root: &Rc<Root<'a>>, named: &Named<'a>) -> Type {
         let values = match named.schema.child("additionalProperties") {
             Some(values) if values.value.is_object() && named.schema.get("patternProperties").is_none() => {
                 self.type_of(root, &named.child(values, "Value"))
             }
-            _ => ANY.into(),
+            _ => Type::Any,
         };
-        format!("::std::collections::BTreeMap<String, {}>", unboxed(&values))
+        Type::Map(values.unboxed().into())
     }
 
-    fn string_type(&mut self, named: &Named, summary: &str) -> String {
-        let Some(values) = named.schema["enum"].as_array() else { return "String".into() };
-        let name = self.claim(&named.name);
-        let mut item =
-            format!("{}#[derive({DERIVES}, Copy, Eq, Hash)]\npub enum {name} {{\n", doc_comment(summary, ""));
-        let mut seen = std::collections::HashSet::new();
+    fn string_type(&mut self, named: &Named) -> Type {
+        let Some(values) = named.schema["enum"].as_array() else { return STRING };
+        let mut seen = HashSet::new();
         let values: Vec<_> = values.iter().filter_map(Value::as_str).filter(|value| seen.insert(*value)).collect();
-        let variants = Scope::without(&["Self"]).claim_all(values.iter().copied(), names::pascal_case);
-        for value in values {
-            let _ = writeln!(item, "    #[serde(rename = {value:?})]\n    {},", variants[value]);
-        }
-        self.items.push(item + "}\n");
-        name
+        let id = self.define_nested(named);
+        self.definitions[id].body = Body::Strings(variants(&values));
+        Type::Defined(id)
     }
 
-    fn define_struct(&mut self, root: &Root, named: &Named, name: String, summary: &str) -> String {
-        self.emitted.insert(root.key(&named.schema.pointer), Emitted::InProgress(Some(name.clone())));
-        let (schema, slot) = (&named.schema, self.items.len());
-        self.items.push(String::new());
-        let mut item = format!("{}#[derive({DERIVES})]\npub struct {name} {{\n", doc_comment(summary, ""));
-        let mut fields = Scope::default();
-        let keys: Vec<_> = schema.property_names().collect();
-        let field_names = fields.claim_all(keys.iter().copied(), names::identifier);
-        for (key, child) in schema.named("properties") {
+    fn union_type(&mut self, root: &Rc<Root<'a>>, named: &Named<'a>) -> Option<Type> {
+        let union = Union::of(&named.schema)?;
+        let id = self.define(named.name.clone(), false, &named.schema);
+        self.unfinished_unions.push_back(UnfinishedUnion { id, root: root.clone(), named: named.clone(), union });
+        Some(Type::Defined(id))
+    }
+
+    fn finish_union(&mut self, UnfinishedUnion { id, root, named, union }: &UnfinishedUnion<'a>) {
+        let mut variants = variants(&Vec::from_iter(union.branches.iter().map(|(value, _)| *value)));
+        let asks_for_more = ["$ref", "allOf", "if"].iter().any(|keyword| named.schema.get(keyword).is_some());
+        for (variant, (_, branch)) in variants.iter_mut().zip(&union.branches) {
+            let is_open = is_open(branch, root.role)
+                || (branch["additionalProperties"] != false
+                    && (asks_for_more || named.schema.required().any(|key| branch.property(key).is_none())));
+            variant.summary = description(branch);
+            variant.fields = self.fields(root, &named.child(branch.clone(), &variant.name), Some(union.tag), is_open);
+        }
+        self.definitions[*id].body = Body::Union { tag: union.tag.into(), variants };
+    }
+
+    fn fill_struct(&mut self, id: Id, root: &Rc<Root<'a>>, named: &Named<'a>) {
+        let key = root.key(&named.schema.pointer);
+        self.emitted.insert(key, Emitted::InProgress(Some(id)));
+        self.definitions[id].body = Body::Struct(self.fields(root, named, None, is_open(&named.schema, root.role)));
+    }
+
+    /// A field for each property but a union's `tag`, and one for other keys if the object `is_open`.
+    fn fields(&mut self, root: &Rc<Root<'a>>, named: &Named<'a>, tag: Option<&str>, is_open: bool) -> Vec<Field> {
+        let mut properties = named.schema.named("properties");
+        properties.retain(|(key, _)| Some(*key) != tag);
+        let mut scope = Scope::default();
+        let field_names = scope.claim_all(properties.iter().map(|(key, _)| *key), names::identifier);
+        let mut fields = Vec::new();
+        for (key, child) in properties {
             let child = named.child(child, &names::pascal_case(key));
-            let (field, mut written) = (&field_names[key], self.type_of(root, &child));
-            let mut attributes: Vec<_> = (field != key).then(|| format!("rename = {key:?}")).into_iter().collect();
-            if !schema.requires(key) {
-                if let Some(default) = self.default_for(root, &child, &written) {
-                    attributes.push(default);
-                } else {
-                    written = if written == ANY { format!("Option<{ANY}>") } else { optional(written) };
-                    attributes.push(r#"skip_serializing_if = "Option::is_none""#.into());
-                }
-            }
-            item += &doc_comment(child.schema["description"].as_str().unwrap_or_default(), "    ");
-            if !attributes.is_empty() {
-                let _ = writeln!(item, "    #[serde({})]", attributes.join(", "));
-            }
-            let _ = writeln!(item, "    pub {field}: {written},");
+            let required = self.type_of(root, &child);
+            let (rust_type, presence) = if named.schema.requires(key) {
+                (required, Presence::Required)
+            } else if let Some(fallback) = self.fallback(root, &child.schema, &required) {
+                (required, Presence::Defaulted(fallback))
+            } else if required == Type::Any {
+                (Type::Optional(required.into()), Presence::Optional)
+            } else {
+                (required.nullable(), Presence::Optional)
+            };
+            let (name, summary) = (field_names[key].clone(), description(&child.schema));
+            fields.push(Field { name, key: key.into(), summary, rust_type, presence });
         }
-        let is_open_by_default = root.role == Role::Input || asks_for_other_keys(schema);
-        let is_open = schema.get("additionalProperties").map_or(is_open_by_default, |others| others != false);
-        if is_open || schema.get("patternProperties").is_some() {
-            let (field, written) = (fields.claim("extra"), self.map_type(root, named));
-            let _ = writeln!(
-                item,
-                "    /// The keys that the schema does not name.\n    #[serde(flatten)]\n    pub {field}: {written},"
-            );
+        if is_open {
+            let name = scope.claim("extra");
+            fields.push(Field {
+                key: name.clone(),
+                name,
+                summary: "The keys that the schema does not name.".into(),
+                rust_type: self.map_type(root, named),
+                presence: Presence::OtherKeys,
+            });
         }
-        self.items[slot] = item + "}\n";
-        name
+        fields
     }
 
-    /// The serde attribute that supplies a property's default, so that its field need not be an `Option`.
-    fn default_for(&mut self, root: &Root, named: &Named, written: &str) -> Option<String> {
-        let default = named.schema.default_value()?;
-        if root.role == Role::Output
-            || written == ANY
-            || written.starts_with("Option<")
-            || !root.accepts(&named.schema.pointer, default)
-        {
+    /// A property's default, if its field can start with it and so need not be an `Option`.
+    fn fallback(&self, root: &Root, schema: &Node, field: &Type) -> Option<Fallback> {
+        let default = schema.default_value()?;
+        if root.role == Role::Output || matches!(field, Type::Any | Type::Optional(_)) {
             return None;
         }
-        let expression = match (default, written) {
-            (Value::Bool(value), _) => value.to_string(),
-            (Value::Number(_), "f64") => format!("{:?}", default.as_f64()?),
-            (Value::Number(_), "u64") => default.as_u64()?.to_string(),
-            (Value::Number(_), "i64") => default.as_i64()?.to_string(),
-            (Value::String(text), "String") => format!("{text:?}.into()"),
-            (Value::Array(items), _) if items.is_empty() => return Some("default".into()),
-            (Value::String(_), _) | (Value::Array(_), "Vec<String>") => {
-                format!("serde_json::from_str({:?}).expect(\"the default fits its schema\")", default.to_string())
+        let fallback = match (default, field) {
+            (Value::Bool(value), _) => Fallback::Literal(value.to_string()),
+            (Value::Number(_), Type::Scalar("f64")) => Fallback::Literal(format!("{:?}", default.as_f64()?)),
+            (Value::Number(_), Type::Scalar("u64")) => Fallback::Literal(default.as_u64()?.to_string()),
+            (Value::Number(_), Type::Scalar("i64")) => Fallback::Literal(default.as_i64()?.to_string()),
+            (Value::String(text), Type::Defined(id)) => {
+                let Body::Strings(variants) = &self.definitions[*id].body else { return None };
+                Fallback::Variant(variants.iter().find(|variant| variant.value == *text)?.name.clone())
+            }
+            (Value::String(text), _) => Fallback::Text(text.clone()),
+            (Value::Array(items), _) if items.is_empty() => Fallback::EmptyList,
+            (Value::Array(items), Type::List(item)) if **item == STRING => {
+                Fallback::Texts(items.iter().filter_map(Value::as_str).map(String::from).collect())
             }
             _ => return None,
         };
-        let function = self.default_functions.claim(&format!("default_{}", names::snake_case(&named.name)));
-        self.items.push(format!("fn {function}() -> {written} {{\n    {expression}\n}}\n"));
-        Some(format!("default = {function:?}"))
+        root.accepts(&schema.pointer, default).then_some(fallback)
     }
+}
+
+fn description(schema: &Node) -> String {
+    schema["description"].as_str().unwrap_or_default().into()
+}
+
+/// A variant with no fields for each of `values`, which are distinct.
+fn variants(values: &[&str]) -> Vec<Variant> {
+    let names = Scope::without(&["Self"]).claim_all(values.iter().copied(), names::pascal_case);
+    let variant = |&value: &&str| Variant {
+        name: names[value].clone(),
+        value: value.into(),
+        summary: String::new(),
+        fields: Vec::new(),
+    };
+    values.iter().map(variant).collect()
+}
+
+/// Whether an object's type needs a field for the keys that `properties` does not name.
+fn is_open(schema: &Node, role: Role) -> bool {
+    let by_default = role == Role::Input || asks_for_other_keys(schema);
+    schema.get("additionalProperties").map_or(by_default, |others| others != false)
+        || schema.get("patternProperties").is_some()
 }
 
 /// The schema whose type can be used in place of this one's: a `$ref`'s target, or the only branch that is not null.
@@ -348,28 +423,4 @@ fn asks_for_other_keys(schema: &Node) -> bool {
 fn is_struct(schema: &Node) -> bool {
     let has_fields = schema["properties"].as_object().is_some_and(|properties| !properties.is_empty());
     has_fields || (schema["additionalProperties"] == false && schema.get("patternProperties").is_none())
-}
-
-fn optional(written: String) -> String {
-    if written == ANY || written.starts_with("Option<") { written } else { format!("Option<{written}>") }
-}
-
-/// Inside a list or a map, a recursive type needs no box.
-fn unboxed(written: &str) -> &str {
-    written.strip_prefix("Box<").and_then(|inner| inner.strip_suffix('>')).unwrap_or(written)
-}
-
-/// One paragraph, with nothing in it that rustdoc would run as a test or rustc would refuse.
-pub fn doc_comment(text: &str, indent: &str) -> String {
-    let text =
-        text.replace(|c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), " ");
-    let text = crate::util::regex!("(`)``+|(~)~~+").replace_all(&text, "$1$2");
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        match lines.last_mut() {
-            Some(line) if line.len() + word.len() < DOC_WIDTH => *line += &format!(" {word}"),
-            _ => lines.push(format!("{indent}/// {word}")),
-        }
-    }
-    lines.into_iter().map(|line| line + "\n").collect()
 }

@@ -17,6 +17,12 @@ pub type Bridge = ::std::sync::Arc<
 #[derive(Clone)]
 pub struct Context(Bridge);
 
+impl ::std::fmt::Debug for Context {
+    fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+        f.debug_struct("Context").finish_non_exhaustive()
+    }
+}
+
 impl From<Bridge> for Context {
     fn from(bridge: Bridge) -> Self {
         Self(bridge)
@@ -28,8 +34,8 @@ impl From<Bridge> for Context {
 pub struct ContextError(pub String);
 
 impl ::std::fmt::Display for ContextError {
-    fn fmt(&self, formatter: &mut ::std::fmt::Formatter) -> ::std::fmt::Result {
-        formatter.write_str(&self.0)
+    fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+        f.write_str(&self.0)
     }
 }
 
@@ -62,6 +68,7 @@ pub enum Elicited {
 
 impl Context {
     /// A stand-in for unit tests: notifications go nowhere and questions fail.
+    #[must_use]
     pub fn for_tests() -> Self {
         Self::answering(|method, _| Err(format!("nothing answers `{method}` in this test")))
     }
@@ -73,6 +80,7 @@ impl Context {
 
     /// Waits for one of the async methods from a blocking function: `context.wait(context.caller())`.
     pub fn wait<T>(&self, future: impl ::std::future::Future<Output = T>) -> T {
+        /// Wakes the waiting thread.
         struct Unpark(::std::thread::Thread);
         impl ::std::task::Wake for Unpark {
             fn wake(self: ::std::sync::Arc<Self>) {
@@ -80,9 +88,9 @@ impl Context {
             }
         }
         let waker = ::std::sync::Arc::new(Unpark(::std::thread::current())).into();
-        let mut future = ::std::pin::pin!(future);
+        let mut pinned = ::std::pin::pin!(future);
         loop {
-            match future.as_mut().poll(&mut ::std::task::Context::from_waker(&waker)) {
+            match pinned.as_mut().poll(&mut ::std::task::Context::from_waker(&waker)) {
                 ::std::task::Poll::Ready(value) => return value,
                 ::std::task::Poll::Pending => ::std::thread::park(),
             }
@@ -100,6 +108,7 @@ impl Context {
     }
 
     /// Whether the call was cancelled or timed out. Async functions are stopped for you; blocking ones should check.
+    #[must_use]
     pub fn is_cancelled(&self) -> bool {
         self.wait(self.request("is_cancelled", serde_json::Value::Null)) == Ok(true.into())
     }
@@ -107,49 +116,70 @@ impl Context {
     /// Completes when the call is cancelled or times out.
     pub async fn cancelled(&self) {
         if (self.0)("cancelled", serde_json::Value::Null).await.is_err() && !self.is_cancelled() {
-            ::std::future::pending().await
+            ::std::future::pending::<()>().await;
         }
     }
 
     /// Who is calling, and what they may do.
+    ///
+    /// # Errors
+    /// If the bridge does not answer.
     pub async fn caller(&self) -> Result<Caller, ContextError> {
         let caller = self.request("caller", serde_json::Value::Null).await?;
         serde_json::from_value(caller).map_err(|error| ContextError(error.to_string()))
     }
 
     /// Calls another tool as the same caller, with the same checks, and returns its value.
+    ///
+    /// # Errors
+    /// If the call is refused, or the tool fails.
     pub async fn call_tool(&self, name: &str, arguments: serde_json::Value) -> Result<serde_json::Value, ContextError> {
         self.request("call_tool", serde_json::json!({ "name": name, "arguments": arguments })).await
     }
 
     /// Shows the user a form with the fields of `schema`. `key` names the question within this function.
+    ///
+    /// # Errors
+    /// If the client cannot show a form.
     pub async fn elicit(&self, key: &str, message: &str, schema: serde_json::Value) -> Result<Elicited, ContextError> {
         let params = serde_json::json!({ "message": message, "requestedSchema": schema });
         let answer = self.ask_one(key, "elicitation/create", params).await?;
-        Ok(match answer["action"].as_str() {
-            Some("accept") => Elicited::Accepted(answer["content"].clone()),
+        Ok(match answer.get("action").and_then(serde_json::Value::as_str) {
+            Some("accept") => Elicited::Accepted(answer.get("content").cloned().unwrap_or_default()),
             Some("decline") => Elicited::Declined,
             _ => Elicited::Cancelled,
         })
     }
 
     /// Asks the client's model. `params` and the result are those of MCP's `sampling/createMessage`.
+    ///
+    /// # Errors
+    /// If the client cannot or will not ask its model.
     pub async fn sample(&self, key: &str, params: serde_json::Value) -> Result<serde_json::Value, ContextError> {
         self.ask_one(key, "sampling/createMessage", params).await
     }
 
     /// The folders that the client works in, each with a `uri` and perhaps a `name`.
+    ///
+    /// # Errors
+    /// If the client cannot list its folders.
     pub async fn roots(&self, key: &str) -> Result<Vec<serde_json::Value>, ContextError> {
         let answer = self.ask_one(key, "roots/list", serde_json::json!({})).await?;
-        Ok(answer["roots"].as_array().cloned().unwrap_or_default())
+        Ok(answer.get("roots").and_then(serde_json::Value::as_array).cloned().unwrap_or_default())
     }
 
     /// Asks several things at once: `{key: {method, params}}` gives `{key: result}`.
+    ///
+    /// # Errors
+    /// If the client cannot answer one of the requests.
     pub async fn ask(&self, requests: serde_json::Value) -> Result<serde_json::Value, ContextError> {
         self.request("ask", requests).await
     }
 
     /// In a tool with `task: manual`, goes on as a task if the client can poll.
+    ///
+    /// # Errors
+    /// If the bridge refuses.
     pub async fn start_task(&self) -> Result<(), ContextError> {
         self.request("start_task", serde_json::Value::Null).await.map(drop)
     }
@@ -160,6 +190,9 @@ impl Context {
     }
 
     /// Switches a `tool`, `resource` or `prompt` on or off for every client, and announces the changed list.
+    ///
+    /// # Errors
+    /// If there is no such entry.
     pub async fn set_enabled(&self, kind: &str, name: &str, enabled: bool) -> Result<(), ContextError> {
         let params = serde_json::json!({ "kind": kind, "name": name, "enabled": enabled });
         self.request("set_enabled", params).await.map(drop)
@@ -172,19 +205,21 @@ impl Context {
 
     /// Adds a chunk of binary data to the resource being read.
     pub fn emit_bytes(&self, bytes: &[u8]) {
-        // Base64 by hand, so that a package needs no dependency for it.
+        /// Base64 is written by hand, so that a package needs no dependency for it.
         const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-        let mut blob = String::with_capacity(bytes.len() / 3 * 4 + 4);
+        let mut blob = String::new();
         for group in bytes.chunks(3) {
             let byte = |index: usize| usize::from(group.get(index).copied().unwrap_or(0));
-            let bits = (byte(0) << 16) | (byte(1) << 8) | byte(2);
-            for place in 0..4 {
-                blob.push(if place <= group.len() { DIGITS[(bits >> (18 - 6 * place)) & 63].into() } else { '=' });
+            let bits = (byte(0) << 16_u8) | (byte(1) << 8_u8) | byte(2);
+            for (place, shift) in [18_u8, 12, 6, 0].iter().enumerate() {
+                let digit = DIGITS.get((bits >> shift) & 63).filter(|_| place <= group.len());
+                blob.push(digit.copied().map_or('=', char::from));
             }
         }
         self.notify("emit", serde_json::json!({ "blob": blob }));
     }
 
+    /// Asks the client one thing.
     async fn ask_one(
         &self,
         key: &str,
@@ -192,13 +227,15 @@ impl Context {
         params: serde_json::Value,
     ) -> Result<serde_json::Value, ContextError> {
         let answers = self.ask(serde_json::json!({ key: { "method": method, "params": params } })).await?;
-        Ok(answers[key].clone())
+        Ok(answers.get(key).cloned().unwrap_or_default())
     }
 
+    /// Sends the bridge a message, and waits for its answer.
     async fn request(&self, method: &str, params: serde_json::Value) -> Result<serde_json::Value, ContextError> {
         (self.0)(method, params).await.map_err(ContextError)
     }
 
+    /// Sends the bridge a message that has no answer.
     fn notify(&self, method: &str, params: serde_json::Value) {
         drop((self.0)(method, params));
     }

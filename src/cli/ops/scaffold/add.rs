@@ -286,7 +286,7 @@ pub(super) fn write_function(
     let adds_types = !types_file.exists()
         && !types_file.with_extension("").exists()
         && !library::names_in_root(project).contains("mcp");
-    let generated = (adds_types || codegen::path(project).is_some()).then(|| codegen::generate(&manifest));
+    let generated = (adds_types || codegen::path(project).is_some()).then(|| codegen::generate_for(project, &manifest));
     let body = body.map(|body| if generated.is_some() { body.rust_with_types } else { body.rust_with_json });
     let stub = RustStub::new(entry.kind.name(), added, generated.as_ref(), body);
     changes.write(project.root.join(&file), stubs::rust_file(generated.is_some(), [stub.to_string()]));

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
 const GREETING: Body = Body {
-    rust_with_types: r#"Ok(format!("Hello, {}!", args.name))"#,
+    rust_with_types: "let name = args.name;\n    Ok(format!(\"Hello, {name}!\"))",
     rust_with_json: "let name = args[\"name\"].as_str().unwrap_or_default();\n    Ok(format!(\"Hello, {name}!\"))",
     javascript: "return `Hello, ${args.name}!`;",
 };

@@ -6,6 +6,9 @@ use mcp_tools_runtime::manifest::Common;
 
 /// rustfmt's default.
 const LINE_WIDTH: usize = 100;
+/// Clippy objects to a first paragraph of 200 characters.
+const SUMMARY_LENGTH: usize = 180;
+const ERRORS: &str = "The caller is shown the message of an `Err`.";
 
 pub struct RustStub<'a> {
     entry: &'a Common,
@@ -34,21 +37,38 @@ impl std::fmt::Display for RustStub<'_> {
         let Self { entry, parameter, result, body } = self;
         let name = entry.function.as_deref().unwrap_or_default();
         let binding = if body.is_some() { "args" } else { "_args" };
-        let mut signature = format!("pub async fn {name}({binding}: {parameter}) -> Result<{result}, String> {{");
+        let mut signature = format!("pub fn {name}({binding}: {parameter}) -> Result<{result}, String> {{");
         if signature.len() > LINE_WIDTH {
-            signature = format!("pub async fn {name}(\n    {binding}: {parameter},\n) -> Result<{result}, String> {{");
+            signature = format!("pub fn {name}(\n    {binding}: {parameter},\n) -> Result<{result}, String> {{");
         }
-        let first_line = entry.description.as_deref().and_then(|text| text.trim().lines().next()).unwrap_or_default();
-        let summary = codegen::doc_comment(first_line.trim_start_matches(|c: char| !c.is_alphanumeric()), "");
-        // The summary stays on one line, because Markdown could read a wrapped line as a list item.
-        let summary = summary.replace("\n///", "");
-        writeln!(formatter, "{summary}{signature}\n    {}\n}}", body.unwrap_or("Err(\"not written yet\".into())"))
+        let body = body.unwrap_or("Err(\"not written yet\".into())");
+        writeln!(formatter, "/// {}\n///\n/// # Errors\n/// {ERRORS}\n{signature}\n    {body}\n}}", summary(entry))
     }
+}
+
+/// The start of the description, in a form that passes clippy's and rustdoc's checks of doc comments.
+/// It stays on one line, because Markdown could read a wrapped line as a list item.
+fn summary(entry: &Common) -> String {
+    let first_line = entry.description.as_deref().and_then(|text| text.trim().lines().next()).unwrap_or_default();
+    let text = codegen::doc_comment(first_line.trim_start_matches(|c: char| !c.is_alphanumeric()), "").replace('`', "");
+    let looks_like_code = crate::util::regex!(r"[_<\[\]]|::|://|\(\)|\w\p{Lu}.*\p{Ll}|\p{Ll}.*\p{Lu}");
+    let mut summary = String::new();
+    for word in text.lines().flat_map(|line| line.split_whitespace().skip(1)) {
+        if summary.len() + word.len() > SUMMARY_LENGTH {
+            summary += "...";
+            break;
+        }
+        let core = word.trim_end_matches(['.', ',', ';', ':']);
+        let quote = if looks_like_code.is_match(core) { "`" } else { "" };
+        summary += &format!("{quote}{core}{quote}{} ", &word[core.len()..]);
+    }
+    if summary.is_empty() { "The manifest describes this function.".into() } else { summary.trim_end().into() }
 }
 
 pub fn rust_file(uses_generated_types: bool, functions: impl IntoIterator<Item = String>) -> String {
     let import = uses_generated_types.then(|| "use crate::mcp;\n".to_owned());
-    import.into_iter().chain(functions).collect::<Vec<_>>().join("\n")
+    let docs = "//! Functions that `mcp-tools.yaml` serves.\n".to_owned();
+    [docs].into_iter().chain(import).chain(functions).collect::<Vec<_>>().join("\n")
 }
 
 /// A file that exports one function, in the module system that its name and the package call for.
