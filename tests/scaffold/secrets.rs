@@ -24,17 +24,31 @@ fn ignored_files_and_files_for_secrets_are_left_out() {
             ("deep/.gitignore", "local.json\n"),
             ("deep/local.json", "private"),
             ("deep/run.log", "private"),
-            (".npmrc", "private"),
-            (".env.local", "private"),
+            (".npmrc", "//npm.example/:_authToken=private"),
+            (".env.local", "UNDECLARED_PASSWORD=private"),
+            (".envrc.hbs", "export SERVICE={{project-name}}\nexport SHOP_KEY=private\n"),
             (".env.example", "SHOP_KEY=...\n"),
         ]);
         if is_repository {
             desk.git("team", &["init", "-q"]);
         }
-        desk.mcp("", "new made --template ./team").exits(0).says(".npmrc is a file for secrets");
+        desk.mcp("", "new made --template ./team").exits(0).says(".npmrc holds a secret");
         assert!(desk.has("made/.env.example") && desk.has("made/deep/.gitignore"));
         assert_eq!(desk.snapshot("made").iter().find(|(_, text)| text.contains("private")), None);
     }
+}
+
+#[test]
+fn a_file_for_secrets_that_holds_none_is_copied_and_updated() {
+    let npmrc = "@acme:registry=https://npm.example/\n//npm.example/:_authToken=${NPM_TOKEN}\n";
+    let desk = desk_with(&[(".npmrc", npmrc), (".env.hbs", "SERVICE={{project-name}}\nSHOP_KEY=\n")]);
+    desk.mcp("", "new made --template ./team").exits(0);
+    assert_eq!(desk.read("made/.npmrc"), npmrc);
+    assert_eq!(desk.read("made/.env"), "SERVICE=made\nSHOP_KEY=\n");
+    desk.commit("made");
+    desk.write("team/.npmrc", "engine-strict=true\n");
+    desk.mcp("made", "template update").exits(0);
+    assert_eq!(desk.read("made/.npmrc"), "engine-strict=true\n");
 }
 
 #[test]
@@ -46,6 +60,8 @@ fn a_secret_in_any_other_file_or_in_an_answer_is_refused() {
     desk.refuses("", "new made --template ./team", 1).says("notes.md holds the value of SHOP_KEY");
     let desk = desk_with(&[(".env.hbs", "SHOP_KEY={{key}}\n")]);
     desk.refuses("", "new made --template ./team --define key=k7Qw93hTz1", 1).says("SHOP_KEY");
+    let desk = desk_with(&[(".env.hbs", "UNDECLARED_TOKEN={{key}}\n")]);
+    desk.refuses("", "new made --template ./team --define key=k7Qw93hTz1", 1).says(".env gets a secret from an answer");
     let desk = desk_with(&[("template.toml", "[variables.shop-key]\n")]);
     desk.refuses("", "new made --template ./team --define shop-key=k7Qw93hTz1", 1).says("the answer for `shop-key`");
 }
@@ -61,7 +77,7 @@ fn every_built_in_template_can_be_extended() {
 
 #[test]
 fn an_update_cleans_an_older_record_and_keeps_the_files() {
-    let desk = desk_with(&[(".gitignore", "local.json\n"), ("local.json", "private"), (".npmrc", "private")]);
+    let desk = desk_with(&[(".gitignore", "local.json\n"), ("local.json", "private"), (".npmrc", "_auth=private")]);
     desk.mcp("", "new made --template ./team").exits(0);
     let mut record = desk.json("made/.mcp-template.json");
     for name in ["local.json", ".npmrc"] {

@@ -1,7 +1,8 @@
 //! The environment variables of one package.
 
 use super::manifest::Variable;
-use crate::support::secrets::{Secrets, is_credential_name};
+use crate::support::secrets::Secrets;
+pub use crate::support::secrets::is_credential_name;
 use std::collections::BTreeMap;
 
 /// The bridge's own credentials, which functions never see.
@@ -53,6 +54,10 @@ impl Environment {
         self
     }
 
+    pub(crate) fn withholds(&self, name: &str) -> bool {
+        self.withheld.iter().any(|withheld| withheld == name)
+    }
+
     /// The variables of this process that are named like credentials.
     pub fn credential_names() -> impl Iterator<Item = String> {
         std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(|name| is_credential_name(name))
@@ -60,7 +65,7 @@ impl Environment {
 
     /// A variable's value, if it is set.
     pub fn get(&self, name: &str) -> Option<String> {
-        if self.withheld.iter().any(|withheld| withheld == name) {
+        if self.withholds(name) {
             return None;
         }
         let own = || self.own.get(name).filter(|value| is_set(value)).cloned();

@@ -1,6 +1,7 @@
 //! The one rule for whether a file holds a secret, which templates, bundles and `publish` share.
 
 mod assignment;
+mod named_file;
 mod placeholder;
 #[cfg(test)]
 mod tests;
@@ -63,11 +64,19 @@ impl SecretRule {
 
     /// Judges a file by its `path`, which has forward slashes, and by its contents.
     pub fn find(&self, path: &str, bytes: &[u8]) -> Option<Finding> {
-        let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-        if is_name_for_secrets(&name) {
-            return Some(Finding::FileName);
-        }
-        let text = decoded(bytes);
+        if is_name_for_secrets(&file_name(path)) { Some(Finding::FileName) } else { self.find_in_contents(path, bytes) }
+    }
+
+    /// Whether a file that is named as one for secrets holds none, as an `.npmrc` that only names a registry.
+    /// `plain` names the variables that are declared to be no secret.
+    pub fn is_harmless(&self, path: &str, bytes: &[u8], plain: &[String]) -> bool {
+        named_file::is_harmless(&file_name(path), &decoded(bytes), plain)
+            && self.find_in_contents(path, bytes).is_none()
+    }
+
+    /// The path only says what syntax to expect.
+    pub fn find_in_contents(&self, path: &str, bytes: &[u8]) -> Option<Finding> {
+        let (name, text) = (file_name(path), decoded(bytes));
         let assigned = || {
             self.variables.iter().find_map(|variable| {
                 let line = assignment::first_line(variable, &name, &text)?;
@@ -85,6 +94,10 @@ impl SecretRule {
         let found = self.values.iter().find(|(_, value)| memchr::memmem::find(bytes, value.as_bytes()).is_some());
         found.map(|(name, _)| Finding::KnownValue(name.clone()))
     }
+}
+
+fn file_name(path: &str) -> String {
+    path.rsplit('/').next().unwrap_or(path).to_lowercase()
 }
 
 fn is_name_for_secrets(name: &str) -> bool {

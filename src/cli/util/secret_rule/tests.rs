@@ -78,3 +78,39 @@ fn a_placeholder_that_was_copied_into_dotenv_is_no_known_value() {
     assert_eq!(rule("your-key-here").find(".env.example", b"ACME_KEY=your-key-here"), None);
     assert_eq!(rule("q7Zp2mXw9Lk4").find("a.md", b"q7Zp2mXw9Lk4"), Some(Finding::KnownValue("ACME_KEY".into())));
 }
+
+#[test]
+fn a_file_for_secrets_is_harmless_only_without_one() {
+    let is_harmless = |path: &str, text: &str| {
+        SecretRule::new(["ACME_ID".into()], Vec::new()).is_harmless(path, text.as_bytes(), &["SORT_KEY".into()])
+    };
+    for (path, text) in [
+        (".npmrc", "engine-strict=true\nalways-auth=true\n//npm.example/:_authToken=${NPM_TOKEN}\n"),
+        (".env", "\u{feff}# API_KEY: found under Settings\r\nAPI_KEY= # required\r\nREGION=eu-west-1\r\n"),
+        ("config/test.env", "DB_PASSWORD=\"your password\"\nDB_URL=postgres://app:password@localhost/app"),
+        (".envrc", "use flake\ndotenv_if_exists\nexport API_KEY=$(pass show acme)"),
+        ("tokens.json", r##"{"color": {"primary": "#0055ff"}}"##),
+        (".env.test", "SORT_KEY=created\nCLIENT_ID=0oa1b2c3d4e5f6g7h8i9"),
+        ("server.key", ""),
+        ("token", "<paste it here>\n"),
+    ] {
+        assert!(is_harmless(path, text), "{text}");
+    }
+    for (path, text) in [
+        (".npmrc", "//npm.example/:_authToken=hunter2"),
+        (".npmrc", "_auth = dXNlcjpwYXNz"),
+        (".env.local", "ACME_ID=hunter2"),
+        (".env.local", "A=1\n# export OLD_SECRET='correct horse'"),
+        (".env.local", "DB=postgres://app:hunter@db/app"),
+        (".env.local", "HOOK=https://chat.example/q7Zp2mXw9Lk4q7Zp2mXw"),
+        (".pypirc", "[pypi]\npassword: hunter2"),
+        ("tokens.json", r#"{"tokens":[{"name":"ci","token":"hunter2"}]}"#),
+        (".netrc", "machine git.example login me password q7Zp2mXw9Lk4"),
+        (".netrc", "machine git.example login me password hunter"),
+        (".git-credentials", "https://me:hunter2@git.example"),
+        ("token", "hunter2"),
+        ("store.p12", "{\0"),
+    ] {
+        assert!(!is_harmless(path, text), "{text}");
+    }
+}

@@ -38,7 +38,7 @@ impl Form {
 }
 
 /// Whether a variable or a field of this name is likely to hold a credential.
-pub(crate) fn is_credential_name(name: &str) -> bool {
+pub fn is_credential_name(name: &str) -> bool {
     const WORDS: [&str; 7] = ["KEY", "KEYS", "PASS", "PAT", "PIN", "JWT", "DSN"];
     const ENDINGS: &str = "TOKEN SECRET SECRETS PASSWORD PASSWORDS PASSWD PASSPHRASE PASSCODE CREDENTIAL CREDENTIALS \
         APIKEY ACCESSKEY ACCOUNTKEY SECRETKEY PRIVATEKEY";

@@ -7,7 +7,7 @@ mod spelling;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use forms::is_credential_name;
+pub use forms::is_credential_name;
 
 use search::{CONTEXT_BYTES, Found, Index};
 use serde_json::Value;

@@ -12,7 +12,7 @@ use heck::ToShoutySnakeCase;
 use mcp_tools_runtime::manifest::Variable;
 use serde::Deserialize;
 
-/// Takes the files that exist to hold secrets out of `package`, and returns their paths.
+/// Takes the files that exist to hold secrets, and do hold one, out of `package`, and returns their paths.
 ///
 /// A secret in any other file is an error, because the package may not work without that file.
 pub fn withhold(
@@ -21,17 +21,29 @@ pub fn withhold(
     package: &mut Files,
     progress: &dyn Progress,
 ) -> Result<Vec<String>> {
-    let rule = SecretRule::new(declared_secrets(package), template.dotenv.clone());
+    let (secret, plain): (Vec<_>, Vec<_>) = declared_variables(package).into_iter().partition(|found| found.secret);
+    let plain: Vec<_> = plain.into_iter().map(|variable| variable.name).collect();
+    let rule = SecretRule::new(secret.into_iter().map(|variable| variable.name), template.dotenv.clone());
     let (mut withheld, mut refused) = (Vec::new(), Vec::new());
     for (path, file) in package.iter() {
-        let mut finding = rule.find(path, &file.bytes);
-        if finding == Some(Finding::FileName) {
-            withheld.push(path.clone());
-            // A secret in a rendered file may be an answer, which the record would keep.
-            let is_rendered = template.files.contains_key(&format!("{path}{RENDERED_SUFFIX}"));
-            finding = is_rendered.then(|| rule.find("", &file.bytes)).flatten();
+        match rule.find(path, &file.bytes) {
+            None => {}
+            Some(Finding::FileName) if rule.is_harmless(path, &file.bytes, &plain) => {}
+            Some(Finding::FileName) => {
+                let answered = lines_with_answers(template, path, &file.bytes);
+                if rule.is_harmless(path, answered.as_bytes(), &plain) {
+                    withheld.push(path.clone());
+                } else {
+                    let finding = rule.find_in_contents(path, answered.as_bytes());
+                    let name = match finding {
+                        Some(Finding::Assignment { variable, .. } | Finding::KnownValue(variable)) => variable,
+                        _ => "a secret".into(),
+                    };
+                    refused.push(format!("{path} gets {name} from an answer, and {RECORD_FILE} keeps every answer"));
+                }
+            }
+            Some(finding) => refused.push(format!("{path} {finding}")),
         }
-        refused.extend(finding.map(|finding| format!("{path} {finding}")));
     }
     for (name, answer) in answers.iter().filter(|(_, answer)| answer.is_string()) {
         if rule.find("", format!("{}={answer}", name.to_shouty_snake_case()).as_bytes()).is_some() {
@@ -46,17 +58,23 @@ pub fn withhold(
     }
     for path in &withheld {
         package.remove(path);
-        progress.warn(&format!("{path} is a file for secrets, and is not copied from the template"));
+        progress.warn(&format!("{path} holds a secret, and is not copied from the template"));
     }
     Ok(withheld)
 }
 
+/// The lines of a file that rendering has changed. A file that is only copied has none.
+fn lines_with_answers(template: &Template, path: &str, rendered: &[u8]) -> String {
+    let Some(source) = template.files.get(&format!("{path}{RENDERED_SUFFIX}")) else { return String::new() };
+    let (source, rendered) = (String::from_utf8_lossy(&source.bytes), String::from_utf8_lossy(rendered));
+    rendered.split_inclusive('\n').filter(|line| !source.contains(line)).collect()
+}
+
 /// Reads each variable by itself, so that a mistake elsewhere in the manifest hides none.
-fn declared_secrets(package: &Files) -> Vec<String> {
+fn declared_variables(package: &Files) -> Vec<Variable> {
     let text = package.get(MANIFEST).map(|file| String::from_utf8_lossy(&file.bytes)).unwrap_or_default();
     let manifest = Document::parse(MANIFEST.as_ref(), &text).value;
     let entries = ["tools", "resources", "prompts"].into_iter().filter_map(|key| manifest[key].as_array()).flatten();
     let listed = entries.chain([&manifest]).filter_map(|entry| entry["environment"].as_array()).flatten();
-    let variables = listed.filter_map(|variable| Variable::deserialize(variable).ok());
-    variables.filter(|variable| variable.secret).map(|variable| variable.name).collect()
+    listed.filter_map(|variable| Variable::deserialize(variable).ok()).collect()
 }
