@@ -54,12 +54,14 @@ fn a_tool_that_writes_gets_no_secret_however_it_is_reached() {
         package.write("record", "");
         let mut publish = cargo_mcp(package.path(), &["publish", "--dry-run"]);
         publish.env("RECORD", package.join("record")).env("OTHER_TOKEN", "1").env("NPM_TOKEN", "1").envs(in_shell);
-        npm.run(&mut publish)
+        let ran = npm
+            .run(&mut publish)
             .exits(0)
             .says("create example 1: it is not read-only, and uses the secret ACME_KEY")
             .says("look_then_create example 1: it calls `create`")
             .says("tidy_then_create example 1: it is not read-only, and calls a tool that needs a secret")
             .says("3 passed, 0 failed, 3 skipped");
+        assert!(!ran.stderr.contains("ACME_KEY is not set"), "{}", ran.stderr);
         let expected = "look: ACME_KEY,UNDECLARED,OTHER_TOKEN,REGION and .env\ntidy: REGION\ntidy: REGION\n";
         assert_eq!(package.read("record"), expected);
     }

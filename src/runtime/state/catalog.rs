@@ -211,12 +211,13 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    /// The unset variables that an enabled entry requires.
+    /// The unset variables that an enabled entry requires, except those that are withheld on purpose.
     pub fn missing_variables(&self) -> BTreeSet<&str> {
         let tools = self.tools.enabled().map(|tool| &tool.spec.common);
         let resources = self.resources.enabled().map(|resource| &resource.spec.common);
         let entries = tools.chain(resources).chain(self.prompts.enabled().map(|prompt| &prompt.spec.common));
-        entries.flat_map(|entry| self.environment.missing(&entry.environment)).collect()
+        let missing = entries.flat_map(|entry| self.environment.missing(&entry.environment));
+        missing.filter(|name| !self.environment.withholds(name)).collect()
     }
 
     pub fn new(package: Package, hooks: &Arc<Hooks>, serves_tool: impl Fn(&str) -> bool) -> Self {
