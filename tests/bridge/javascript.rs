@@ -128,6 +128,20 @@ fn only_the_packages_own_tsconfig_holds_wherever_it_is_installed_and_started() {
 }
 
 #[test]
+#[ignore = "needs Node and `npm ci` in tests/tools"]
+fn a_tsconfig_that_extends_a_missing_file_does_not_stop_the_package() {
+    let package =
+        package(r#"{ "type": "module" }"#, &[("word", "./word.ts", "export const word = (): string => 'up';")]);
+    std::fs::create_dir(package.join("node_modules")).unwrap();
+    symlink(installed("tsx"), package.join("node_modules/tsx")).unwrap();
+    for base in ["@tsconfig/not-installed/tsconfig.json", "../not-shipped.json"] {
+        package.write("tsconfig.json", json!({ "extends": base }).to_string());
+        let ran = package.mcp("", &["call", "word"]).exits(0).says(&format!("because it extends {base}"));
+        assert_eq!(ran.stdout, "up\n");
+    }
+}
+
+#[test]
 #[ignore = "needs Node 22 from tests/tools"]
 fn typescript_falls_back_to_type_stripping() {
     let package = typescript_package(r#"{ "type": "module" }"#);

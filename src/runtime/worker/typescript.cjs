@@ -21,7 +21,9 @@ exports.loaderFor = (firstFile) => {
   const own = path.join(root, "tsconfig.json");
   const inherited = process.env.TSX_TSCONFIG_PATH;
   // Unless it is given a file, tsx searches from the current folder.
-  process.env.TSX_TSCONFIG_PATH = fs.existsSync(own) ? own : path.join(__dirname, "empty-tsconfig.json");
+  process.env.TSX_TSCONFIG_PATH = own;
+  const ownApplies = fs.existsSync(own) && hasItsBases(own, firstFile);
+  if (!ownApplies) process.env.TSX_TSCONFIG_PATH = path.join(__dirname, "empty-tsconfig.json");
 
   const register = async () => {
     // As `node --import tsx` does.
@@ -31,7 +33,7 @@ exports.loaderFor = (firstFile) => {
     else process.env.TSX_TSCONFIG_PATH = inherited;
     const realRoot = fs.realpathSync(root);
     const isInstalled = realRoot.split(path.sep).includes("node_modules");
-    if (isInstalled && fs.existsSync(own)) require("./aliases.cjs").enable(realRoot);
+    if (isInstalled && ownApplies) require("./aliases.cjs").enable(realRoot);
   };
   /** @type {Promise<void> | undefined} */
   let registered;
@@ -41,6 +43,29 @@ exports.loaderFor = (firstFile) => {
     return isCommonJs(file) ? require(file) : importFile(file);
   };
 };
+
+/**
+ * A published package often extends a file that only its author has, such as one from a development dependency.
+ * tsx, which reads the file that `TSX_TSCONFIG_PATH` names, would then load nothing at all.
+ * @param {string} tsconfig @param {string} firstFile
+ */
+function hasItsBases(tsconfig, firstFile) {
+  if (!fs.readFileSync(tsconfig, "utf8").includes('"extends"')) return true;
+  try {
+    const unregister = createRequire(firstFile)("tsx/cjs/api").register();
+    unregister();
+  } catch (error) {
+    // Any other mistake is reported when tsx is loaded.
+    const missing = /File '(.+)' not found/.exec(String(error))?.[1];
+    if (missing === undefined) return true;
+    console.error(
+      `warning: ${tsconfig} does not apply, because it extends ${missing}, which is not there; ` +
+        "ship that file, or list its package in `dependencies`",
+    );
+    return false;
+  }
+  return true;
+}
 
 /** @param {string} file */
 function isCommonJs(file) {
