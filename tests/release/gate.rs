@@ -54,6 +54,14 @@ fn metadata_that_a_registry_refuses_stops_it() {
 }
 
 #[test]
+fn a_dry_run_for_crates_io_stops_at_an_unknown_category() {
+    let package = package::rust("sorted");
+    package.replace("Cargo.toml", "description = ", "license = \"MIT\"\ncategories = [\"mcp\"]\ndescription = ");
+    let mut publish = crate::support::cargo_mcp(package.path(), &["publish", "--dry-run", "--registry", "crates-io"]);
+    run(publish.env("CARGO_NET_OFFLINE", "true")).exits(1).says("has `mcp`, which").says("without --dry-run");
+}
+
+#[test]
 fn a_failing_example_stops_it() {
     let package = package::rust("wrong");
     package.replace(MANIFEST, "{ name: Ada }", "{ name: Ada }, result: Goodbye");

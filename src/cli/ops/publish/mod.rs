@@ -64,6 +64,10 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
     let metadata = list.step("check the registry's metadata", || {
         let metadata = Metadata::of(&package)?;
         metadata.check(registry.is_crates_io())?;
+        // The list of categories can go stale, so an upload leaves them to crates.io, which then refuses it whole.
+        if registry.is_crates_io() && options.dry_run {
+            metadata.check_categories()?;
+        }
         if let Some(url) = &options.mcp_registry {
             server_json::check(&metadata)?;
             mcp_registry::check_login(url, &metadata.registry_name().unwrap_or_default(), options.dry_run)?;

@@ -14,8 +14,8 @@ pub(super) fn problems(package: &Package) -> Vec<String> {
     let is_keyword = |word: &String| crate::util::regex!("^[A-Za-z0-9][A-Za-z0-9_+-]{0,19}$").is_match(word);
     demand(package.license.is_some() || package.license_file.is_some(), "it needs a `license` or a `license-file`");
     demand(
-        package.description.as_deref().unwrap_or_default().trim().chars().count() <= 1000,
-        "its `description` is over 1,000 characters",
+        package.description.as_deref().unwrap_or_default().trim().len() <= 1000,
+        "its `description` is over 1,000 bytes",
     );
     demand(
         crate::util::regex!("^[A-Za-z][A-Za-z0-9_-]{0,63}$").is_match(&package.name),
@@ -28,12 +28,6 @@ pub(super) fn problems(package: &Package) -> Vec<String> {
     );
     demand(package.categories.len() <= 5, "it may have 5 `categories`");
     demand(package.features.len() <= 300, "it may have 300 features");
-    for category in &package.categories {
-        demand(
-            CATEGORIES.lines().any(|known| known == category),
-            &format!("its `categories` has `{category}`, which is not among https://crates.io/category_slugs"),
-        );
-    }
     let urls = [
         ("repository", &package.repository),
         ("homepage", &package.homepage),
@@ -50,6 +44,12 @@ pub(super) fn problems(package: &Package) -> Vec<String> {
     }
     problems.extend(package.license.as_deref().and_then(license_problem));
     problems
+}
+
+/// crates.io refuses a category that it lacks, but it may have added some since this list was made.
+pub(super) fn unknown_categories(package: &Package) -> Vec<&str> {
+    let is_unknown = |category: &&str| !CATEGORIES.lines().any(|known| known == *category);
+    package.categories.iter().map(String::as_str).filter(is_unknown).collect()
 }
 
 fn license_problem(license: &str) -> Option<String> {

@@ -161,6 +161,19 @@ impl Metadata {
             Err(Error::package(format!("the registry would refuse `{}`:\n- {}", self.name, problems.join("\n- "))))
         }
     }
+
+    /// Fails for a category that crates.io did not have when this version was made.
+    pub fn check_categories(&self) -> Result {
+        let unknown = self.cargo.as_ref().map_or_else(Vec::new, |cargo| crates_io::unknown_categories(&cargo.package));
+        if unknown.is_empty() {
+            return Ok(());
+        }
+        let named = unknown.join("`, `");
+        Err(Error::package(format!("its `categories` has `{named}`, which crates.io is not known to take")).help(
+            "choose from https://crates.io/category_slugs; if it is there, publish without --dry-run, which leaves \
+             this check to crates.io",
+        ))
+    }
 }
 
 #[cfg(test)]
@@ -223,7 +236,9 @@ mod tests {
         for problem in ["`license`", "start with a letter", "`keywords`", "http or https", "dependency `serde`"] {
             assert!(refusal.contains(problem), "{refusal}");
         }
-        let named = ["`mcp`", "`rand`", "`wasm`", "`helper`"].map(|name| refusal.contains(name));
-        assert_eq!(named, [true, true, false, false], "{refusal}");
+        let named = ["`rand`", "`helper`", "`categories`"].map(|name| refusal.contains(name));
+        assert_eq!(named, [true, false, false], "{refusal}");
+        let doubt = metadata.check_categories().unwrap_err().message;
+        assert!(doubt.contains("`mcp`") && !doubt.contains("wasm"), "{doubt}");
     }
 }
