@@ -7,8 +7,14 @@ use crate::util::error::{Cannot, Result};
 use crate::util::files;
 use serde_json::{Value, json};
 
-pub(super) fn write(name: &str, cargo: &CargoPackage, flavor: Flavor, uses_tokio: bool) -> Result<String> {
-    let features = match flavor {
+pub(super) fn write(
+    name: &str,
+    cargo: &CargoPackage,
+    features: &[String],
+    flavor: Flavor,
+    uses_tokio: bool,
+) -> Result<String> {
+    let runtime_features = match flavor {
         Flavor::Executable => &["bridge"][..],
         Flavor::Worker if uses_tokio => &["reactor"],
         Flavor::Worker => &[],
@@ -16,12 +22,16 @@ pub(super) fn write(name: &str, cargo: &CargoPackage, flavor: Flavor, uses_tokio
     let mut manifest = json!({
         "package": { "name": name, "version": "0.0.0", "edition": "2024", "publish": false },
         "dependencies": {
-            "tools": { "package": cargo.package.name, "path": cargo.package.manifest_path.parent() },
+            "tools": {
+                "package": cargo.package.name,
+                "path": cargo.package.manifest_path.parent(),
+                "features": features,
+            },
             "runtime": {
                 "package": env!("CARGO_PKG_NAME"),
                 "path": runtime_source::unpack()?,
                 "default-features": false,
-                "features": features,
+                "features": runtime_features,
             },
         },
         // Without this, cargo would take it for a stray member of the workspace around the target directory.

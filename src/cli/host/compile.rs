@@ -1,7 +1,7 @@
 //! Runs cargo on a host crate.
 
-use super::missing_crates;
 use super::options::{BuildOptions, Flavor};
+use super::{missing_crates, mistakes};
 use crate::package::cargo::CargoPackage;
 use crate::util::error::{Cannot, Error, Kind, Result};
 use crate::util::programs;
@@ -56,7 +56,13 @@ pub(super) fn compile(
         for message in Message::parse_stream(BufReader::new(messages)).map_while(std::result::Result::ok) {
             match message {
                 Message::CompilerArtifact(artifact) => program = artifact.executable.or(program.take()),
-                Message::CompilerMessage(found) => diagnostics += &super::source::render(&found.message, root),
+                Message::CompilerMessage(found) => {
+                    // One mistake can break several generated lines.
+                    let shown = mistakes::render(&found.message, cargo);
+                    if !diagnostics.contains(&shown) {
+                        diagnostics += &shown;
+                    }
+                }
                 _ => {}
             }
         }

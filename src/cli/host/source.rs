@@ -1,65 +1,44 @@
 //! The host crate's `main.rs`. Each function gets a direct call, so that rustc's errors point at the user's code.
 
+use super::calls::{self, PRELUDE};
 use super::options::Flavor;
 use crate::lint::check::Checked;
-use crate::package::rust_source::Role;
+use crate::package::offered;
 use crate::util::error::{Cannot, Result};
-use cargo_metadata::diagnostic::Diagnostic;
 use mcp_tools_runtime::manifest::FunctionRef;
-use serde_json::json;
 use std::collections::BTreeSet;
-use std::path::Path;
 
 const ALLOCATOR: &str = "
 #[global_allocator]
 static ALLOCATOR: runtime::executable::Allocator = runtime::executable::Allocator;
 ";
-/// Starts the comment that names the function which a generated line is for.
-const ORIGIN: &str = "// for ";
 
-/// rustc's message. One about a generated line starts by naming the user's function and its line.
-pub(super) fn render(diagnostic: &Diagnostic, root: &Path) -> String {
-    let origin = || {
-        let line = &diagnostic.spans.iter().find(|span| span.is_primary)?.text.first()?.text;
-        let FunctionRef { implementation, function } = serde_json::from_str(line.split_once(ORIGIN)?.1).ok()?;
-        let file = root.join(crate::util::files::normalized(implementation)?);
-        let source = std::fs::read_to_string(&file).ok()?;
-        let line = source.lines().position(|line| line.contains(&format!("fn {function}(")))? + 1;
-        Some(format!("the server cannot call `{function}`, at {}:{line}\n", crate::util::files::shown(&file)))
-    };
-    origin().unwrap_or_default() + diagnostic.rendered.as_deref().unwrap_or_default()
+fn function_source(package: &Checked, function: &FunctionRef, name: &str) -> Result<String> {
+    let mut callable = package.library().callable(&package.root.join(&function.implementation), &function.function)?;
+    if !callable.is_seen {
+        let entries = offered::entries(&package.manifest, function);
+        if !entries.is_empty() && entries.iter().all(|(_, schema)| offered::names(schema).is_empty()) {
+            callable.parameters.clear();
+        }
+    }
+    let strict = offered::strict_entries(&package.manifest, function);
+    Ok(calls::function(name, &callable, &strict.iter().flat_map(|(_, schema)| offered::names(schema)).collect()))
 }
 
 pub(super) fn main_rs(package: &Checked, flavor: Flavor, version: &str, uses_tokio: bool) -> Result<String> {
-    let mut calls = String::new();
-    let functions = package.manifest.functions();
-    for (index, function) in functions.iter().enumerate() {
-        let callable = package.library().callable(&package.root.join(&function.implementation), &function.function);
-        let callable = callable?;
-        let mut call = callable.call(|_, parameter| match parameter.role {
-            Role::Context => "call.context().into()".into(),
-            _ => "call.arguments()?".into(),
-        });
-        let origin = format!("{ORIGIN}{}", json!(function));
-        if callable.is_async {
-            call = format!("{{ let future = {call}; call.block_on(future)? }}");
-        }
-        calls += &format!(
-            "
-fn function_{index}(call: &mut Call) -> Outcome {{
-    let result = {call}; {origin}
-    match result {{
-        Ok(value) => call.output(&value), {origin}
-        Err(error) => Err((&&&&Described(&error)).describe()), {origin}
-    }}
-}}
-"
-        );
+    let start = package.library().start().transpose()?;
+    let mut definitions = start.as_ref().map_or("let start = None;\n".into(), calls::start);
+    let mut table = String::new();
+    for (index, function) in package.manifest.functions().iter().enumerate() {
+        let name = format!("function_{index}");
+        definitions += &format!("\n{}", function_source(package, function, &name)?);
+        table += &format!("named({:?}, Box::new({name})), ", function.function);
     }
-    let table: String =
-        functions.iter().enumerate().map(|(index, it)| format!("({:?}, function_{index}), ", it.function)).collect();
     let (allocator, serve) = match flavor {
-        Flavor::Worker => ("", "runtime::worker::main(functions, None)".into()),
+        Flavor::Worker => (
+            "",
+            "runtime::worker::rehearsal::run_if_asked(&functions);\nruntime::worker::main(functions, start)".into(),
+        ),
         Flavor::Executable => {
             let manifest = serde_json::to_string(&package.manifest).cannot("write the manifest")?;
             let names: BTreeSet<_> = package.manifest.files().collect();
@@ -68,22 +47,21 @@ fn function_{index}(call: &mut Call) -> Outcome {{
                 .map(|name| format!("({name:?}, include_bytes!({:?})), ", package.root.join(name)))
                 .collect();
             let files = format!("runtime::Files::Embedded(&[{files}])");
-            let serve =
-                format!("runtime::executable::main({manifest:?}, {version:?}, {files}, functions, None, {uses_tokio})");
+            let serve = format!(
+                "runtime::executable::main({manifest:?}, {version:?}, {files}, functions, start, {uses_tokio})"
+            );
             (if package.library().sets_allocator() { "" } else { ALLOCATOR }, serve)
         }
     };
     Ok(format!(
         "// Generated by cargo-mcp from mcp-tools.yaml.
 #![allow(warnings)]
-
-use runtime::worker::{{Call, Function, Outcome, describe::*}};
-{allocator}
+{PRELUDE}{allocator}
 fn main() {{
-    let functions: &[(&str, fn(&mut Call) -> Outcome)] = &[{table}];
-    let functions = functions.iter().map(|&(name, function)| Function::new(function).named(name)).collect();
-    {serve}
+{definitions}
+let functions = vec![{table}];
+{serve}
 }}
-{calls}"
+"
     ))
 }

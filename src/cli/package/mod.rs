@@ -4,5 +4,6 @@ pub mod cargo;
 pub mod dotenv;
 #[cfg(test)]
 mod dotenv_properties;
+pub mod offered;
 pub mod project;
 pub mod rust_source;

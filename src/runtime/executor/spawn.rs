@@ -26,6 +26,11 @@ pub struct WorkerCommand {
 }
 
 impl WorkerCommand {
+    /// Its program, unless that is Node.
+    pub fn native_program(&self) -> Option<&Path> {
+        self.exports.is_none().then_some(&self.program)
+    }
+
     /// A program whose `main` calls [`worker::main`](crate::worker::main).
     pub fn native(program: PathBuf, arguments: &[&str]) -> Self {
         Self {

@@ -3,6 +3,7 @@
 use super::channel::{Bridge, Channel};
 use super::failure::{Failure, Outcome};
 use super::pace::Pace;
+use super::parameters::{Parameters, unfit};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -38,7 +39,7 @@ impl Function {
     pub(crate) fn run(&self, arguments: Arguments, channel: &Arc<Channel>) {
         #[cfg(feature = "reactor")]
         let _reactor = NEEDS_REACTOR.load(SeqCst).then(|| reactor().enter());
-        let mut call = Call { arguments, channel: channel.clone(), waited: false };
+        let mut call = Call { arguments, channel: channel.clone(), waited: false, is_rehearsal: false };
         let began = self.pace.begin();
         let outcome = if channel.should_stop() {
             Err(Failure::cancelled())
@@ -48,6 +49,14 @@ impl Function {
         };
         self.pace.end(began, call.waited);
         channel.finish(outcome);
+    }
+
+    /// The paths in `arguments` that it would drop. It stops at [`Parameters::finish`], before the package's function.
+    pub(super) fn rehearse(&self, arguments: String) -> Vec<String> {
+        let (arguments, channel) = (Arguments::Text(arguments), Channel::new(|_| {}));
+        let mut call = Call { arguments, channel, waited: false, is_rehearsal: true };
+        let stopped = catch_unwind(AssertUnwindSafe(|| (self.run)(&mut call))).ok().and_then(Result::err);
+        stopped.and_then(|stopped| serde_json::from_str(&stopped.message).ok()).unwrap_or_default()
     }
 }
 
@@ -73,20 +82,27 @@ pub struct Call {
     arguments: Arguments,
     channel: Arc<Channel>,
     waited: bool,
+    is_rehearsal: bool,
 }
 
 impl Call {
     /// Takes the arguments, which the bridge has already checked against the schema.
     pub fn arguments<T: DeserializeOwned>(&mut self) -> Result<T, Failure> {
-        let value: serde_json::Result<Value> = match &mut self.arguments {
-            Arguments::Text(text) => serde_json::from_str(text),
+        serde_json::from_value(self.take_arguments()?).map_err(unfit)
+    }
+
+    /// Takes the arguments, to be read into parameters. None that is named in the sorted `offered` may be dropped.
+    pub fn parameters(&mut self, offered: &'static [&'static str]) -> Result<Parameters, Failure> {
+        Ok(Parameters::new(self.take_arguments()?, offered, self.is_rehearsal))
+    }
+
+    /// Always a `Value`, so that a worker and an executable accept the same and word errors alike.
+    fn take_arguments(&mut self) -> Result<Value, Failure> {
+        match &mut self.arguments {
+            Arguments::Text(text) => serde_json::from_str(text).map_err(unfit),
             #[cfg(feature = "bridge")]
             Arguments::Parsed(value) => Ok(value.take()),
-        };
-        // Always by way of `Value`, so that a worker and an executable accept the same and word errors alike.
-        value
-            .and_then(serde_json::from_value)
-            .map_err(|error| Failure::unfit(format!("the arguments do not fit the function's parameter type: {error}")))
+        }
     }
 
     /// The closure through which a package's `Context` reaches the bridge.

@@ -54,13 +54,13 @@ pub(crate) fn capture_panic_stacks() {
     }));
 }
 
-/// Describes any displayable error with its causes: `(&&&&Described(&error)).describe()`.
+/// Describes any printable error with its causes: `(&&&&&Described(&error)).describe()`.
 ///
 /// Each `&` lets method resolution try one more kind of error, the most informative first.
 pub mod describe {
     use super::Failure;
     use std::error::Error;
-    use std::fmt::Display;
+    use std::fmt::{Debug, Display};
 
     /// An error of a type that only the generated call site knows.
     pub struct Described<'a, E>(pub &'a E);
@@ -93,14 +93,15 @@ pub mod describe {
         };
     }
 
-    kind!(StdError, "Types that implement `Error`.", &&&Described<'_, E>, [Error], |error| with_causes(error));
+    kind!(StdError, "Types that implement `Error`.", &&&&Described<'_, E>, [Error], |error| with_causes(error));
     kind!(
         SendableBox,
         "`anyhow::Error` and `Box<dyn Error + Send + Sync>`.",
-        &&Described<'_, E>,
+        &&&Described<'_, E>,
         [AsRef<dyn Error + Send + Sync>],
         |error| with_causes(error.as_ref())
     );
-    kind!(PlainBox, "`Box<dyn Error>`.", &Described<'_, E>, [AsRef<dyn Error>], |error| with_causes(error.as_ref()));
-    kind!(Displayed, "Anything else.", Described<'_, E>, [Display], |error| Failure::new(format!("{error:#}")));
+    kind!(PlainBox, "`Box<dyn Error>`.", &&Described<'_, E>, [AsRef<dyn Error>], |error| with_causes(error.as_ref()));
+    kind!(Displayed, "Any other `Display`.", &Described<'_, E>, [Display], |error| Failure::new(format!("{error:#}")));
+    kind!(Debugged, "Anything else.", Described<'_, E>, [Debug], |error| Failure::new(format!("{error:?}")));
 }

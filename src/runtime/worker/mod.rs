@@ -8,6 +8,10 @@ pub(crate) mod channel;
 mod failure;
 mod finite;
 mod pace;
+mod parameters;
+mod reader;
+pub mod rehearsal;
+pub mod returned;
 pub(crate) mod scheduler;
 mod serve;
 pub(crate) mod start;
@@ -15,6 +19,7 @@ pub(crate) mod wire;
 
 pub use call::{Call, Function};
 pub use failure::{Failure, Outcome, describe};
+pub use parameters::Parameters;
 pub use serve::main;
 pub use start::Start;
 #[cfg(feature = "bridge")]

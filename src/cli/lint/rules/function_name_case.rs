@@ -12,6 +12,7 @@ Rust functions are snake_case, and JavaScript functions are camelCase.";
 
 fn check(subject: &Subject, report: &mut Report) {
     for (entry, file, function) in subject.functions() {
+        let function = function.rsplit("::").next().unwrap_or(function);
         let (style, better) = match Language::of_file(file) {
             Some(Language::Rust) if !names::is_snake_case(function.trim_start_matches("r#")) => {
                 ("snake_case", names::snake_case(function))

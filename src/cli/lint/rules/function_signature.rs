@@ -6,8 +6,9 @@ pub const RULE: Rule = Rule { name: "function-signature", level: Level::Error, c
 const DOCS: &str = "\
 A Rust function is not public, or has a signature that the bridge cannot call.
 
-It may be async or blocking. It takes nothing, one argument that implements `Deserialize`, or that and a `Context`,
-and returns a `Result` of any `Serialize` value and any `Display` error.";
+It may be async or blocking. It takes one struct of all the arguments, or a parameter for each, by value or by
+reference. It may also take a `Context`, and `&self` or a reference to what `start` returned. It returns a
+`Serialize` value, or a `Result` of one. It is not unsafe, and generic only as in `impl AsRef<str>`.";
 
 fn check(subject: &Subject, report: &mut Report) {
     for (entry, problem) in

@@ -15,6 +15,7 @@ mod function_signature;
 mod gemini_schema;
 mod header_annotation;
 mod hidden_characters;
+mod ignored_argument;
 mod impossible_bounds;
 mod invalid_default;
 mod invalid_enum;
@@ -71,6 +72,7 @@ pub const RULES: &[&super::Rule] = &[
     &missing_file::RULE,
     &missing_function::RULE,
     &function_signature::RULE,
+    &ignored_argument::RULE,
     &missing_export::RULE,
     &unknown_lint::RULE,
     &unknown_variable::RULE,

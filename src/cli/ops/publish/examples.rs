@@ -74,6 +74,7 @@ pub(super) fn run(
     let mut manifest = with_secrets.manifest.clone();
     manifest.share_environment();
     let (tools, secrets) = (manifest.tools, with_secrets.secrets());
+    test::conclude(&test::dropped_arguments(&without_secrets, "", progress)?)?;
     let names = |wanted: bool| -> Vec<_> {
         tools.iter().filter(|tool| is_read_only(tool) == wanted).map(|tool| tool.common.name.clone()).collect()
     };

@@ -1,8 +1,10 @@
 //! Runs a package's examples, and generated calls, through the real bridge.
 
+mod dropped;
 mod formats;
 mod generate;
 pub mod junit;
+mod samples;
 
 use crate::client::{self, Client, connect};
 use crate::util::count;
@@ -46,9 +48,9 @@ pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec
         return Err(Error::usage(format!("no tool's name contains `{filter}`")));
     }
     let secrets = &package.secrets();
+    let mut cases = dropped_arguments(&package, plan.filter.as_deref().unwrap_or_default(), progress)?;
     let mut client = connect::local(package, connect::all_granted(), plan.client)?;
     check_listing(&mut client, &all_tools)?;
-    let mut cases = Vec::new();
     for tool in &tools {
         for (index, example) in tool.examples.iter().enumerate() {
             let start = Instant::now();
@@ -61,6 +63,16 @@ pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec
     }
     note_untested(&tools, progress);
     Ok(cases)
+}
+
+/// A failed case for each entry, of those whose names contain `filter`, that offers an argument which would be dropped.
+pub fn dropped_arguments(package: &Package, filter: &str, progress: &dyn Progress) -> Result<Vec<Case>> {
+    let found = dropped::find(package)?.into_iter().filter(|(entry, _)| entry.contains(filter));
+    let failed = found.map(|(entry, why)| {
+        progress.failed("Failed", &format!("{entry} arguments\n{why}"));
+        Case { tool: entry, name: "arguments".into(), time: Duration::ZERO, failure: Some(why) }
+    });
+    Ok(failed.collect())
 }
 
 pub fn check_listing(client: &mut Client, tools: &[Tool]) -> Result {

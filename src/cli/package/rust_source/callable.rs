@@ -44,6 +44,13 @@ pub enum Role {
     Context,
 }
 
+/// The function that makes the state.
+pub struct Start {
+    pub callable: Callable,
+    /// The expression that makes an `Arc` of the state from the `value` that the function gave.
+    pub shared: &'static str,
+}
+
 impl Callable {
     /// The Rust expression of a call, without `.await`. `value` gives an expression for each parameter's owned value,
     /// whose type rustc infers from the call. What is borrowed from those lasts until the end of the statement.

@@ -78,6 +78,7 @@ pub struct TypeItem {
 }
 
 pub struct Function {
+    pub name: String,
     pub module: usize,
     pub signature: syn::Signature,
     pub attributes: Vec<Attribute>,
@@ -146,7 +147,15 @@ impl Crate {
                     let target = Target::Item(Definition::Function(self.functions.len()));
                     self.bind(module, name_of(&item.sig.ident), Binding { target, is_public, gate: gate.clone() });
                     let (signature, attributes) = (item.sig, item.attrs);
-                    self.functions.push(Function { module, signature, attributes, is_public, gate, owner: None });
+                    self.functions.push(Function {
+                        name: name_of(&signature.ident),
+                        module,
+                        signature,
+                        attributes,
+                        is_public,
+                        gate,
+                        owner: None,
+                    });
                 }
                 Item::Impl(block) => self.add_methods(module, block, features),
                 Item::Mod(declaration) => self.add_module(module, declaration, folders, features),
@@ -206,6 +215,7 @@ impl Crate {
         for item in block.items {
             match item {
                 ImplItem::Fn(method) => self.functions.push(Function {
+                    name: name_of(&method.sig.ident),
                     module,
                     is_public: is_public(&method.vis) || owner.implemented_trait.is_some(),
                     gate: block_gate.and(&features.gate(&method.attrs)),

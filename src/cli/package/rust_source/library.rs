@@ -1,8 +1,8 @@
 //! Finds the function that a manifest or a user names.
 
-use super::callable::{Callable, LIBRARY, Parameter, Role};
+use super::callable::{Callable, LIBRARY, Parameter, Role, Start};
 use super::features::{Features, Gate};
-use super::items::{Crate, Definition, Function, ROOT};
+use super::items::{Crate, Definition, Found, Function, ROOT, TypeItem};
 use super::names::{join, name_of, segments, split};
 use super::passing::Passing;
 use super::problem::{Fault, Problem};
@@ -74,11 +74,44 @@ impl Library {
         }
     }
 
+    /// How to call `start`, if there is one.
+    pub fn start(&self) -> Option<Result<Start, Problem>> {
+        let (file, name) = self.start.as_ref()?;
+        Some(self.callable(file, name).and_then(|mut callable| {
+            if callable.is_seen && !callable.parameters.is_empty() {
+                let message = format!("`{name}` ({}) has parameters, but `start` is given nothing", callable.place());
+                let help = "call it from a function that has none, which can read its settings from the environment";
+                return Err(Problem::new(Fault::Signature, message, help));
+            }
+            callable.parameters.clear();
+            let shared = match self.start_signature().map(|start| start.value()) {
+                Some(value) if value.inside("Arc").is_some() => "value",
+                Some(value) if value.inside("Box").is_some() => "unbox(value)",
+                _ => "std::sync::Arc::new(value)",
+            };
+            Ok(Start { callable, shared })
+        }))
+    }
+
+    fn start_signature(&self) -> Option<Signature<'_>> {
+        let (file, name) = self.start.as_ref()?;
+        Some(self.signature(*self.functions(self.module_of(file).ok()?, &split(name)).first()?))
+    }
+
     /// The type that `start` returns. It is unknown if there is something wrong with that function.
     fn state(&self) -> Option<Written> {
-        let (file, name) = self.start.as_ref()?;
-        let found = self.module_of(file).ok().and_then(|module| self.functions(module, &split(name)).first().copied());
-        Some(found.map_or(Written::Unknown, |index| self.signature(index).state()))
+        self.start.is_some().then(|| self.start_signature().map_or(Written::Unknown, |start| start.state()))
+    }
+
+    /// Where the type that rustc calls `path` is defined, and whether it derives `derived`.
+    pub fn find_type(&self, path: &str, derived: &str) -> Option<(String, Gate)> {
+        let (source, path) = (self.source(), split(path));
+        let (name, outer) = path.split_last()?;
+        let is_in_module = |item: &TypeItem| outer.last() == Some(&source.modules[item.module].name);
+        let gate = |item: &TypeItem| self.features.derives(&item.attributes, derived);
+        let named = source.types.iter().filter(|item| item.name == *name && !item.is_alias);
+        let item = named.min_by_key(|item| (!is_in_module(item), gate(item).is_open()))?;
+        Some((format!("{}:{}", shown(&source.modules[item.module].file), item.line), gate(item)))
     }
 
     fn signature(&self, function: usize) -> Signature<'_> {
@@ -118,7 +151,7 @@ impl Library {
         let (function, signature) = (&self.source().functions[index], self.signature(index));
         let owner = signature.self_type().map(|owner| signature.name(&owner).to_owned());
         let outer = self.source().modules[function.module].inline_path.iter().cloned();
-        outer.chain(owner).chain([name_of(&function.signature.ident)]).collect()
+        outer.chain(owner).chain([function.name.clone()]).collect()
     }
 
     /// The functions that `path` may mean in the file of `module`, the likeliest first.
@@ -131,7 +164,7 @@ impl Library {
         let is_meant = |index: usize, function: &Function| {
             let is_here = || source.modules[function.module].file == source.modules[module].file;
             meant.contains(&Definition::Function(index))
-                || (name_of(&function.signature.ident) == *name
+                || (function.name == *name
                     && (self.signature(index).self_type().is_some_and(|owner| owners.contains(&owner))
                         || (is_here() && self.local_path(index) == path)))
         };
@@ -172,7 +205,7 @@ impl Library {
 
     fn public_path(&self, index: usize, subject: &str) -> Result<String, Problem> {
         let (source, function) = (self.source(), &self.source().functions[index]);
-        let name = name_of(&function.signature.ident);
+        let name = function.name.clone();
         let Some(owner) = &function.owner else {
             return self.reach(&Definition::Function(index), function.module, &name, subject);
         };
@@ -257,7 +290,7 @@ impl Library {
         let source = self.source();
         let name = path.last()?;
         let may_make_it = |module: usize| {
-            let is_foreign = |it: &super::items::Found| it.is_public && matches!(it.definition, Definition::Unseen(_));
+            let is_foreign = |it: &Found| it.is_public && matches!(it.definition, Definition::Unseen(_));
             let calls = &source.modules[module].macro_calls;
             calls.iter().any(|call| mentions(call, name))
                 || (!has_similar && (!calls.is_empty() || source.glob_sources(module).iter().any(is_foreign)))
@@ -283,10 +316,10 @@ impl Library {
         let owners: Vec<_> =
             source.resolve(module, outer).iter().filter_map(|it| source.written(&it.definition)).collect();
         for (index, function) in source.functions.iter().enumerate().filter(|(_, it)| it.gate != Gate::Closed) {
-            if source.modules[function.module].file == source.modules[module].file {
+            if self.signature(index).self_type().is_some_and(|owner| owners.contains(&owner)) {
+                names.insert(format!("{}::{}", outer.join("::"), function.name));
+            } else if source.modules[function.module].file == source.modules[module].file {
                 names.insert(self.local_path(index).join("::"));
-            } else if self.signature(index).self_type().is_some_and(|owner| owners.contains(&owner)) {
-                names.insert(format!("{}::{}", outer.join("::"), name_of(&function.signature.ident)));
             } else if let Some(export) = self.export(&Definition::Function(index)).filter(|_| module == ROOT) {
                 names.insert(export.path.join("::"));
             }

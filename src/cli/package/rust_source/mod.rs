@@ -11,8 +11,8 @@ mod resolve;
 mod signature;
 mod types;
 
-pub use callable::{Callable, Parameter, Role};
-pub use features::Features;
+pub use callable::{Callable, Parameter, Role, Start};
+pub use features::{Features, Gate};
 pub use library::{Library, declares_module};
 pub use names::is_keyword;
 pub use problem::{Fault, Problem};

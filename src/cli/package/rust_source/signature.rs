@@ -37,7 +37,7 @@ impl<'a> Signature<'a> {
     fn returned(&self) -> Written {
         match &self.function.signature.output {
             ReturnType::Type(_, returned) => self.scope.read(returned),
-            ReturnType::Default => Written::Sequence,
+            ReturnType::Default => Written::Unknown,
         }
     }
 
@@ -45,16 +45,22 @@ impl<'a> Signature<'a> {
         self.function.signature.asyncness.is_some() || future_output(&self.returned()).is_some()
     }
 
-    /// The type of the state, if this function is `start`.
-    pub fn state(&self) -> Written {
+    /// What it gives when it has finished and succeeded.
+    pub fn value(&self) -> Written {
         let returned = self.returned();
-        let mut state = future_output(&returned).unwrap_or(&returned);
-        if let Some((name, [value, ..])) = state.other()
+        let mut given = future_output(&returned).unwrap_or(&returned);
+        if let Some((name, [value, ..])) = given.other()
             && (name.ends_with("Result") || name == "Fallible")
         {
-            state = value;
+            given = value;
         }
-        state.inside("Arc").or(state.inside("Box")).unwrap_or(state).clone()
+        given.clone()
+    }
+
+    /// The type of the state, if this function is `start`.
+    pub fn state(&self) -> Written {
+        let value = self.value();
+        value.inside("Arc").or(value.inside("Box")).unwrap_or(&value).clone()
     }
 
     pub fn parameters(&self, state: Option<&Written>, features: &Features) -> Result<Vec<Parameter>, Objection> {
@@ -141,7 +147,7 @@ impl<'a> Signature<'a> {
         const SHARED: &str = "std::sync::Arc<_>";
         let has_receiver = matches!(self.function.signature.inputs.first(), Some(FnArg::Receiver(_)));
         let own = self.self_type().filter(|_| has_receiver);
-        let Some(state) = own.as_ref().or(state) else { return Ok(None) };
+        let Some(state) = own.as_ref().or(state).filter(|state| **state != Written::Unknown) else { return Ok(None) };
         let is_shared = |written: &Written| written.inside("Arc") == Some(state);
         Ok(match written {
             Written::Reference { is_mutable: true, to } if **to == *state => {

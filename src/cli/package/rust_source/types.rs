@@ -79,6 +79,7 @@ impl Scope<'_> {
             }
             Type::Slice(it) => Written::Slice(read(&it.elem).into()),
             Type::Paren(it) => read(&it.elem),
+            Type::Tuple(unit) if unit.elems.is_empty() => Written::Unknown,
             Type::Tuple(_) | Type::Array(_) => Written::Sequence,
             Type::ImplTrait(it) => Written::Opaque(self.traits(&it.bounds, depth)),
             Type::TraitObject(it) => Written::Other("dyn".into(), self.traits(&it.bounds, depth)),
