@@ -1,6 +1,7 @@
 //! The author's loop through the real binary: from `new` to a call, the host crate, `dev` and `test`.
 
 mod calling;
+mod derived_scripts;
 mod dev;
 mod dotenv;
 mod examples;
@@ -8,6 +9,7 @@ mod host;
 mod installation;
 mod main_job;
 mod other_servers;
+mod script_types;
 #[path = "../support/mod.rs"]
 mod support;
 

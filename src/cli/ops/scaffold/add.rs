@@ -1,5 +1,6 @@
 //! `add`: writes a manifest entry, its function, the `mod` line and the types. If one fails, none is written.
 
+use super::parts::script_stub::ScriptStub;
 use super::parts::stubs::{self, RustStub};
 use super::parts::{library, source_folder};
 use crate::codegen::{self, names};
@@ -206,7 +207,8 @@ fn unused_file(project: &Project, entry: &NewEntry) -> Result<String> {
         let is_on_disk = [path(stem), sibling.with_file_name(stem)]
             .iter()
             .any(|path| project.root.join(path).symlink_metadata().is_ok());
-        !is_on_disk && !used.contains(stem)
+        // A script of that name would hide the generated types.
+        !is_on_disk && !used.contains(stem) && stem != "mcp"
     };
     let base = stem.trim_end_matches('_');
     let mut stems = [stem.clone(), format!("{base}_{}", entry.kind.name())]
@@ -276,10 +278,9 @@ pub(super) fn write_function(
     let added = added.expect("the manifest has the new entry");
     let file = added.implementation.as_deref().and_then(files::normalized).unwrap_or_default();
     if !project.is_rust() {
-        changes.write(
-            project.root.join(&file),
-            stubs::script_file(project, &file, added, body.map(|body| body.javascript)),
-        );
+        let stub =
+            ScriptStub { kind: entry.kind.name(), entry: added, file: &file, body: body.map(|it| it.javascript) };
+        stub.write(project, &manifest, changes)?;
         return Ok(file);
     }
     let types_file = project.library().root_file.with_file_name("mcp.rs");

@@ -3,10 +3,10 @@
 use super::add::{self, Body, EntryKind, NewEntry};
 use super::functions::{self, Functions};
 use super::new::{self, Created, NewOptions};
-use super::parts::{library, port};
+use super::parts::{library, port, source_folder};
 use crate::codegen;
 use crate::document::Document;
-use crate::package::project::{Language, MANIFEST, Project, SCHEMA_FILE, schema_text};
+use crate::package::project::{Language, MANIFEST, Project, SCHEMA_FILE, is_typescript, schema_text};
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, Changes};
 use crate::util::progress::Progress;
@@ -87,7 +87,11 @@ pub fn init(
             let mut entry = greet.to_value(&project)?;
             entry["examples"] = serde_json::json!([{ "arguments": { "name": "Ada" }, "result": "Hello, Ada!" }]);
             let text = port::manifest_text(name, description, &[entry]);
-            add::write_function(&project, &Document::parse(&path, &text), &greet, Some(GREETING), &mut changes)?;
+            let manifest = Document::parse(&path, &text);
+            let file = add::write_function(&project, &manifest, &greet, Some(GREETING), &mut changes)?;
+            if is_typescript(&file) && !source_folder::has_tsx(&project) {
+                progress.note("run `npm install tsx`, with which the server loads TypeScript");
+            }
             text
         }
     };

@@ -7,6 +7,7 @@ use super::template::record::Record;
 use super::template::source::Source;
 use super::template::{names, render, secrets};
 use crate::codegen;
+use crate::codegen::typescript::{self, location};
 use crate::document::Document;
 use crate::package::project::{Language, MANIFEST, RECORD_FILE, SCHEMA_FILE, TYPES_FILE, schema_text};
 use crate::package::rust_source::declares_module;
@@ -154,11 +155,20 @@ fn add_generated(package: &mut Files) -> Result {
     let manifest =
         text(MANIFEST).ok_or_else(|| Error::package(format!("the template has no {MANIFEST} or {MANIFEST}.hbs")))?;
     let declares_types = text("src/lib.rs").is_some_and(|source| declares_module(&source, "mcp"));
+    let scripts = package.keys().filter(|path| Language::of_file(path) == Some(Language::JavaScript));
+    let imported = scripts.filter_map(|path| location::imported_by(path, &text(path)?)).find(|file| {
+        let module = Path::new(file).with_file_name("mcp");
+        !package.keys().any(|path| path == file || Path::new(path).with_extension("") == module)
+    });
+    let parsed = || {
+        Deserialize::deserialize(Document::parse(MANIFEST.as_ref(), &manifest).value)
+            .map_err(|error| Error::package(format!("the template's {MANIFEST} is not valid: {error}")))
+    };
     if declares_types && !package.contains_key(TYPES_FILE) {
-        let parsed = Deserialize::deserialize(Document::parse(MANIFEST.as_ref(), &manifest).value);
-        let parsed =
-            parsed.map_err(|error| Error::package(format!("the template's {MANIFEST} is not valid: {error}")))?;
-        package.insert(TYPES_FILE.into(), codegen::generate(&parsed).source.into());
+        package.insert(TYPES_FILE.into(), codegen::generate(&parsed()?).source.into());
+    } else if let Some(file) = imported {
+        let source = typescript::generate(&parsed()?, &file).source;
+        package.insert(file, source.into());
     }
     if manifest.contains(SCHEMA_FILE) {
         package.insert(SCHEMA_FILE.into(), schema_text().into());

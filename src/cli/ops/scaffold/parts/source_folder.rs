@@ -42,21 +42,32 @@ fn known_files(project: &Project) -> Vec<String> {
     }
     let scripts = project.implementations().filter(|file| Language::of_file(file) == Some(Language::JavaScript));
     let scripts: Vec<_> = scripts.filter_map(files::normalized).collect();
-    if scripts.is_empty() { vec!["src/index.js".into()] } else { scripts }
+    if !scripts.is_empty() {
+        return scripts;
+    }
+    // A package that only checks its JavaScript has a tsconfig.json too.
+    let is_typed = compiler_options(&project.root).is_some_and(|options| options["checkJs"] != true);
+    vec![if is_typed { "src/index.ts" } else { "src/index.js" }.into()]
+}
+
+pub fn has_tsx(project: &Project) -> bool {
+    project.package_file().is_some_and(|file| file["dependencies"].get("tsx").is_some())
 }
 
 /// The files in `src` that `built` may have been built from, if the package can run them as they are.
 fn runnable_originals(project: &Project, built: &str) -> Vec<String> {
-    let has_tsx = project.package_file().is_some_and(|file| file["dependencies"].get("tsx").is_some());
     let tails = built.match_indices('/').map(|(slash, _)| Path::new("src").join(&built[slash + 1..]));
     let candidates = tails.flat_map(|tail| SCRIPT_EXTENSIONS.map(|extension| tail.with_extension(extension)));
     let existing = candidates.filter(|file| project.root.join(file).is_file()).filter_map(files::normalized);
-    existing.filter(|file| has_tsx || !is_typescript(file)).collect()
+    existing.filter(|file| has_tsx(project) || !is_typescript(file)).collect()
 }
 
 fn typescript_out_dir(root: &Path) -> Option<String> {
+    files::normalized(compiler_options(root)?["outDir"].as_str()?).filter(|folder| !folder.is_empty())
+}
+
+fn compiler_options(root: &Path) -> Option<serde_json::Value> {
     let text = files::read_text(&root.join("tsconfig.json")).ok()?;
     let config = jsonc_parser::cst::CstRootNode::parse(files::without_bom(&text), &Default::default()).ok()?;
-    files::normalized(config.to_serde_value()?["compilerOptions"]["outDir"].as_str()?)
-        .filter(|folder| !folder.is_empty())
+    Some(config.to_serde_value()?["compilerOptions"].clone())
 }

@@ -1,7 +1,6 @@
-//! Generates the source of placeholder functions for new manifest entries.
+//! Generates the source of placeholder Rust functions for new manifest entries.
 
 use crate::codegen::{self, Generated};
-use crate::package::project::{Project, is_typescript};
 use mcp_tools_runtime::manifest::Common;
 
 /// rustfmt's default.
@@ -69,34 +68,4 @@ pub fn rust_file(uses_generated_types: bool, functions: impl IntoIterator<Item =
     let import = uses_generated_types.then(|| "use crate::mcp;\n".to_owned());
     let docs = "//! Functions that `mcp-tools.yaml` serves.\n".to_owned();
     [docs].into_iter().chain(import).chain(functions).collect::<Vec<_>>().join("\n")
-}
-
-/// A file that exports one function, in the module system that its name and the package call for.
-pub fn script_file(project: &Project, file: &str, entry: &Common, body: Option<&str>) -> String {
-    let name = entry.function.as_deref().unwrap_or_default();
-    let summary = entry.description.as_deref().unwrap_or_default();
-    let summary = summary.replace("*/", "* /").split_whitespace().collect::<Vec<_>>().join(" ");
-    let is_module = file.ends_with(".mjs")
-        || (file.ends_with(".js") && project.package_file().is_some_and(|package| package["type"] == "module"));
-    let binding = if body.is_some() { "args" } else { "_args" };
-    let body = body.unwrap_or("throw new Error(\"not written yet\");");
-    if is_typescript(file) {
-        let function =
-            format!("async function {name}({binding}: Record<string, unknown>): Promise<string> {{\n  {body}\n}}\n");
-        // Node's type stripping does not turn `export` into CommonJS.
-        return if file.ends_with(".cts") {
-            format!("/** {summary} */\n{function}\nmodule.exports = {{ {name} }};\n")
-        } else {
-            format!("/** {summary} */\nexport {function}")
-        };
-    }
-    let head = format!(
-        "/**\n * {summary}\n * @param {{Record<string, unknown>}} {binding}\n * @returns {{Promise<string>}}\n */"
-    );
-    let function = format!("async function {name}({binding}) {{\n  {body}\n}}\n");
-    if is_module {
-        format!("{head}\nexport {function}")
-    } else {
-        format!("{head}\n{function}\nmodule.exports = {{ {name} }};\n")
-    }
 }

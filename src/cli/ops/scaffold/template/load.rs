@@ -261,7 +261,8 @@ fn read_folder(folder: &Path, ignored: &HashSet<String>) -> Result<Files> {
         }
         let bytes = files::read(&real)?;
         // Generated types are skipped: each package generates its own, and an update never merges them.
-        if path != TYPES_FILE || !codegen::is_generated(&bytes) {
+        let is_types_file = path == TYPES_FILE || path.ends_with(codegen::typescript::location::FILE_NAME);
+        if !is_types_file || !codegen::is_generated(&bytes) {
             found.insert(path, File { bytes, is_executable: files::is_executable(&real) });
         }
     }
