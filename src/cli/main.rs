@@ -21,6 +21,7 @@ use std::process::ExitCode;
 static ALLOCATOR: Allocator = Allocator;
 
 fn main() -> ExitCode {
+    mcp_tools_runtime::shipped::serve_if_shipped();
     util::spawn_with_deep_stack(execute).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 

@@ -47,6 +47,7 @@ pub use {
     api::context::{self, Caller, Context, ContextError, Elicited},
     api::executable,
     api::server::{Hold, Server},
+    api::shipped,
     executor::WorkerCommand,
     model::numbers::parse_exactly,
     model::revision::Revision,

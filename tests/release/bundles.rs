@@ -21,7 +21,9 @@ pub fn made() -> &'static Made {
     static MADE: OnceLock<Made> = OnceLock::new();
     MADE.get_or_init(|| {
         let ran = run(in_kit(&PACKAGE).args(["--format", "mcpb,archive,docker,neatcontext"])).exits(0);
-        let ran = ran.says(".mcpb: LICENSE, manifest.json, server/kit\n");
+        let ran = ran
+            .says(".mcpb: LICENSE, manifest.json, server/files-")
+            .says("/worker, server/kit, server/kit.server.json\n");
         let paths: Vec<_> = ran.stdout.lines().map(PathBuf::from).collect();
         let [mcpb, archive, docker, neatcontext] = paths.try_into().unwrap();
         Made { mcpb, archive, docker, neatcontext }
@@ -59,10 +61,14 @@ fn the_executable_needs_nothing_around_it() {
 #[test]
 fn an_mcpb_has_only_files_with_their_modes_and_asks_for_variables() {
     let mut zip = zip::ZipArchive::new(fs::File::open(&made().mcpb).unwrap()).unwrap();
-    let mode_of = |zip: &mut zip::ZipArchive<_>, name| zip.by_name(name).unwrap().unix_mode();
-    assert_eq!(zip.len(), 3);
-    let modes = ["LICENSE", "manifest.json", "server/kit"].map(|name| mode_of(&mut zip, name));
-    assert_eq!(modes, [0o100644, 0o100644, 0o100755].map(Some));
+    let mode_of = |zip: &mut zip::ZipArchive<_>, name: &str| zip.by_name(name).unwrap().unix_mode();
+    let description: Value = serde_json::from_reader(zip.by_name("server/kit.server.json").unwrap()).unwrap();
+    let own = |name| format!("server/{}/{name}", description["folder"].as_str().unwrap());
+    let (worker, map, guide) =
+        (own("worker"), own("package/data/world.map/index.json"), own("package/assets/src/guide.md"));
+    let modes = ["LICENSE", "manifest.json", &map, &guide, "server/kit", &worker].map(|name| mode_of(&mut zip, name));
+    assert_eq!(modes, [0o100644, 0o100644, 0o100644, 0o100644, 0o100755, 0o100755].map(Some));
+    assert_eq!(zip.len(), 7);
 
     let manifest: Value = serde_json::from_reader(zip.by_name("manifest.json").unwrap()).unwrap();
     let launch = json!({
@@ -152,8 +158,8 @@ fn the_image_is_not_root_and_kubernetes_probes_it() {
     assert!(instruction("FROM").ends_with(":nonroot"));
     assert_eq!(instruction("USER"), "65532:65532");
     assert_eq!(instruction("LABEL"), "io.modelcontextprotocol.server.name=\"io.github.Acme/kit\"");
-    assert_eq!(instruction("COPY"), "--chmod=0755 server/kit /kit");
-    assert_eq!(instruction("ENTRYPOINT"), r#"["/kit","--grant=kit:region"]"#);
+    assert_eq!(instruction("COPY"), "--chmod=0755 server/ /server/");
+    assert_eq!(instruction("ENTRYPOINT"), r#"["/server/kit","--grant=kit:region"]"#);
     // The image's own arguments open it to the network, so without a token it refuses to listen.
     let arguments: Value = serde_json::from_str(instruction("CMD")).unwrap();
     run(bare(made().docker.join("server/kit")).args(words(&arguments))).exits(2).says("MCP_TOKEN");
@@ -192,8 +198,8 @@ fn what_cannot_be_bundled_is_refused_before_a_build() {
     package.write(".env", "GREET_KEY=hunter2-hunter2");
     package.write("README.md", "Use hunter2-hunter2");
     refused(&[], 1, "README.md holds the value of GREET_KEY");
-    for command in ["build", "package"] {
-        package::javascript("scripted").mcp(".", &[command]).exits(2).says("only a Rust package");
+    for command in [&["build"][..], &["package", "--target", "riscv64gc-unknown-linux-gnu"]] {
+        package::javascript("scripted").mcp(".", command).exits(2).says("only a Rust package");
     }
 }
 

@@ -1,5 +1,6 @@
 use super::run::PackageSource;
 use super::shell::{self, Stderr};
+use crate::host::BuildOptions;
 use crate::host::launch::LaunchOptions;
 use crate::ops::install::clients::{CLIENTS, Scope};
 use crate::ops::install::{self, Destination, InstallOptions};
@@ -76,7 +77,13 @@ impl Install {
         let destination = self.destination.destination()?;
         let (project, origin) = self.source.find()?;
         let Runnable { package, .. } = if origin == Origin::Local && !destination.dry_run {
-            sync::runnable(project, &LaunchOptions { node: self.node.clone(), ..LaunchOptions::default() }, &Stderr)?
+            // The worker that `sync` builds is then the one to install.
+            let build = BuildOptions { release: !self.debug, ..BuildOptions::default() };
+            sync::runnable(
+                project,
+                &LaunchOptions { node: self.node.clone(), build, ..LaunchOptions::default() },
+                &Stderr,
+            )?
         } else {
             Runnable::as_it_is(project, &Stderr)?
         };

@@ -54,23 +54,17 @@ pub struct Run {
     source: PackageSource,
     #[command(flatten)]
     serve: ServeOptions,
-    /// Load the functions and exit. `install` tries an entry with this.
-    #[arg(long, hide = true)]
-    load_only: bool,
 }
 
 impl Run {
     pub fn execute(self) -> Result {
         let ((project, origin), options) = (self.source.find()?, self.launch.options());
-        let runnable = if origin == Origin::Local && !self.load_only {
+        let runnable = if origin == Origin::Local {
             sync::runnable(project, &options, &Stderr)?
         } else {
             Runnable::as_it_is(project, &Stderr)?
         };
         let package = &runnable.package;
-        if self.load_only {
-            return launch::check_loads(package, package.environment()?, &options, &Stderr);
-        }
         let prepared = match origin {
             Origin::Local => runnable.prepare(&options, &Stderr),
             Origin::Npm => launch::prepare(package, &options, &Stderr),

@@ -33,13 +33,11 @@ pub fn refresh_types(package: &Checked, progress: &dyn Progress) -> Result {
     files::write(&path, source)
 }
 
-pub fn require_rust(project: &Project) -> Result {
+fn require_rust(project: &Project) -> Result {
     let help = match project.language() {
         Some(Language::Rust) => return Ok(()),
-        Some(Language::JavaScript) => {
-            "a JavaScript package ships through npm with `cargo mcp publish`, and starts with `cargo mcp run`"
-        }
-        None => "a package without functions needs no build: use `cargo mcp run` or `cargo mcp install`",
+        Some(Language::JavaScript) => "a JavaScript package needs no build, and `cargo mcp package` ships it",
+        None => "a package without functions needs no build, and `cargo mcp package` ships it",
     };
     Err(Error::usage("only a Rust package can be built into an executable").help(help))
 }

@@ -10,7 +10,7 @@ use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use crate::util::progress::Progress;
 use mcp_tools_runtime::environment::Environment;
-use mcp_tools_runtime::manifest::{DEFAULT_TIMEOUT, FunctionRef};
+use mcp_tools_runtime::manifest::DEFAULT_TIMEOUT;
 use mcp_tools_runtime::{Files, Functions, Package, Server, Settings, WorkerCommand};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -67,11 +67,8 @@ fn prepare_with(
             Functions::Worker(WorkerCommand::native(program, &[]))
         }
         Some(Language::JavaScript) if !wanted.is_empty() => {
-            let in_package = |file: &str| package.root.join(files::normalized(file).unwrap_or_default());
-            let export = |function: FunctionRef| (in_package(&function.implementation), function.function);
-            let (exports, start) = (wanted.into_iter().map(export), package.manifest.start.clone().map(export));
             let (node, script) = (find_node(options)?, runtime_source::node_worker()?);
-            Functions::Worker(WorkerCommand::node(node, &script, exports.collect(), start))
+            Functions::Worker(WorkerCommand::node(node, &script, &package.root, &package.manifest))
         }
         _ => Functions::InProcess(Vec::new()),
     };

@@ -14,5 +14,5 @@ mod options;
 pub mod runtime_source;
 mod source;
 
-pub use build::{build, refresh_types, require_rust};
+pub use build::{build, refresh_types};
 pub use options::{BuildOptions, Flavor};

@@ -1,7 +1,7 @@
 //! The runtime crate's source, which this program carries and unpacks once for each version of it.
 
 use crate::util::error::Result;
-use crate::util::files;
+use crate::util::files::{self, File, Files};
 use include_dir::{Dir, include_dir};
 use std::path::PathBuf;
 use toml_edit::DocumentMut;
@@ -29,6 +29,17 @@ pub fn unpack() -> Result<PathBuf> {
 
 pub fn node_worker() -> Result<PathBuf> {
     Ok(unpack()?.join("src/runtime/worker/node.cjs"))
+}
+
+/// `node.cjs` and the files that it loads.
+pub fn node_worker_files() -> Files {
+    let worker = SOURCE.get_dir("worker").expect("it is embedded").files();
+    let scripts = worker.filter(|file| file.path().extension().is_some_and(|extension| extension != "rs"));
+    let entry = |file: &include_dir::File| {
+        let name = file.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
+        (name, File { bytes: file.contents().into(), is_executable: false })
+    };
+    scripts.map(entry).collect()
 }
 
 /// Our own `Cargo.toml`, without the parts that name files which are not unpacked.

@@ -15,6 +15,12 @@ pub struct File {
     pub is_executable: bool,
 }
 
+impl File {
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self { bytes: read(path)?, is_executable: is_executable(path) })
+    }
+}
+
 impl From<String> for File {
     fn from(text: String) -> Self {
         Self { bytes: text.into(), is_executable: false }
@@ -76,10 +82,6 @@ pub fn temporary_dir() -> Result<tempfile::TempDir> {
 /// Replaces the file whole, keeping its mode, its owner and every link to it. An equal file is left alone.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result {
     write_with_mode(path, contents.as_ref(), 0o666)
-}
-
-pub fn write_executable(path: &Path, contents: &[u8]) -> Result {
-    write_with_mode(path, contents, 0o777)
 }
 
 /// On Unix, a new file gets `mode`, limited by the umask.
@@ -256,14 +258,30 @@ pub fn below(root: &Path) -> Result<Vec<String>> {
     for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
         let entry = entry.cannot(format_args!("list {}", root.display()))?;
         if !entry.file_type().is_dir() {
-            let relative = entry.path().strip_prefix(root).ok().and_then(normalized);
-            found.push(
-                relative
-                    .ok_or_else(|| Error::package(format!("the name of {} is not UTF-8", entry.path().display())))?,
-            );
+            found.push(name_below(root, entry.path())?);
         }
     }
     Ok(found)
+}
+
+/// The path of `file` from `root`, with forward slashes.
+pub fn name_below(root: &Path, file: &Path) -> Result<String> {
+    let relative = file.strip_prefix(root).ok().and_then(normalized);
+    relative.ok_or_else(|| Error::package(format!("the name of {} is not UTF-8", file.display())))
+}
+
+/// Writes all of `contents` below `folder`, or none.
+pub fn write_folder(folder: &Path, contents: &Files) -> Result {
+    let mut changes = Changes::default();
+    for (name, file) in contents {
+        changes.write_file(folder.join(name), file.bytes.clone(), file.is_executable);
+    }
+    changes.apply()
+}
+
+/// One line for each file, as `sha256sum` prints and checks them.
+pub fn checksums(contents: &Files) -> String {
+    contents.iter().map(|(path, file)| format!("{}  {path}\n", sha256(&file.bytes))).collect()
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {

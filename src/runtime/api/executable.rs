@@ -9,7 +9,7 @@ use crate::state::package::{Files, Functions, Package};
 use crate::support::stderr;
 use crate::transport::standard_streams;
 use crate::worker::{self, Function, Start};
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::Parser;
 use std::io;
 use std::sync::atomic::Ordering;
 
@@ -40,10 +40,22 @@ pub fn main(
     if std::env::args_os().nth(1).is_some_and(|flag| flag == WORKER_FLAG) {
         worker::main(functions, start);
     }
-    let Err(error) = serve(manifest, version, files, functions, start) else { std::process::exit(0) };
+    exit_after(serve(manifest, version, files, functions, start))
+}
+
+/// Reports how serving ended, and ends the process.
+pub(super) fn exit_after(served: io::Result<()>) -> ! {
+    let Err(error) = served else { std::process::exit(0) };
     stderr::line(format_args!("error: {error}"));
     stderr::flush();
     std::process::exit(if error.kind() == io::ErrorKind::InvalidInput { 2 } else { 3 })
+}
+
+/// The command line, with the server's own name, version and description in `--help`.
+pub(super) fn parse_flags<F: Parser>(manifest: &Manifest, version: &str) -> F {
+    let about = manifest.description.clone().unwrap_or_else(|| "An MCP server".into());
+    let command = F::command().name(manifest.name.clone()).version(version.to_owned()).about(about).long_about(None);
+    F::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
 }
 
 fn serve(
@@ -54,10 +66,7 @@ fn serve(
     start: Option<Start>,
 ) -> io::Result<()> {
     let manifest: Manifest = serde_json::from_str(manifest)?;
-    let about = manifest.description.clone().unwrap_or_else(|| "An MCP server".into());
-    let command =
-        Flags::command().name(manifest.name.clone()).version(version.to_owned()).about(about).long_about(None);
-    let flags = Flags::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    let flags: Flags = parse_flags(&manifest, version);
     let (functions, environment) = if flags.isolate {
         (Functions::Worker(WorkerCommand::native(std::env::current_exe()?, &[WORKER_FLAG])), Environment::default())
     } else {

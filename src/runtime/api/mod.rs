@@ -5,3 +5,4 @@ pub mod context;
 pub mod executable;
 mod serve;
 pub(crate) mod server;
+pub mod shipped;

@@ -1,6 +1,7 @@
 //! Starts a worker with its own pipes, in a process group (on Windows, a job) that can be killed as a whole.
 
 use crate::model::environment::Overrides;
+use crate::model::manifest::{FunctionRef, Manifest};
 use futures_util::future::BoxFuture;
 use std::ffi::OsString;
 use std::io;
@@ -44,20 +45,15 @@ impl WorkerCommand {
         }
     }
 
-    /// `node`, running this crate's `worker/node.cjs` at `script`, with the file and export of each function and of
-    /// `start`.
-    pub fn node(
-        node: PathBuf,
-        script: &Path,
-        exports: Vec<(PathBuf, String)>,
-        start: Option<(PathBuf, String)>,
-    ) -> Self {
+    /// `node`, running this crate's `worker/node.cjs` at `script`, for the package in the folder `root`.
+    pub fn node(node: PathBuf, script: &Path, root: &Path, manifest: &Manifest) -> Self {
+        let export = |it: FunctionRef| (root.join(&it.implementation).components().collect(), it.function);
         Self {
             program: node,
             arguments: vec![script.into()],
             folder: None,
-            exports: Some(exports),
-            start,
+            exports: Some(manifest.functions().into_iter().map(export).collect()),
+            start: manifest.start.clone().map(export),
             sources: Vec::new(),
             expected: None,
         }

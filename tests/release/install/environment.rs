@@ -31,7 +31,7 @@ fn the_entry_names_the_node_behind_a_version_manager() {
         let ran = ran.exits(0);
         assert!(!ran.stderr.contains("error"), "{}", ran.stderr);
         let entry = &home.parsed(CURSOR)["mcpServers"]["greeter"];
-        assert_eq!(entry["args"][3], json!(node));
+        assert_eq!(entry["args"][1], json!(node));
         assert_eq!(greet(start(entry).env("HOME", home.path())).0, "Hello, Ada!");
     }
     run(installer(&home, &package, "zed").env("PATH", home.join("shims"))).exits(3).says("--node");
@@ -41,7 +41,7 @@ fn the_entry_names_the_node_behind_a_version_manager() {
     fs::create_dir(home.join("brew/opt")).unwrap();
     symlink("../Cellar/node/22.1.0", home.join("brew/opt/node")).unwrap();
     let shown = run(installer(&home, &package, "cursor").arg("--dry-run").arg("--node").arg(in_cellar)).exits(0).json();
-    assert_eq!(shown["mcpServers"]["greeter"]["args"][3], json!(home.join("brew/opt/node/bin/node")));
+    assert_eq!(shown["mcpServers"]["greeter"]["args"][1], json!(home.join("brew/opt/node/bin/node")));
 }
 
 #[test]

@@ -339,8 +339,10 @@ fn a_javascript_package_starts_without_path() {
     assert_eq!(greet(start(entry).env("HOME", home.path())).0, "Hello, Ada!");
 
     fs::rename(package.path(), home.join("moved")).unwrap();
+    home.replace("moved/greet.js", "Hello", "Welcome");
+    assert_eq!(greet(&mut start(entry)).0, "Hello, Ada!");
     run(&mut home.command(&["install", "--client", "cursor", "moved"])).exits(0);
-    assert_eq!(home.parsed(CURSOR)["mcpServers"]["acme-greeter"]["args"][1], json!(home.join("moved")));
+    assert_eq!(greet(&mut start(entry)).0, "Welcome, Ada!");
 }
 
 const ONLY_A_PROMPT: &str = r#"
@@ -357,7 +359,7 @@ fn a_package_without_functions_needs_no_node() {
         let home = Home::with(&[&[("notes/mcp-tools.yaml", ONLY_A_PROMPT)], others].concat());
         run(home.command(&["install", "--client", "cursor", "notes"]).env("PATH", "")).exits(0);
         let entry = &home.parsed(CURSOR)["mcpServers"]["notes"];
-        assert_eq!(entry["args"], json!(["run", home.join("notes")]));
+        assert_eq!(entry["args"], json!([]));
         let mut session = package::connect(start(entry).env("HOME", home.path()));
         let prompt = session.request("prompts/get", json!({ "name": "hello" }));
         assert_eq!(prompt["result"]["messages"][0]["content"]["text"], "Hello there");
@@ -367,9 +369,7 @@ fn a_package_without_functions_needs_no_node() {
 #[test]
 fn a_package_without_a_language_is_not_called_javascript() {
     let home = Home::with(&[("mcp-tools.yaml", ONLY_A_PROMPT)]);
-    for command in ["build", "package"] {
-        let ran = run(&mut home.command(&[command])).exits(2).says("a package without functions needs no build");
-        assert!(!ran.stderr.contains("JavaScript"), "{}", ran.stderr);
-    }
+    let ran = run(&mut home.command(&["build"])).exits(2).says("a package without functions needs no build");
+    assert!(!ran.stderr.contains("JavaScript"), "{}", ran.stderr);
     run(&mut home.command(&["publish", "--dry-run"])).exits(1).says("neither a Cargo.toml nor a package.json");
 }

@@ -2,14 +2,14 @@
 
 use crate::lint::check::Checked;
 use crate::ops::shipping::metadata::Metadata;
-use crate::util::files::{File, Files};
+use crate::ops::shipping::server::{self, ServerFiles};
+use crate::util::files::Files;
 
 pub(super) struct Contents<'a> {
     pub package: &'a Checked,
     pub metadata: &'a Metadata,
     pub target: String,
-    pub program_name: String,
-    pub program: File,
+    pub server: ServerFiles,
     /// The server's command-line arguments.
     pub arguments: Vec<String>,
     /// The licence files and the README.
@@ -33,7 +33,7 @@ pub(super) struct Bundle {
 
 /// How the name of every bundle for `target` starts.
 pub(super) fn stem(metadata: &Metadata, target: &str) -> String {
-    format!("{}-{}-{target}", metadata.name, metadata.version)
+    format!("{}-{}-{target}", metadata.file_name(), metadata.version)
 }
 
 impl Contents<'_> {
@@ -42,11 +42,11 @@ impl Contents<'_> {
         described.unwrap_or(&self.metadata.name)
     }
 
-    /// The layout that most formats start from: the notices, and the executable in `server/`.
+    /// The layout that most formats start from: the notices, and the server in `server/`.
     pub fn bundle(&self, name_suffix: &str, packing: Packing) -> Bundle {
-        let program = format!("server/{}", self.program_name);
+        let program = format!("server/{}", self.server.program);
         let mut files = self.notices.clone();
-        files.insert(program.clone(), self.program.clone());
+        files.extend(server::inside("server", self.server.files.clone()));
         Bundle { name: stem(self.metadata, &self.target) + name_suffix, packing, program, files }
     }
 }

@@ -2,10 +2,13 @@
 
 use super::contents::{Bundle, Contents, Packing};
 use crate::document::yaml;
+use crate::host::launch::{self, LaunchOptions};
 use crate::ops::shipping::metadata::Metadata;
-use crate::util::error::{Error, Result};
+use crate::util::error::{Error, Kind, Result};
+use crate::util::programs;
 use heck::ToKebabCase;
 use serde_json::{Value, json};
+use std::process::Command;
 
 const PORT: u16 = 3000;
 /// The user `nonroot` of the distroless images, by number so that Kubernetes can tell that it is not root.
@@ -19,16 +22,31 @@ pub(super) fn check_target(target: &str) -> Result {
         .help("pass --target x86_64-unknown-linux-musl"))
 }
 
-pub(super) fn bundle(contents: &Contents) -> Bundle {
+pub(super) fn bundle(contents: &Contents) -> Result<Bundle> {
     let mut bundle = contents.bundle("-docker", Packing::Folder);
-    bundle.add("Dockerfile", dockerfile(contents));
+    bundle.add("Dockerfile", dockerfile(contents, &base(contents)?));
     bundle.add("kubernetes.yaml", kubernetes(contents));
-    bundle
+    Ok(bundle)
 }
 
-fn dockerfile(contents: &Contents) -> String {
-    let Contents { program_name, metadata, target, .. } = contents;
-    let base = if target.ends_with("musl") { "static" } else { "cc" };
+/// The instructions that choose the base image.
+fn base(Contents { package, target, .. }: &Contents) -> Result<String> {
+    let is_musl = target.ends_with("musl");
+    if !launch::needs_node(package) {
+        return Ok(format!("FROM gcr.io/distroless/{}-debian13:nonroot", if is_musl { "static" } else { "cc" }));
+    }
+    // Native addons load only in the major version of Node that they were built for.
+    let mut node = Command::new(launch::find_node(&LaunchOptions::default())?);
+    node.args(["-p", "process.versions.node.split('.')[0]"]).current_dir(&package.root);
+    let major = programs::output(&mut node, Kind::Environment)?;
+    let system = if is_musl { "alpine" } else { "trixie-slim" };
+    // tsx would keep its cache in /tmp, which is read-only under Kubernetes.
+    Ok(format!("FROM node:{}-{system}\nENV TSX_DISABLE_CACHE=1", major.trim()))
+}
+
+fn dockerfile(contents: &Contents, base: &str) -> String {
+    let Contents { server, metadata, target, .. } = contents;
+    let program_name = &server.program;
     // The base image must be for the executable's processor, which need not be the builder's.
     let platform = match target.split('-').next() {
         Some("x86_64") => " --platform linux/amd64",
@@ -36,15 +54,15 @@ fn dockerfile(contents: &Contents) -> String {
         _ => "",
     };
     let entry_point: Value =
-        [format!("/{program_name}")].into_iter().chain(contents.arguments.iter().cloned()).collect();
+        [format!("/server/{program_name}")].into_iter().chain(contents.arguments.iter().cloned()).collect();
     // The MCP Registry takes this label as proof that the image is the listed server's.
     let label =
         metadata.registry_name().map(|name| format!("LABEL io.modelcontextprotocol.server.name={}\n", json!(name)));
     format!(
         r#"# docker build{platform} -t {image} .
 # docker run -p {PORT}:{PORT} -e MCP_TOKEN {image}
-FROM gcr.io/distroless/{base}-debian13:nonroot
-{label}COPY --chmod=0755 server/{program_name} /{program_name}
+{base}
+{label}COPY --chmod=0755 server/ /server/
 USER {USER}:{USER}
 EXPOSE {PORT}
 ENTRYPOINT {entry_point}

@@ -2,6 +2,8 @@
 
 use super::contents::{Bundle, Contents, Packing, stem};
 use super::stamp::{self, Profile, Stamp};
+use crate::host::launch;
+use crate::lint::check::Checked;
 use crate::ops::shipping::metadata::Metadata;
 use crate::util::error::{Error, Result};
 use crate::util::files;
@@ -19,12 +21,12 @@ pub(super) fn bundle(contents: &Contents, stamp: &Stamp) -> Bundle {
     bundle
 }
 
-/// Fails unless `bundle` is an optimized build of the package at `root` as it is now.
-pub fn check_current(bundle: &Path, root: &Path) -> Result {
+/// Fails unless `bundle` is an optimized build of `package` as it is now.
+pub fn check_current(bundle: &Path, package: &Checked) -> Result {
     let problem = match read_stamp(bundle) {
         None => "does not say what it was built from",
         Some(stamp) if stamp.profile == Profile::Debug => "was built with --debug",
-        Some(stamp) if stamp.source != stamp::source_hash(root)? => {
+        Some(stamp) if stamp.source != stamp::source_hash(package)? => {
             "is stale: the source has changed since it was built"
         }
         Some(_) => return Ok(()),
@@ -98,6 +100,9 @@ fn manifest(contents: &Contents, program: &str) -> Value {
         "user_config": settings,
         "compatibility": { "platforms": [platform] },
     });
+    if launch::needs_node(package) {
+        manifest["compatibility"]["runtimes"] = json!({ "node": ">=20" });
+    }
     if let Some(license) = &metadata.license {
         manifest["license"] = json!(license);
     }

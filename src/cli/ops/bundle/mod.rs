@@ -1,4 +1,4 @@
-//! `package`: the executable and an allow-list of other files, in the form that each kind of host takes.
+//! `package`: the server and an allow-list of other files, in the form that each kind of host takes.
 
 mod archive;
 mod contents;
@@ -7,21 +7,22 @@ pub mod mcpb;
 mod neatcontext;
 mod stamp;
 
-use crate::client::connect;
-use crate::host::{self, BuildOptions, Flavor, launch};
+use crate::host::BuildOptions;
+use crate::host::launch::{self, LaunchOptions};
 use crate::lint::check::{self, Checked};
 use crate::ops::shipping::metadata::Metadata;
 use crate::ops::shipping::secrets::Scanner;
+use crate::ops::shipping::{server, trial};
 use crate::ops::sync;
-use crate::package::project::{MANIFEST, Project};
-use crate::util::error::{Kind, Result};
+use crate::package::project::Project;
+use crate::util;
+use crate::util::error::{Error, Result};
 use crate::util::files::{self, File, Files};
 use crate::util::progress::Progress;
-use crate::util::{self, programs};
 use contents::{Bundle, Contents, Packing};
 use stamp::{Profile, Stamp};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 #[derive(Clone, Copy)]
 pub enum BundleFormat {
@@ -47,9 +48,11 @@ pub fn package(
     options: &BundleOptions,
     progress: &dyn Progress,
 ) -> Result<Vec<PathBuf>> {
-    host::require_rust(&project)?;
-    let package = check::strict(sync::sync(project, &Default::default(), progress)?.project, progress)?;
-    let metadata = Metadata::of(&package)?;
+    // The worker that `sync` builds is then the one to ship.
+    let build = BuildOptions { release: !options.debug, ..BuildOptions::default() };
+    let launch = LaunchOptions { build, ..LaunchOptions::default() };
+    let package = check::strict(sync::sync(project, &launch, progress)?.project, progress)?;
+    let metadata = Metadata::for_bundle(&package)?;
     let targets: Vec<_> = if targets.is_empty() { vec![None] } else { targets.iter().cloned().map(Some).collect() };
     let mut written = Vec::new();
     for target in targets {
@@ -68,22 +71,21 @@ pub(super) fn make(
     options: &BundleOptions,
     progress: &dyn Progress,
 ) -> Result<PathBuf> {
-    let about = programs::output(programs::cargo(&package.root).arg("-vV"), Kind::Environment)?;
-    let this_machine = about.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default();
-    let target = options.target.as_deref().unwrap_or(this_machine);
+    let this_machine = server::this_target();
+    let target = options.target.as_deref().unwrap_or(&this_machine);
     // A format's own demands are checked before the build, which is slow.
-    let contents = || collect(package, metadata, target, options, progress);
+    let contents = || collect(package, metadata, format, target, options, progress);
     let bundle = match format {
         BundleFormat::Mcpb => {
             // Before the build, so that an edit during it makes the bundle stale.
             let profile = if options.debug { Profile::Debug } else { Profile::Release };
-            let stamp = Stamp { source: stamp::source_hash(&package.root)?, profile };
+            let stamp = Stamp { source: stamp::source_hash(package)?, profile };
             mcpb::bundle(&contents()?, &stamp)
         }
         BundleFormat::Archive => archive::bundle(&contents()?),
         BundleFormat::Docker => {
             docker::check_target(target)?;
-            docker::bundle(&contents()?)
+            docker::bundle(&contents()?)?
         }
         BundleFormat::Neatcontext => {
             neatcontext::check_tool_names(&package.manifest)?;
@@ -95,7 +97,7 @@ pub(super) fn make(
     let unpacked = files::temporary_dir()?;
     let packed = pack_and_unpack(&bundle, unpacked.path())?;
     if target.replace("musl", "gnu") == this_machine.replace("musl", "gnu") {
-        connect::check_start(Command::new(unpacked.path().join(&bundle.program)), &package.manifest)?;
+        trial::check(&unpacked.path().join(&bundle.program), &trial::node_flags(package, None)?, package, progress)?;
     } else {
         progress.warn(&format!("{} is for another platform, so it is not started", bundle.name));
     }
@@ -104,18 +106,24 @@ pub(super) fn make(
         Some(bytes) => files::write(&path, bytes)?,
         None => {
             files::remove_dir(&path)?;
-            write_folder(&path, &bundle.files)?;
+            files::write_folder(&path, &bundle.files)?;
         }
     }
-    let listed: Vec<_> = bundle.files.into_keys().collect();
-    progress.status("Packaged", &format!("{}: {}", bundle.name, listed.join(", ")));
+    progress.status("Packaged", &format!("{}: {}", bundle.name, summary(&bundle.files)));
     Ok(path)
 }
 
-/// Builds the executable and gathers the other files, refusing any that holds a secret.
+/// The files' paths, with each `node_modules` folder as one.
+fn summary(contents: &Files) -> String {
+    let shortened = contents.keys().map(|path| path.split_inclusive("/node_modules/").next().unwrap_or(path));
+    Vec::from_iter(shortened.collect::<BTreeSet<_>>()).join(", ")
+}
+
+/// Builds the server and gathers the other files, refusing any that holds a secret.
 fn collect<'a>(
     package: &'a Checked,
     metadata: &'a Metadata,
+    format: BundleFormat,
     target: &str,
     options: &BundleOptions,
     progress: &dyn Progress,
@@ -125,20 +133,22 @@ fn collect<'a>(
     for (name, file) in &notices {
         scanner.scan(name, &file.bytes);
     }
-    let sources = package.manifest.implementations();
-    for path in package.manifest.files().chain([MANIFEST]).chain(sources.iter().map(String::as_str)) {
-        scanner.scan(&files::normalized(path).unwrap_or_default(), &files::read(&package.root.join(path))?);
-    }
-    scanner.check()?;
-
     let build = BuildOptions { release: !options.debug, target: options.target.clone(), target_dir: None };
-    let built = host::build(package, Flavor::Executable, &build, progress)?.program;
-    let program_name = file_name(&built);
-    let program = File { bytes: files::read(&built)?, is_executable: true };
-    scanner.scan_for_values(&format!("the executable {program_name}"), &program.bytes);
-    scanner.check()?;
+    let is_this_machine = target == server::this_target();
+    // One file is simpler to deploy, and calls are faster in one process.
+    let prefers_linked =
+        matches!(format, BundleFormat::Archive | BundleFormat::Docker) && !package.manifest.functions().is_empty();
+    let server = if package.is_rust() && (prefers_linked || !is_this_machine) {
+        server::linked(package, &build, &mut scanner, progress)?
+    } else if is_this_machine {
+        let build = BuildOptions { target: None, ..build };
+        server::with_bridge(package, metadata.program_name(), &build, &mut scanner, progress)?
+    } else {
+        return Err(Error::usage(format!("only a Rust package can be bundled for another platform, such as {target}"))
+            .help("run `cargo mcp package` on that platform, since it ships that machine's bridge and native addons"));
+    };
     let arguments = launch::grant_flags(&options.grant);
-    Ok(Contents { package, metadata, target: target.into(), program_name, program, arguments, notices })
+    Ok(Contents { package, metadata, target: target.into(), server, arguments, notices })
 }
 
 fn file_name(path: &Path) -> String {
@@ -159,6 +169,9 @@ fn notices(package: &Checked, metadata: &Metadata) -> Result<Files> {
         }
         paths.extend([cargo.package.license_file(), cargo.package.readme()].into_iter().flatten().map(PathBuf::from));
     }
+    if metadata.cargo.is_none() {
+        paths.extend(Some(package.root.join("README.md")).filter(|readme| readme.is_file()));
+    }
     paths.iter().map(|path| Ok((file_name(path), File { bytes: files::read(path)?, is_executable: false }))).collect()
 }
 
@@ -168,14 +181,6 @@ fn pack_and_unpack(bundle: &Bundle, folder: &Path) -> Result<Option<Vec<u8>>> {
     match bundle.packing {
         Packing::Zip => zip(&bundle.files).and_then(|bytes| unzip(&bytes, folder).map(|()| Some(bytes))),
         Packing::TarGz => tar_gz(&bundle.files).and_then(|bytes| untar(&bytes, folder).map(|()| Some(bytes))),
-        Packing::Folder => write_folder(folder, &bundle.files).map(|()| None),
+        Packing::Folder => files::write_folder(folder, &bundle.files).map(|()| None),
     }
-}
-
-fn write_folder(folder: &Path, contents: &Files) -> Result {
-    let mut changes = files::Changes::default();
-    for (name, file) in contents {
-        changes.write_file(folder.join(name), file.bytes.clone(), file.is_executable);
-    }
-    changes.apply()
 }

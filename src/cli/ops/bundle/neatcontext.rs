@@ -20,7 +20,7 @@ pub(super) fn bundle(contents: &Contents) -> Bundle {
 
 fn manifest(contents: &Contents, program: &str) -> Value {
     json!({
-        "id": contents.metadata.name,
+        "id": contents.metadata.file_name(),
         "name": contents.package.manifest.name,
         "version": contents.metadata.version,
         "description": contents.description(),

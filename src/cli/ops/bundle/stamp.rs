@@ -1,8 +1,12 @@
 //! What a bundle was built from, so that `publish` lists only an optimized build of the source that it has checked.
 
+use crate::host::launch;
+use crate::lint::check::Checked;
+use crate::ops::shipping::{node_modules, server};
 use crate::package::cargo::CargoPackage;
 use crate::util::error::{Kind, Result};
-use crate::util::{files, programs};
+use crate::util::files::{self, Files};
+use crate::util::programs;
 use cargo_metadata::DependencyKind;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -21,9 +25,23 @@ pub enum Profile {
     Release,
 }
 
-/// A hash of the package's files, those of its path dependencies, and its workspace's `Cargo.toml` and `Cargo.lock`.
 /// It is the same in any checkout, so a bundle may be built on another machine.
-pub fn source_hash(root: &Path) -> Result<String> {
+pub fn source_hash(package: &Checked) -> Result<String> {
+    if package.is_rust() {
+        return crate_hash(&package.root);
+    }
+    let published =
+        if launch::needs_node(package) { node_modules::published_files(&package.root)? } else { Files::new() };
+    let mut listing: String = published.into_iter().map(|(name, file)| line_of(&name, file.bytes)).collect();
+    let locks = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"].map(String::from);
+    for name in server::named_files(package).into_iter().chain(locks) {
+        listing += &line_for(&package.root, &name)?;
+    }
+    Ok(files::sha256(listing))
+}
+
+/// A hash of the crate's files, those of its path dependencies, and its workspace's `Cargo.toml` and `Cargo.lock`.
+fn crate_hash(root: &Path) -> Result<String> {
     let workspace_root = CargoPackage::of(root)?.workspace_root;
     let (mut listing, mut unvisited, mut seen) = (String::new(), vec![root.to_owned()], BTreeSet::new());
     while let Some(folder) = unvisited.pop() {
@@ -49,18 +67,22 @@ pub fn source_hash(root: &Path) -> Result<String> {
     Ok(files::sha256(listing))
 }
 
-/// Empty for a file that cargo lists but only generates.
+/// Empty for a file that is not there, such as one that cargo lists but only generates.
 fn line_for(folder: &Path, name: &str) -> Result<String> {
     let path = folder.join(name);
     if !path.is_file() {
         return Ok(String::new());
     }
+    Ok(line_of(name, files::read(&path)?))
+}
+
+fn line_of(name: &str, bytes: Vec<u8>) -> String {
     // Git on Windows changes the line ends of text.
-    let bytes = match String::from_utf8(files::read(&path)?) {
+    let bytes = match String::from_utf8(bytes) {
         Ok(text) => text.replace("\r\n", "\n").into_bytes(),
         Err(binary) => binary.into_bytes(),
     };
-    Ok(format!("{} {name}\n", files::sha256(bytes)))
+    format!("{} {name}\n", files::sha256(bytes))
 }
 
 #[cfg(test)]
@@ -79,7 +101,7 @@ mod tests {
             for (path, text) in manifests.into_iter().chain([("src/lib.rs", "\n"), ("part/src/lib.rs", ""), change]) {
                 files::write(&root.join(path), text).unwrap();
             }
-            source_hash(&root).unwrap()
+            crate_hash(&root).unwrap()
         };
         let original = hash(("src/lib.rs", "\n"));
         for same in [("src/lib.rs", "\r\n"), ("target/out", "1")] {

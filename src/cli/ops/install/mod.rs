@@ -2,15 +2,17 @@
 
 pub mod clients;
 mod config;
+mod copy;
 mod entry;
 mod removal;
-mod trial;
 
 use crate::host::launch;
-use crate::host::{self, BuildOptions, Flavor};
+use crate::host::{self, BuildOptions};
 use crate::lint::check::Checked;
+use crate::ops::shipping::server::{self, ServerFiles};
+use crate::ops::shipping::trial;
 use crate::registry::fetch::Origin;
-use crate::util::error::{Cannot, Error, Result};
+use crate::util::error::{Error, Result};
 use crate::util::progress::Progress;
 use crate::util::{files, git};
 use clients::{Client, Scope};
@@ -156,15 +158,8 @@ pub fn install(
         Ok(configs)
     };
     let configs = check_free()?;
-    let is_rust = package.is_rust();
-    let program = folder.join(format!("{}{}", if is_rust { &name } else { "cargo-mcp" }, std::env::consts::EXE_SUFFIX));
-    let mut arguments = Vec::new();
-    if !is_rust {
-        arguments.extend(["run".into(), package.root.display().to_string()]);
-    }
-    if launch::needs_node(package) {
-        arguments.extend(["--node".into(), trial::real_node(package, options.node.clone())?.display().to_string()]);
-    }
+    let program = folder.join(format!("{name}{}", std::env::consts::EXE_SUFFIX));
+    let mut arguments = trial::node_flags(package, options.node.clone())?;
     arguments.extend(launch::grant_flags(&options.grant));
     let entry_for = |client: &Client, old: Option<&Value>| {
         let mut entry = Entry::new(client, &program, &arguments);
@@ -180,22 +175,13 @@ pub fn install(
         return Ok(configs.into_iter().map(plan).collect());
     }
 
-    let built = if is_rust {
-        build(package, origin, options, progress)?
-    } else {
-        std::env::current_exe().cannot("find this program")?
-    };
-    // It is started where it was built first, so that a version which does not start never replaces one that does.
-    if launch::needs_node(package) {
-        trial::check_loads(&built, &arguments, package)?;
-    }
-    trial::check_start(&built, &arguments, package)?;
+    let server = build(package, &name, origin, options, progress)?;
+    copy::try_out(&server, &arguments, package, progress)?;
 
     let _servers = lock_servers()?;
     // Check again, since the build took time, and clients and other installs write these files too.
     let configs = check_free()?;
-    files::write_executable(&program, &files::read(&built)?)?;
-    trial::check_start(&program, &arguments, package)?;
+    copy::put_in_place(&server, &folder)?;
     files::write(&folder.join(SOURCE_FILE), &source)?;
     progress.status("Checked", &format!("{} answers from the root folder, in a bare environment", program.display()));
     for (client, Config { path, .. }) in configs {
@@ -220,7 +206,13 @@ pub fn install(
     Ok(Vec::new())
 }
 
-fn build(package: &Checked, origin: Origin, options: &InstallOptions, progress: &dyn Progress) -> Result<PathBuf> {
+fn build(
+    package: &Checked,
+    name: &str,
+    origin: Origin,
+    options: &InstallOptions,
+    progress: &dyn Progress,
+) -> Result<ServerFiles> {
     let target_dir = if origin == Origin::Local {
         host::refresh_types(package, progress)?;
         None
@@ -228,7 +220,7 @@ fn build(package: &Checked, origin: Origin, options: &InstallOptions, progress: 
         Some(launch::shared_target_dir()?)
     };
     let options = BuildOptions { release: !options.debug, target: None, target_dir };
-    Ok(host::build(package, Flavor::Executable, &options, progress)?.program)
+    server::for_this_machine(package, name, &options, progress)
 }
 
 /// Records whether `config` refers to the server in `folder`, and removes the server once no configuration does.

@@ -15,7 +15,7 @@ const SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/
 const SETTINGS: &str = "set it in [package.metadata.mcp] in Cargo.toml, or in \"mcp\" in package.json";
 
 fn has_bundles(metadata: &Metadata) -> bool {
-    metadata.cargo.is_some() && metadata.forge().is_some()
+    metadata.forge().is_some()
 }
 
 pub(super) fn check(metadata: &Metadata) -> Result {
@@ -54,7 +54,7 @@ pub(super) fn check(metadata: &Metadata) -> Result {
     } else if let Some(remote) = metadata.mcp.remote.as_deref().filter(|remote| !is_public(remote)) {
         refused(format!("the `remote` {remote} must be a public https URL"))
     } else if !has_bundles(metadata) && metadata.mcp.image.is_none() && metadata.mcp.remote.is_none() {
-        let why = "there is nothing to list: bundles need a Rust package whose `repository` is on GitHub or GitLab, \
+        let why = "there is nothing to list: bundles need a `repository` on GitHub or GitLab, \
                    or else name an `image` or a `remote`";
         refused(why.into()).help(SETTINGS)
     } else {
@@ -105,7 +105,7 @@ pub(super) fn write(package: &Checked, metadata: &Metadata, progress: &dyn Progr
             bundle::make(package, metadata, BundleFormat::Mcpb, &BundleOptions::default(), progress)?;
         }
         for file in bundle::mcpb::in_dist(metadata) {
-            bundle::mcpb::check_current(&metadata.dist.join(&file), &package.root)?;
+            bundle::mcpb::check_current(&metadata.dist.join(&file), package)?;
             let release = if forge == "github" {
                 format!("releases/download/v{version}")
             } else {

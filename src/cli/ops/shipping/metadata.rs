@@ -118,6 +118,27 @@ impl Metadata {
         })
     }
 
+    /// A bundle goes to no registry, so the manifest's name will do for a package that has no other.
+    pub fn for_bundle(package: &Checked) -> Result<Self> {
+        if package.language().is_some_and(|language| package.root.join(language.package_file()).exists()) {
+            return Self::of(package);
+        }
+        Ok(Self {
+            name: crate::util::regex!(r"[^\w-]+")
+                .replace_all(package.manifest.name.trim_start_matches('@'), "-")
+                .into(),
+            version: Version::new(0, 0, 0),
+            description: None,
+            license: None,
+            author: None,
+            repository: None,
+            mcp: McpSettings::default(),
+            dist: package.root.join(".cache/cargo-mcp"),
+            cargo: None,
+            is_private: true,
+        })
+    }
+
     /// The forge, owner and name of a repository on GitHub or GitLab.
     pub fn forge(&self) -> Option<(&str, &str, &str)> {
         forge(self.repository.as_deref()?)
@@ -131,9 +152,19 @@ impl Metadata {
     pub fn registry_name(&self) -> Option<String> {
         let from_github = || {
             let (_, owner, _) = self.forge().filter(|(forge, ..)| *forge == "github")?;
-            Some(format!("io.github.{owner}/{}", self.name.rsplit('/').next()?))
+            Some(format!("io.github.{owner}/{}", self.program_name()))
         };
         self.mcp.registry_name.clone().or_else(from_github)
+    }
+
+    /// The name in a form that suits a file: `@acme/tools` is `acme-tools`, as in npm's tarballs.
+    pub fn file_name(&self) -> String {
+        self.name.trim_start_matches('@').replace('/', "-")
+    }
+
+    /// The name without its npm scope, which is what users type.
+    pub fn program_name(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or(&self.name)
     }
 
     /// A container image's tag cannot hold the `+` of a version's build metadata.

@@ -1,5 +1,9 @@
-//! What bundling and publishing share: the package's metadata, and the scan for secrets.
+//! What installing, bundling and publishing share: a server's files, its trial, its metadata and the scan for secrets.
 
 mod crates_io;
 pub mod metadata;
+pub mod node_modules;
 pub mod secrets;
+pub mod server;
+pub mod trial;
+mod tsconfig;

@@ -7,7 +7,7 @@ use mcp_tools_runtime::environment::value_of;
 use mcp_tools_runtime::manifest::Variable;
 
 pub struct Scanner {
-    rule: SecretRule,
+    rule: Option<SecretRule>,
     findings: Vec<(String, Finding)>,
 }
 
@@ -24,16 +24,23 @@ impl Scanner {
         };
         let secret = variables.iter().filter(|variable| variable.secret && !has_only_its_default(variable));
         let declared: Vec<_> = secret.map(|variable| variable.name.clone()).collect();
-        Ok(Self { rule: SecretRule::new(declared, dotenv), findings: Vec::new() })
+        Ok(Self { rule: Some(SecretRule::new(declared, dotenv)), findings: Vec::new() })
+    }
+
+    /// Finds nothing, since a copy that stays on this machine gives no secret away.
+    pub fn for_this_machine() -> Self {
+        Self { rule: None, findings: Vec::new() }
     }
 
     pub fn scan(&mut self, path: &str, bytes: &[u8]) {
-        self.findings.extend(self.rule.find(path, bytes).map(|finding| (path.into(), finding)));
+        self.findings
+            .extend(self.rule.as_ref().and_then(|rule| rule.find(path, bytes)).map(|finding| (path.into(), finding)));
     }
 
     /// Looks only for known values, which suits an executable.
     pub fn scan_for_values(&mut self, path: &str, bytes: &[u8]) {
-        self.findings.extend(self.rule.find_value(bytes).map(|finding| (path.into(), finding)));
+        self.findings
+            .extend(self.rule.as_ref().and_then(|rule| rule.find_value(bytes)).map(|finding| (path.into(), finding)));
     }
 
     /// Fails if anything was found.

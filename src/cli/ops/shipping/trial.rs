@@ -4,13 +4,23 @@ use crate::client::connect;
 use crate::host::launch::{self, LaunchOptions};
 use crate::lint::check::Checked;
 use crate::util::error::{Cannot, Error, Kind, Result};
+use crate::util::progress::Progress;
 use crate::util::{files, programs};
+use mcp_tools_runtime::environment::value_of;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+/// The flags that name Node for a JavaScript package's server: `node`, or else the one on PATH.
+pub fn node_flags(package: &Checked, node: Option<PathBuf>) -> Result<Vec<String>> {
+    if !launch::needs_node(package) {
+        return Ok(Vec::new());
+    }
+    Ok(vec!["--node".into(), real_node(package, node)?.display().to_string()])
+}
+
 /// Node itself. The `node` on PATH may be a version manager's shim, which needs the shell's variables, or a link that
 /// goes away with the shell.
-pub fn real_node(package: &Checked, node: Option<PathBuf>) -> Result<PathBuf> {
+fn real_node(package: &Checked, node: Option<PathBuf>) -> Result<PathBuf> {
     let found = launch::find_node(&LaunchOptions { node, ..Default::default() })?;
     let mut command = Command::new(std::path::absolute(&found).cannot("find Node.js")?);
     // A version manager picks the version by the folder.
@@ -30,28 +40,45 @@ fn homebrew_link(node: &Path) -> Option<PathBuf> {
     (files::canonical(&link).ok()? == node).then_some(link)
 }
 
-pub fn check_start(program: &Path, arguments: &[String], package: &Checked) -> Result {
+/// Fails unless the server's JavaScript loads, and it answers a handshake and lists its tools.
+pub fn check(program: &Path, arguments: &[String], package: &Checked, progress: &dyn Progress) -> Result {
+    if launch::needs_node(package) {
+        check_loads(program, arguments, package, progress)?;
+    }
     connect::check_start(bare(program, arguments, package), &package.manifest)
 }
 
 /// A handshake does not show that JavaScript loads, since the server answers before its worker is up.
-pub fn check_loads(program: &Path, arguments: &[String], package: &Checked) -> Result {
+fn check_loads(program: &Path, arguments: &[String], package: &Checked, progress: &dyn Progress) -> Result {
     let output = programs::attempt(bare(program, arguments, package).arg("--load-only").stdin(Stdio::null()))?;
     if output.status.success() {
         return Ok(());
     }
     let why = String::from_utf8_lossy(&output.stderr);
+    // A file may refuse to load without a variable that only the server's users have. A missing module is never that.
+    let mut unset = required_variables(package);
+    unset.retain(|name| value_of(name).is_none());
+    if !unset.is_empty() && !why.contains("Cannot find ") {
+        progress.warn(&format!("the functions do not load without {}:\n{}", unset.join(", "), why.trim_end()));
+        return Ok(());
+    }
     Err(Error::package(format!("the functions do not load when started as a client starts them:\n{}", why.trim_end()))
         .help(
-            "a client starts the server in any folder, and may pass on only the variables that the manifest declares",
+            "a client starts a copy that has only the production dependencies, in any folder, and may pass on only \
+             the variables that the manifest declares",
         ))
+}
+
+fn required_variables(package: &Checked) -> Vec<String> {
+    let required = package.manifest.variables().into_iter().filter(|variable| variable.required);
+    required.map(|variable| variable.name).collect()
 }
 
 /// Of the manifest's variables it has only the required ones, since the others may be unset.
 fn bare(program: &Path, arguments: &[String], package: &Checked) -> Command {
-    let variables = package.manifest.variables();
-    let required = variables.iter().filter(|variable| variable.required).map(|variable| variable.name.as_str());
-    let passed = ["HOME", "USERPROFILE", "LOCALAPPDATA", "SystemRoot"].into_iter().chain(required);
+    let required = required_variables(package);
+    let passed =
+        ["HOME", "USERPROFILE", "LOCALAPPDATA", "SystemRoot"].into_iter().chain(required.iter().map(String::as_str));
     let mut command = Command::new(program);
     command.args(arguments).env_clear().current_dir(program.ancestors().last().unwrap_or(program));
     command.envs(passed.filter_map(|name| Some((name, std::env::var_os(name)?))));
