@@ -164,4 +164,6 @@ fn batches_get_one_reply(runner: Runner) {
     assert_eq!(text(&reply(json!("a"))["result"]), "0.1");
     assert_eq!(reply(json!("b"))["result"], json!({}));
     assert_eq!(reply(json!(null))["error"]["code"], -32600);
+    server.send(&json!(vec![1; 1001]));
+    assert_eq!(server.wait_for(|_| true)["error"]["message"], "a batch may have at most 1000 messages");
 }

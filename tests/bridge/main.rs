@@ -27,4 +27,5 @@ mod revisions;
 mod schema_forms;
 mod secrets;
 mod starting;
+mod state;
 mod survival;

@@ -25,5 +25,7 @@ mod server;
 mod sessions;
 mod shop;
 mod startup;
+#[cfg(unix)]
+mod state;
 mod telemetry;
 mod true_results;

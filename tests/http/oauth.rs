@@ -2,8 +2,8 @@
 
 use crate::client::{call, request};
 use crate::issuer::{AUDIENCE, Issuer, jwt, now, public_key, sign, sign_with_header};
-use crate::server::node;
-use crate::support::run;
+use crate::server::{ON_A_FREE_PORT, Server, node};
+use crate::support::{cargo_mcp, fixture, run};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use ring::hmac;
 use serde_json::json;
@@ -231,5 +231,31 @@ fn rsa_and_elliptic_curve_tokens_from_another_library_are_accepted() {
     let server = issuer.server(&[]);
     for signed in signed {
         server.caller(signed["token"].as_str().unwrap()).whoami().answers("ada");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_function_gets_the_claims_of_the_token_that_its_call_came_with() {
+    let issuer = Issuer::start();
+    let mut command = cargo_mcp(&fixture("behaviour-js"), &["run", "--oauth-issuer", &issuer.url]);
+    let server = Server::start(command.args(["--oauth-audience", AUDIENCE]).args(ON_A_FREE_PORT));
+    let claims = issuer.claims(json!({ "tenant": "new", "groups": ["a"] }));
+    let (earlier, token) = (issuer.token(json!({ "tenant": "old" })), sign(&claims, 1, 1));
+    let whoami = request("tools/call", call("whoami", json!({})));
+
+    let session = server.caller(&earlier).session("2025-11-25").with("authorization", &format!("Bearer {token}"));
+    let (mut stream, path) = server.caller(&earlier).sse();
+    server.caller(&token).send("POST", &path, &whoami.to_string()).is(202);
+    let results = [
+        server.caller(&token).call("whoami", json!({})).result(),
+        server.caller(&token).call("relay", json!({ "name": "whoami", "arguments": {} })).result(),
+        session.post(&whoami).result(),
+        stream.result(),
+    ];
+    for result in results {
+        let text = result["content"][0]["text"].as_str().unwrap();
+        assert_eq!(serde_json::from_str::<serde_json::Value>(text).unwrap()["claims"], claims);
+        assert!(token.split('.').all(|part| !text.contains(part)), "{text}");
     }
 }

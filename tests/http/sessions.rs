@@ -51,3 +51,20 @@ fn change_notices_go_to_the_newest_stream() {
     session.post(&request("tools/call", call("toggle", switch))).result();
     assert_eq!(newest.message()["method"], "notifications/tools/list_changed");
 }
+
+#[test]
+fn a_cancelled_call_that_accepts_only_json_gets_no_stream() {
+    let server = Server::team(&[]);
+    let session = server.client().session("2025-11-25").with("accept", "application/json");
+    let waiting = request("tools/call", call("wait_for_file", server.until_released()));
+    let cancellation = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 7 } });
+    std::thread::scope(|scope| {
+        let caller = scope.spawn(|| session.post(&waiting).is(202).text());
+        // The call may not have arrived yet.
+        crate::support::session::eventually("the call has ended", crate::server::SOON, || {
+            session.post(&cancellation).is(202);
+            caller.is_finished()
+        });
+        assert_eq!(caller.join().unwrap(), "");
+    });
+}

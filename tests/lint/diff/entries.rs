@@ -118,3 +118,28 @@ fn a_manifest_equals_the_list_that_it_serves() {
     package.scratch.write("tools.json", list.to_string());
     package.scratch.mcp("", &["diff", "tools.json"]).exits(0).says("0 changes");
 }
+
+#[test]
+fn shared_variables_and_defaults_are_compared() {
+    let check = |old: &str, new: &str, expected: &[&str]| {
+        let [old, new] =
+            [old, new].map(|items| format!("environment: [{items}]\ntools: [{{ name: a }}, {{ name: b }}]"));
+        check_manifests("/environment", &old, &new, expected);
+    };
+    check("", "URL", &["breaking /URL: the variable is now required"]);
+    check("", "{ name: URL, default: x }", &["compatible /URL: an optional variable"]);
+    check("URL", "{ name: URL, default: x }", &["compatible /URL: the variable is no longer required"]);
+    check("{ name: URL, default: x }", "URL", &["breaking /URL: the variable is now required"]);
+    check("{ name: URL, default: x }", "{ name: URL, default: y }", &["breaking /URL: its default"]);
+    check("{ name: URL, required: false }", "{ name: URL, default: y }", &["compatible /URL: a default was added"]);
+
+    let (own, shared) = ("tools: [{ name: a, environment: [URL] }]", "environment: [URL]\ntools: [{ name: a }]");
+    check_manifests("", own, shared, &[]);
+    check_manifests("", shared, own, &[]);
+}
+
+#[test]
+fn how_a_package_is_built_and_started_is_no_part_of_its_contract() {
+    let new = "features: [a]\nstart: { implementation: a.rs, function: open }\ntools: [{ name: a, derived: true }]";
+    check_manifests("", "tools: [{ name: a }]", new, &[]);
+}

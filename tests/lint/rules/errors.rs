@@ -18,6 +18,7 @@ rules! {
         finds(tool("enabled: no"), "/enabled", "must be `true` or `false`"),
         finds(tool("inputSchema: null"), "/inputSchema", "must be a mapping"),
         finds(tool("returns: text"), "/returns", "must be one of"),
+        finds(tool("environment: [{ name: A, default: 1 }, { name: A, default: 2 }]"), "/1/default", "another default"),
         finds(tool("timeout: soon"), "/timeout", "not a time limit"),
         finds(tool("permissions: [read notes]"), "/permissions/0", "without spaces"),
         finds(tool("environment: [API-KEY]"), "/environment/0", "letters, digits and `_`"),
@@ -87,6 +88,7 @@ rules! {
         finds(top("tools: [*tool, { <<: *tool, name: b, implementation: a.rs }]"), "/1/implementation", "one language"),
         finds(tool("implementation: src/lib.rs").file("src/lib.rs", GREET), "/implementation", "Cargo.toml"),
         finds(resource("uri: 'a://b', file: notes.md"), "/file", "does not exist"),
+        finds(top("tools: [*tool]\nstart: { implementation: a.js, function: open }"), "/start/implementation", "exist"),
         passes(tool("implementation: ./tools.js")),
     ],
     missing_function: [
@@ -101,6 +103,7 @@ rules! {
     unknown_variable: [
         finds(tool("environment: [API_KEY], reveals: [API_KY]"), "/reveals/0", "did you mean `API_KEY`?"),
         passes(tool("environment: [A, { name: B }], reveals: [A, B]")),
+        passes(top("environment: [A]\ntools: [{ <<: *tool, reveals: [A] }]")),
     ],
     unknown_lint: [
         finds(tool("lints: { tool-name-cas: allow }"), "/lints/tool-name-cas", "did you mean `tool-name-case`?"),

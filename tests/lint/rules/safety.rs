@@ -18,6 +18,8 @@ rules! {
         finds(titled(&format!("postgres://app:{}@db/app", "k7".repeat(6))), "/title", "a password in a URL"),
         passes(titled(&format!("ghp_{}", "x".repeat(36)))),
         passes(titled("postgres://user:password@db/app")),
+        finds(tool("environment: [{ name: API_KEY, default: hunter2 }]"), "/default", "API_KEY has a default"),
+        passes(tool("environment: [{ name: API_URL, default: 'https://api.example' }]")),
     ],
     hidden_characters: [
         finds(titled(r"a\u200bb"), "/title", "U+200B"),
