@@ -16,4 +16,5 @@ mod npm;
 mod package;
 mod registry;
 mod secrets;
+mod state;
 mod vendored;

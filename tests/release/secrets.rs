@@ -66,20 +66,3 @@ fn a_tool_that_writes_gets_no_secret_however_it_is_reached() {
         assert_eq!(package.read("record"), expected);
     }
 }
-
-#[test]
-#[ignore = "needs Node, npm and `npm ci` in tests/tools"]
-fn a_tool_that_writes_is_skipped_if_start_needs_a_secret() {
-    let (package, npm) = (package::javascript("careful"), Verdaccio::start());
-    let tools = [tool("tidy", "tidy", false, json!([])), tool("look", "look", true, json!([]))];
-    let start = json!({ "implementation": "./open.js", "function": "open" });
-    package.write(MANIFEST, json!({ "version": "1.0", "name": "careful", "start": start, "tools": tools }).to_string());
-    package.write("greet.js", TOOLS);
-    package.write("open.js", "export const open = () => process.env.UNDECLARED.length;");
-    package.write(".npmignore", ".env\nrecord\n");
-    let publish =
-        || npm.run(cargo_mcp(package.path(), &["publish", "--dry-run"]).env("RECORD", package.join("record")));
-    publish().exits(1).says("0 passed, 2 failed");
-    package.write(".env", "UNDECLARED=1\n");
-    publish().exits(0).says("`start` fails without secrets").says("1 passed, 0 failed, 1 skipped");
-}
