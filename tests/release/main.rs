@@ -6,6 +6,7 @@
 mod support;
 
 mod bundles;
+mod derived;
 mod downloads;
 mod gate;
 #[cfg(target_os = "linux")]

@@ -54,11 +54,11 @@ pub fn build(package: &Checked, flavor: Flavor, options: &BuildOptions, progress
         flavor == Flavor::Worker && options.target_dir.is_none() && !describe::derived_tools(package).is_empty();
     let write = |Needs { uses_tokio, schemars }| {
         let version = cargo.package.version.to_string();
-        let mut main = source::main_rs(package, flavor, &version, uses_tokio)?;
+        let opening = if describes { describe::START_OF_MAIN } else { "" };
+        let main = source::main_rs(package, flavor, &version, uses_tokio, opening)?;
         let mut manifest = cargo_toml::write(&name, &cargo, &package.manifest.features, flavor, uses_tokio)?;
         if let Some(schemars) = schemars {
             files::write(&folder.join(describe::MODULE_FILE), describe::module_source(package, schemars)?)?;
-            main = main.replacen("fn main() {", &format!("fn main() {{ {}", describe::START_OF_MAIN), 1);
             manifest += &schemars.dependencies()?;
         }
         files::write(&folder.join("src/main.rs"), main)?;

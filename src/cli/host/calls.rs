@@ -33,10 +33,11 @@ let start = Some(Start::new(start));"
 }
 
 /// Defines `name`, which takes a call and gives its outcome. No argument that is `offered` may be dropped.
-pub(super) fn function(name: &str, callable: &Callable, offered: &BTreeSet<String>) -> String {
+pub(super) fn function(name: &str, callable: &Callable, offered: Option<BTreeSet<String>>) -> String {
     let is_filled = |(_, it): &(usize, &Parameter)| matches!(it.role, Role::Arguments | Role::Named);
     let filled: Vec<_> = callable.parameters.iter().enumerate().filter(is_filled).collect();
-    let mut lines = vec![format!("let parameters = call.parameters(&{:?})?;", Vec::from_iter(offered))];
+    let offered = offered.map_or("None".into(), |names| format!("Some(&{:?})", Vec::from_iter(names)));
+    let mut lines = vec![format!("let parameters = call.parameters({offered})?;")];
     if let [(index, only)] = filled[..] {
         lines.push(format!("let value_{index} = parameters.lone({:?});", only.name));
     } else {

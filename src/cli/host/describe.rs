@@ -1,5 +1,6 @@
 //! The worker's `--describe` mode, which prints the schemas of the derived tools' types. It runs no function.
 
+use super::mistakes::marked;
 use crate::derive::Described;
 use crate::derive::rust::{self, Signature};
 use crate::lint::check::Checked;
@@ -96,7 +97,7 @@ fn function_source(index: usize, callable: &Callable) -> String {
         }
     });
     let (parameters, wait) = (parameters.join(", "), if callable.is_async { ".await" } else { "" });
-    format!(
+    let code = format!(
         r#"
 fn function_{index}() -> Value {{
     {declarations}let result = inferred();
@@ -109,7 +110,8 @@ fn function_{index}() -> Value {{
     json!({{ "input": input, "output": output }})
 }}
 "#
-    )
+    );
+    marked(&code, callable)
 }
 
 /// Describes each of the package's derived tools, in order.

@@ -5,7 +5,7 @@ use super::options::Flavor;
 use crate::lint::check::Checked;
 use crate::package::offered;
 use crate::util::error::{Cannot, Result};
-use mcp_tools_runtime::manifest::FunctionRef;
+use mcp_tools_runtime::manifest::{Common, FunctionRef};
 use std::collections::BTreeSet;
 
 const ALLOCATOR: &str = "
@@ -15,17 +15,31 @@ static ALLOCATOR: runtime::executable::Allocator = runtime::executable::Allocato
 
 fn function_source(package: &Checked, function: &FunctionRef, name: &str) -> Result<String> {
     let mut callable = package.library().callable(&package.root.join(&function.implementation), &function.function)?;
+    let is_derived = |entry: &Common| {
+        package.manifest.tools.iter().any(|tool| std::ptr::eq(&tool.common, entry) && tool.derived.has("inputSchema"))
+    };
     if !callable.is_seen {
         let entries = offered::entries(&package.manifest, function);
-        if !entries.is_empty() && entries.iter().all(|(_, schema)| offered::names(schema).is_empty()) {
+        if !entries.is_empty()
+            && entries.iter().all(|(entry, schema)| !is_derived(entry) && offered::names(schema).is_empty())
+        {
             callable.parameters.clear();
         }
     }
     let strict = offered::strict_entries(&package.manifest, function);
-    Ok(calls::function(name, &callable, &strict.iter().flat_map(|(_, schema)| offered::names(schema)).collect()))
+    // A derived schema admits only what the type has. Listing its names would cost a second build after each `sync`.
+    let names = || strict.iter().flat_map(|(_, schema)| offered::names(schema)).collect();
+    Ok(calls::function(name, &callable, (!strict.iter().any(|(entry, _)| is_derived(entry))).then(names)))
 }
 
-pub(super) fn main_rs(package: &Checked, flavor: Flavor, version: &str, uses_tokio: bool) -> Result<String> {
+/// `opening` is what `main` does first.
+pub(super) fn main_rs(
+    package: &Checked,
+    flavor: Flavor,
+    version: &str,
+    uses_tokio: bool,
+    opening: &str,
+) -> Result<String> {
     let start = package.library().start().transpose()?;
     let mut definitions = start.as_ref().map_or("let start = None;\n".into(), calls::start);
     let mut table = String::new();
@@ -58,6 +72,7 @@ pub(super) fn main_rs(package: &Checked, flavor: Flavor, version: &str, uses_tok
 #![allow(warnings)]
 {PRELUDE}{allocator}
 fn main() {{
+{opening}
 {definitions}
 let functions = vec![{table}];
 {serve}

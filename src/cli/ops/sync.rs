@@ -16,7 +16,7 @@ pub struct Synced {
     /// With the manifest as it now is.
     pub project: Project,
     pub has_changed: bool,
-    /// The worker that described the functions, if it also fits the manifest as it now is.
+    /// The worker that described the functions, which can serve them too: its code holds no derived key.
     worker: Option<Worker>,
 }
 
@@ -46,7 +46,7 @@ pub fn sync(mut project: Project, options: &LaunchOptions, progress: &dyn Progre
         if current.document.text == package.document.text {
             files::write(&document.path, document.contents())?;
             stale.iter().for_each(|tool| progress.status("Synced", &in_words(tool)));
-            return Ok(Synced { project: Project::new(root, document), has_changed: true, worker: None });
+            return Ok(Synced { project: Project::new(root, document), has_changed: true, worker });
         }
         project = current;
     }

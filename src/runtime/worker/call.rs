@@ -91,8 +91,9 @@ impl Call {
         serde_json::from_value(self.take_arguments()?).map_err(unfit)
     }
 
-    /// Takes the arguments, to be read into parameters. None that is named in the sorted `offered` may be dropped.
-    pub fn parameters(&mut self, offered: &'static [&'static str]) -> Result<Parameters, Failure> {
+    /// Takes the arguments, to be read into parameters. None that is named in the sorted `offered` may be dropped,
+    /// and without that list none at all.
+    pub fn parameters(&mut self, offered: Option<&'static [&'static str]>) -> Result<Parameters, Failure> {
         Ok(Parameters::new(self.take_arguments()?, offered, self.is_rehearsal))
     }
 

@@ -12,18 +12,19 @@ pub struct Parameters {
     // Boxed, because its parts are known by their addresses.
     arguments: Box<Value>,
     /// The names of the properties that the manifest offers at any depth, sorted. Only those may not be dropped.
-    offered: &'static [&'static str],
+    /// Without the list, none may be.
+    offered: Option<&'static [&'static str]>,
     ignored: RefCell<Vec<*const Value>>,
     is_rehearsal: bool,
 }
 
 impl Parameters {
-    pub(super) fn new(arguments: Value, offered: &'static [&'static str], is_rehearsal: bool) -> Self {
+    pub(super) fn new(arguments: Value, offered: Option<&'static [&'static str]>, is_rehearsal: bool) -> Self {
         Self { arguments: Box::new(arguments), offered, ignored: RefCell::default(), is_rehearsal }
     }
 
     fn is_offered(&self, name: &str) -> bool {
-        self.offered.binary_search(&name).is_ok()
+        self.offered.is_none_or(|offered| offered.binary_search(&name).is_ok())
     }
 
     fn read<'de, T: Deserialize<'de>>(&self, value: &'de Value) -> serde_json::Result<T> {
