@@ -14,6 +14,8 @@ mod install;
 mod listing;
 mod loopback;
 mod npm;
+#[cfg(unix)]
+mod npx;
 mod package;
 mod registry;
 mod secrets;

@@ -11,6 +11,7 @@ use std::process::{Child, Command, Stdio};
 
 const CONFIG: &str = "storage: ./storage
 uplinks: {}
+max_body_size: 300mb
 web: { enable: false }
 packages:
   '**': { access: $all, publish: $all }
@@ -39,17 +40,19 @@ impl Verdaccio {
     }
 
     pub fn run(&self, command: &mut Command) -> Ran {
-        command
-            .env("npm_config_userconfig", self.folder.join("npmrc"))
-            .env("npm_config_cache", self.folder.join("cache"));
-        run(command.args(["--registry", &self.url]))
+        run(self.aim(command).args(["--registry", &self.url]))
+    }
+
+    pub fn aim<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.env("npm_config_userconfig", self.folder.join("npmrc")).env("npm_config_registry", &self.url);
+        command.env("npm_config_cache", self.folder.join("cache"))
     }
 
     fn publish(&self, folder: &Path) -> Ran {
         self.run(&mut cargo_mcp(folder, &["publish"]))
     }
 
-    fn npm(&self, folder: &Path, arguments: &[&str]) -> Ran {
+    pub fn npm(&self, folder: &Path, arguments: &[&str]) -> Ran {
         self.run(support::command("npm", folder).args(arguments))
     }
 }
@@ -120,7 +123,7 @@ fn a_new_package_passes_and_a_dependency_must_be_declared() {
 }
 
 /// Sets keys of the package's `package.json`.
-fn set(package: &Scratch, keys: Value) {
+pub fn set(package: &Scratch, keys: Value) {
     let mut file: Value = serde_json::from_str(&package.read("package.json")).unwrap();
     file.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     package.write("package.json", file.to_string());

@@ -77,6 +77,9 @@ enum Command {
     Build(build::Build),
     /// Bundle the executable for a host, and print each path
     Package(release::Package),
+    /// Write this program's own release archive and npm packages
+    #[command(hide = true)]
+    PackageSelf(release::PackageSelf),
     /// Check everything, and only then upload to a cargo registry or npm
     Publish(release::Publish),
     /// Add a server to a client's configuration
@@ -114,6 +117,7 @@ impl Cli {
             Command::Build(command) => command.execute(),
             Command::Diff(command) => command.execute(),
             Command::Package(command) => command.execute(),
+            Command::PackageSelf(command) => command.execute(),
             Command::Publish(command) => command.execute(),
             Command::Install(command) => command.execute(),
             Command::Uninstall(command) => command.execute(),

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 /// The package that `run` and `install` take.
 #[derive(Args)]
 pub(super) struct PackageSource {
-    /// A folder, an installed npm package, a git URL, or CRATE@VERSION; a bare name downloads nothing
+    /// A folder, an installed npm package, a git URL, or NAME@VERSION; a bare name downloads nothing
     #[arg(value_name = "PACKAGE", conflicts_with = "path")]
     spec: Option<String>,
     #[command(flatten)]
@@ -25,8 +25,8 @@ pub(super) struct PackageSource {
 #[derive(Args)]
 #[command(next_help_heading = "Downloading")]
 struct FetchFlags {
-    /// The cargo registry that has CRATE@VERSION
-    #[arg(long, value_name = "NAME")]
+    /// A cargo registry's name, or an npm registry's URL
+    #[arg(long, value_name = "NAME|URL")]
     registry: Option<String>,
     #[command(flatten)]
     selection: SelectionFlags,

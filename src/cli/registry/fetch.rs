@@ -1,15 +1,17 @@
-//! What `run PACKAGE` and `install PACKAGE` mean. Only a git URL or `CRATE@VERSION` downloads anything.
+//! What `run PACKAGE` and `install PACKAGE` mean. Only a git URL or `NAME@VERSION` downloads anything.
 
-use crate::package::project::{MANIFEST, Project};
-use crate::registry::{self, Registry};
+use crate::package::project::{Language, MANIFEST, Project};
+use crate::registry::{self, Download, Registry};
 use crate::util::error::{Cannot, Error, Kind, Result};
 use crate::util::files;
 use crate::util::git::{self, Selection};
 use crate::util::progress::Progress;
+use mcp_tools_runtime::shipped::PACKAGE_FOLDER;
+use semver::VersionReq;
 use std::path::{Path, PathBuf};
 
 pub struct FetchOptions {
-    /// The name of a cargo registry.
+    /// A cargo registry's name, or an npm registry's URL.
     pub registry: Option<String>,
     pub selection: Selection,
     /// Fetch a git URL again, although it is cached.
@@ -26,27 +28,103 @@ pub enum Origin {
 }
 
 pub fn find(spec: &str, options: &FetchOptions, progress: &dyn Progress) -> Result<(Project, Origin)> {
-    let versioned = spec.rsplit_once('@').filter(|(name, _)| !name.is_empty() && !name.contains('/'));
+    let versioned = spec.rsplit_once('@').filter(|(name, _)| is_package_name(name));
     let (folder, origin) = if git::is_url(spec) {
         (from_git(spec, options, progress)?, Origin::Downloaded)
     } else if Path::new(spec).exists() || Path::new(spec).is_absolute() || spec.starts_with('.') {
         (spec.into(), Origin::Local)
     } else if let Some((name, version)) = versioned {
-        (from_registry(name, version, options, progress)?, Origin::Downloaded)
+        (download(name, version, options, progress)?, Origin::Downloaded)
     } else {
         let missing = || {
-            let help = if spec.starts_with('@') {
-                format!("nothing is downloaded from npm: run `npm install {spec}`, then give the name with no version")
-            } else {
-                format!(
-                    "a bare name downloads nothing: write `{spec}@VERSION` for a crate, or run `npm install {spec}`"
-                )
-            };
+            let help = format!("a bare name downloads nothing: write `{spec}@VERSION`, or run `npm install {spec}`");
             Error::usage(format!("`{spec}` is neither a folder nor an installed npm package")).help(help)
         };
-        (installed_by_npm(spec)?.ok_or_else(missing)?, Origin::Npm)
+        (behind_launcher(installed_by_npm(spec)?.ok_or_else(missing)?)?, Origin::Npm)
     };
     Ok((Project::find(Some(&folder))?, origin))
+}
+
+fn is_package_name(name: &str) -> bool {
+    crate::util::regex!(r"^(?:npm:)?(?:@[\w.-]+/)?\w[\w.-]*$").is_match(name)
+}
+
+/// A name is a crate's, unless its form or the registry says npm, or cargo's registry has no crate of that name.
+fn download(name: &str, version: &str, options: &FetchOptions, progress: &dyn Progress) -> Result<PathBuf> {
+    let wanted = registry::requirement(version)
+        .ok_or_else(|| Error::usage(format!("`{version}` is not a version")).help("write it as 1.2.3, or as latest"))?;
+    let named = options.registry.as_deref();
+    let npm_name = name.strip_prefix("npm:").unwrap_or(name);
+    if npm_name != name || name.starts_with('@') || named.is_some_and(registry::is_url) {
+        return from_npm(npm_name, version, &wanted, named, progress);
+    }
+    let from_npm = || from_npm(name, version, &wanted, None, progress);
+    let registry = Registry::cargo(named, Path::new("."))?;
+    // A team's own registry is never passed over for npm, where anyone may have taken the name.
+    let may_be_on_npm = named.is_none() && registry.is_crates_io();
+    if may_be_on_npm && Cache::of(("npm", name, named))?.version(version).is_some() {
+        return from_npm();
+    }
+    match from_registry(name, version, &wanted, registry, progress) {
+        Err(error) if may_be_on_npm && error.kind == Kind::Usage && !is_a_crate(name)? => {
+            progress.note(&format!("crates.io has no `{name}`, so it is looked for on npm"));
+            from_npm()
+        }
+        fetched => fetched,
+    }
+}
+
+fn is_a_crate(name: &str) -> Result<bool> {
+    Ok(Registry::cargo(None, Path::new("."))?.download(name, &VersionReq::STAR)?.is_some())
+}
+
+fn from_npm(
+    name: &str,
+    version: &str,
+    wanted: &VersionReq,
+    url: Option<&str>,
+    progress: &dyn Progress,
+) -> Result<PathBuf> {
+    let (registry, cache) = (Registry::npm(url, name, Path::new(".")), Cache::of(("npm", name, url))?);
+    let fetch = |into: &Path| {
+        progress.status("Fetching", &format!("{name}@{version} from npm"));
+        // Installing runs a package's scripts, so first see that it is a tool package.
+        let version = tool_package(registry.download(name, wanted)?, name, version)?.version.to_string();
+        if cache.version(&version).is_none() {
+            registry.install(format!("{name}@{version}"), name, into)?;
+        }
+        Ok(version)
+    };
+    behind_launcher(cache.get(version, fetch, progress)?.join("node_modules").join(name))
+}
+
+fn tool_package(download: Option<Download>, name: &str, version: &str) -> Result<Download> {
+    let download =
+        download.ok_or_else(|| Error::usage(format!("the registry has no library `{name}` of version {version}")))?;
+    if !download.folder.join(MANIFEST).exists() {
+        return Err(Error::package(format!("`{name}` {} is no tool package: it has no {MANIFEST}", download.version)));
+    }
+    Ok(download)
+}
+
+/// The package itself, which for a launcher that `publish --npx` made is inside this platform's package.
+fn behind_launcher(folder: PathBuf) -> Result<PathBuf> {
+    let text = files::read_if_present(&folder.join("package.json"))?.unwrap_or_default();
+    let about = Language::JavaScript.parse_package_file(&text).unwrap_or_default();
+    let Some(platforms) = about["cargoMcp"]["platforms"].as_array() else { return Ok(folder) };
+    let real = files::canonical(&folder)?;
+    let servers = platforms
+        .iter()
+        .filter_map(|name| name.as_str())
+        .flat_map(|name| real.ancestors().map(move |above| above.join("node_modules").join(name).join("server")));
+    let entries = servers.flat_map(|server| server.read_dir().into_iter().flatten().flatten());
+    let name = about["name"].as_str().unwrap_or_default();
+    entries.map(|entry| entry.path().join(PACKAGE_FOLDER)).find(|inner| inner.join(MANIFEST).exists()).ok_or_else(
+        || {
+            Error::usage(format!("`{name}` is a compiled server, with no source for this platform"))
+                .help(format!("start it with `npx {name}`"))
+        },
+    )
 }
 
 /// Where Node would look: `node_modules` here and above, and then NODE_PATH.
@@ -70,6 +148,23 @@ impl Cache {
 
     fn current(&self) -> Option<PathBuf> {
         self.version(&std::fs::read_to_string(self.0.join("current")).ok()?)
+    }
+
+    /// An exact version is fetched once. `latest` is fetched each time, unless the registry cannot be reached.
+    fn get(
+        &self,
+        version: &str,
+        fill: impl FnOnce(&Path) -> Result<String>,
+        progress: &dyn Progress,
+    ) -> Result<PathBuf> {
+        let is_latest = version == "latest";
+        match (self.version(version).map_or_else(|| self.add(is_latest, fill), Ok), self.current()) {
+            (Err(error), Some(last)) if is_latest && error.kind == Kind::Environment => {
+                progress.warn("the registry cannot be reached, so the version that was last fetched is used");
+                Ok(last)
+            }
+            (fetched, _) => fetched,
+        }
     }
 
     /// `fill` writes into an empty folder and names the version. A folder gets its name only once it is complete.
@@ -107,24 +202,19 @@ fn from_git(
     selection.folder_in(&cache.current().filter(|_| !refresh).map_or_else(|| cache.add(true, fetch), Ok)?)
 }
 
-fn from_registry(name: &str, version: &str, options: &FetchOptions, progress: &dyn Progress) -> Result<PathBuf> {
-    let wanted = registry::requirement(version)
-        .ok_or_else(|| Error::usage(format!("`{version}` is not a version")).help("write it as 1.2.3, or as latest"))?;
-    let mut registry = Registry::cargo(options.registry.as_deref(), Path::new("."))?;
+fn from_registry(
+    name: &str,
+    version: &str,
+    wanted: &VersionReq,
+    mut registry: Registry,
+    progress: &dyn Progress,
+) -> Result<PathBuf> {
     let (cache, is_latest) = (Cache::of((name, registry.index()))?, version == "latest");
     // A client gives a server only seconds to start, so do not retry when there is a cached version to use.
     registry.retries = !(is_latest && cache.current().is_some());
     let fetch = |into: &Path| {
         progress.status("Fetching", &format!("{name}@{version}"));
-        let download = registry
-            .download(name, &wanted)?
-            .ok_or_else(|| Error::usage(format!("the registry has no library `{name}` of version {version}")))?;
-        if !download.folder.join(MANIFEST).exists() {
-            return Err(Error::package(format!(
-                "`{name}` {} is no tool package: it has no {MANIFEST}",
-                download.version
-            )));
-        }
+        let download = tool_package(registry.download(name, wanted)?, name, version)?;
         for file in files::below(&download.folder)? {
             let original = download.folder.join(&file);
             let mode = if files::is_executable(&original) { 0o777 } else { 0o666 };
@@ -132,11 +222,5 @@ fn from_registry(name: &str, version: &str, options: &FetchOptions, progress: &d
         }
         registry::isolate(into).map(|()| download.version.to_string())
     };
-    match (cache.version(version).map_or_else(|| cache.add(is_latest, fetch), Ok), cache.current()) {
-        (Err(error), Some(last)) if is_latest && error.kind == Kind::Environment => {
-            progress.warn("the registry cannot be reached, so the version that was last fetched is used");
-            Ok(last)
-        }
-        (fetched, _) => fetched,
-    }
+    cache.get(version, fetch, progress)
 }

@@ -10,6 +10,7 @@ use crate::util::error::{Cannot, Error, Kind, Result};
 use crate::util::{files, programs};
 use semver::{Version, VersionReq};
 use serde_json::{Value, json};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -31,6 +32,11 @@ pub struct Download {
     _scratch: tempfile::TempDir,
 }
 
+/// Whether `--registry` names an npm registry. Cargo's are named by a word.
+pub fn is_url(registry: &str) -> bool {
+    registry.contains("://")
+}
+
 /// `latest`, or an exact version.
 pub fn requirement(text: &str) -> Option<VersionReq> {
     if text == "latest" { Some(VersionReq::STAR) } else { format!("={}", text.parse::<Version>().ok()?).parse().ok() }
@@ -49,19 +55,18 @@ impl Registry {
         Ok(Self { language: Language::Rust, name, scope: None, retries: true, folder: folder.into() })
     }
 
+    /// The registry at `url`, or else the one that npm is set up to use for `package` in `folder`.
+    pub fn npm(url: Option<&str>, package: &str, folder: &Path) -> Self {
+        let scope = package.split_once('/').map(|(scope, _)| scope.into());
+        Self { language: Language::JavaScript, name: url.map(Into::into), scope, retries: true, folder: folder.into() }
+    }
+
     /// Where `project` is published, unless `named` says otherwise.
     pub fn of(project: &Project, named: Option<&str>) -> Result<Self> {
         let declared = project.package_file().unwrap_or(&Value::Null);
         if !project.is_rust() {
-            let name = named.or(declared["publishConfig"]["registry"].as_str()).map(Into::into);
-            let scope = project.package_name().and_then(|name| Some(name.split_once('/')?.0.into()));
-            return Ok(Self {
-                language: Language::JavaScript,
-                name,
-                scope,
-                retries: true,
-                folder: project.root.clone(),
-            });
+            let url = named.or(declared["publishConfig"]["registry"].as_str());
+            return Ok(Self::npm(url, project.package_name().unwrap_or_default(), &project.root));
         }
         // As in `cargo publish`, a package that allows only one registry is published there.
         let only_allowed = || match CargoPackage::of(&project.root).ok()?.package.publish?.as_slice() {
@@ -184,11 +189,12 @@ impl Registry {
         Some((version, folder))
     }
 
-    /// Installs `tarball` as a user would, into a new `project`. Returns the package's folder under `node_modules`.
-    pub fn install_tarball(&self, tarball: &Path, name: &str, project: &Path) -> Result<PathBuf> {
+    /// Installs `source`, a tarball or `NAME@VERSION`, as a user would, into a new `project`. Returns the package's
+    /// folder under `node_modules`.
+    pub fn install(&self, source: impl AsRef<OsStr>, name: &str, project: &Path) -> Result<PathBuf> {
         files::write(&project.join("package.json"), "{}")?;
         let mut command = programs::npm(project);
-        command.args(["install", "--no-audit", "--no-fund", "--prefix", "."]).arg(tarball);
+        command.args(["install", "--no-audit", "--no-fund", "--prefix", "."]).arg(source);
         // A registry that serves one scope often has nothing else, so its users name it only for that scope.
         let setting = self.scope.as_ref().map_or("registry".into(), |scope| format!("{scope}:registry"));
         command.args(self.name.iter().map(|url| format!("--{setting}={url}")));
@@ -196,14 +202,17 @@ impl Registry {
         Ok(project.join("node_modules").join(name))
     }
 
+    /// One field of what npm knows of `package`, as JSON text, if the package is published.
+    pub fn view(&self, package: &str, field: &str) -> Result<Option<String>> {
+        let mut command = self.command("view");
+        match programs::output(command.args([package, field, "--json", "--prefer-online"]), Kind::Environment) {
+            Err(error) if error.message.contains("E404") => Ok(None),
+            shown => shown.map(|text| Some(text).filter(|text| !text.trim().is_empty())),
+        }
+    }
+
     pub fn versions_on_npm(&self, name: &str) -> Result<Vec<Version>> {
-        let listing = match programs::output(
-            self.command("view").args([name, "versions", "--json", "--prefer-online"]),
-            Kind::Environment,
-        ) {
-            Err(error) if error.message.contains("E404") => return Ok(Vec::new()),
-            listing => listing?,
-        };
+        let listing = self.view(name, "versions")?.unwrap_or_default();
         Ok(crate::util::regex!(r#""([^"]+)""#)
             .captures_iter(&listing)
             .filter_map(|found| found[1].parse().ok())

@@ -3,7 +3,10 @@
 use crate::lint::check::Checked;
 use crate::ops::shipping::metadata::Metadata;
 use crate::ops::shipping::server::{self, ServerFiles};
-use crate::util::files::Files;
+use crate::util::archive;
+use crate::util::error::Result;
+use crate::util::files::{self, Files};
+use std::path::{Path, PathBuf};
 
 pub(super) struct Contents<'a> {
     pub package: &'a Checked,
@@ -16,13 +19,13 @@ pub(super) struct Contents<'a> {
     pub notices: Files,
 }
 
-pub(super) enum Packing {
+pub enum Packing {
     Zip,
     TarGz,
     Folder,
 }
 
-pub(super) struct Bundle {
+pub struct Bundle {
     /// The name of its file or folder.
     pub name: String,
     pub packing: Packing,
@@ -54,5 +57,31 @@ impl Contents<'_> {
 impl Bundle {
     pub fn add(&mut self, path: &str, text: String) {
         self.files.insert(path.into(), text.into());
+    }
+
+    /// The archive, unless the bundle is a folder.
+    pub fn pack(&self) -> Result<Option<Vec<u8>>> {
+        match self.packing {
+            Packing::Zip => archive::zip(&self.files).map(Some),
+            Packing::TarGz => archive::tar_gz(&self.files).map(Some),
+            Packing::Folder => Ok(None),
+        }
+    }
+
+    /// Writes the bundle into `dist`, and returns its path.
+    pub fn save(&self, dist: &Path) -> Result<PathBuf> {
+        self.save_packed(self.pack()?, dist)
+    }
+
+    pub fn save_packed(&self, packed: Option<Vec<u8>>, dist: &Path) -> Result<PathBuf> {
+        let path = dist.join(&self.name);
+        match packed {
+            Some(bytes) => files::write(&path, bytes)?,
+            None => {
+                files::remove_dir(&path)?;
+                files::write_folder(&path, &self.files)?;
+            }
+        }
+        Ok(path)
     }
 }

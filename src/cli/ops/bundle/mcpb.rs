@@ -1,11 +1,11 @@
 //! An MCP Bundle: a zip file with a `manifest.json`.
 
 use super::contents::{Bundle, Contents, Packing, stem};
-use super::stamp::{self, Profile, Stamp};
+use super::stamp::{self, Stamp};
 use crate::host::launch;
 use crate::lint::check::Checked;
 use crate::ops::shipping::metadata::Metadata;
-use crate::util::error::{Error, Result};
+use crate::util::error::Result;
 use crate::util::files;
 use serde_json::{Value, json};
 use std::path::Path;
@@ -23,16 +23,7 @@ pub(super) fn bundle(contents: &Contents, stamp: &Stamp) -> Bundle {
 
 /// Fails unless `bundle` is an optimized build of `package` as it is now.
 pub fn check_current(bundle: &Path, package: &Checked) -> Result {
-    let problem = match read_stamp(bundle) {
-        None => "does not say what it was built from",
-        Some(stamp) if stamp.profile == Profile::Debug => "was built with --debug",
-        Some(stamp) if stamp.source != stamp::source_hash(package)? => {
-            "is stale: the source has changed since it was built"
-        }
-        Some(_) => return Ok(()),
-    };
-    Err(Error::package(format!("{} {problem}", files::shown(bundle)))
-        .help("run `cargo mcp package` for its target and attach the new bundle to the release, or delete it"))
+    stamp::check_current(bundle, read_stamp(bundle), package)
 }
 
 fn read_stamp(bundle: &Path) -> Option<Stamp> {

@@ -5,7 +5,9 @@ mod contents;
 mod docker;
 pub mod mcpb;
 mod neatcontext;
-mod stamp;
+pub mod npm;
+pub mod own_release;
+pub mod stamp;
 
 use crate::host::BuildOptions;
 use crate::host::launch::{self, LaunchOptions};
@@ -24,12 +26,13 @@ use stamp::{Profile, Stamp};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum BundleFormat {
     Mcpb,
     Archive,
     Docker,
     Neatcontext,
+    Npm,
 }
 
 #[derive(Default, Clone)]
@@ -38,6 +41,8 @@ pub struct BundleOptions {
     pub debug: bool,
     /// Permissions that the bundled server is started with.
     pub grant: Vec<String>,
+    /// In place of the package's usual folder for bundles.
+    pub out_dir: Option<PathBuf>,
 }
 
 /// Returns the path of each bundle that it wrote. No `targets` means this platform.
@@ -52,7 +57,7 @@ pub fn package(
     let build = BuildOptions { release: !options.debug, ..BuildOptions::default() };
     let launch = LaunchOptions { build, ..LaunchOptions::default() };
     let package = check::strict(sync::sync(project, &launch, progress)?.project, progress)?;
-    let metadata = Metadata::for_bundle(&package)?;
+    let metadata = Metadata::for_bundle(&package)?.with_dist(options.out_dir.as_deref())?;
     let targets: Vec<_> = if targets.is_empty() { vec![None] } else { targets.iter().cloned().map(Some).collect() };
     let mut written = Vec::new();
     for target in targets {
@@ -61,7 +66,17 @@ pub fn package(
             written.push(make(&package, &metadata, format, &options, progress)?);
         }
     }
+    if formats.contains(&BundleFormat::Npm) {
+        written.push(make_launcher(&package, &metadata, progress)?);
+    }
     Ok(written)
+}
+
+/// The npm package that starts whichever of the platforms' packages suits the user's machine.
+pub(super) fn make_launcher(package: &Checked, metadata: &Metadata, progress: &dyn Progress) -> Result<PathBuf> {
+    let bundle = npm::launcher(package, metadata, notices(package, metadata)?)?;
+    progress.status("Packaged", &format!("{}: {}", bundle.name, summary(&bundle.files)));
+    bundle.save(&metadata.dist)
 }
 
 pub(super) fn make(
@@ -75,12 +90,16 @@ pub(super) fn make(
     let target = options.target.as_deref().unwrap_or(&this_machine);
     // A format's own demands are checked before the build, which is slow.
     let contents = || collect(package, metadata, format, target, options, progress);
+    // A stamp is made before the build, so that an edit during it makes the bundle stale.
+    let stamp = || Stamp::of(package, if options.debug { Profile::Debug } else { Profile::Release });
     let bundle = match format {
         BundleFormat::Mcpb => {
-            // Before the build, so that an edit during it makes the bundle stale.
-            let profile = if options.debug { Profile::Debug } else { Profile::Release };
-            let stamp = Stamp { source: stamp::source_hash(package)?, profile };
+            let stamp = stamp()?;
             mcpb::bundle(&contents()?, &stamp)
+        }
+        BundleFormat::Npm => {
+            let (family, platform, stamp) = (npm::family(package, metadata)?, npm::Platform::of(target)?, stamp()?);
+            npm::platform_package(&contents()?, &family, &platform, &stamp)
         }
         BundleFormat::Archive => archive::bundle(&contents()?),
         BundleFormat::Docker => {
@@ -94,21 +113,17 @@ pub(super) fn make(
     };
 
     // The bundle is unpacked and started before it is written to `dist`.
-    let unpacked = files::temporary_dir()?;
-    let packed = pack_and_unpack(&bundle, unpacked.path())?;
+    let scratch = files::temporary_dir()?;
+    // Node treats files under node_modules differently: for one, it strips no types there.
+    let unpacked = scratch.path().join(if format == BundleFormat::Npm { "node_modules" } else { "unpacked" });
+    let packed = bundle.pack()?;
+    unpack(&bundle, packed.as_deref(), &unpacked)?;
     if target.replace("musl", "gnu") == this_machine.replace("musl", "gnu") {
-        trial::check(&unpacked.path().join(&bundle.program), &trial::node_flags(package, None)?, package, progress)?;
+        trial::check(&unpacked.join(&bundle.program), &trial::node_flags(package, None)?, package, progress)?;
     } else {
         progress.warn(&format!("{} is for another platform, so it is not started", bundle.name));
     }
-    let path = metadata.dist.join(&bundle.name);
-    match packed {
-        Some(bytes) => files::write(&path, bytes)?,
-        None => {
-            files::remove_dir(&path)?;
-            files::write_folder(&path, &bundle.files)?;
-        }
-    }
+    let path = bundle.save_packed(packed, &metadata.dist)?;
     progress.status("Packaged", &format!("{}: {}", bundle.name, summary(&bundle.files)));
     Ok(path)
 }
@@ -175,12 +190,11 @@ fn notices(package: &Checked, metadata: &Metadata) -> Result<Files> {
     paths.iter().map(|path| Ok((file_name(path), File { bytes: files::read(path)?, is_executable: false }))).collect()
 }
 
-/// Puts the bundle's files in `folder` as its users will get them. Returns the archive, unless it is a folder.
-fn pack_and_unpack(bundle: &Bundle, folder: &Path) -> Result<Option<Vec<u8>>> {
-    use util::archive::{tar_gz, untar, unzip, zip};
-    match bundle.packing {
-        Packing::Zip => zip(&bundle.files).and_then(|bytes| unzip(&bytes, folder).map(|()| Some(bytes))),
-        Packing::TarGz => tar_gz(&bundle.files).and_then(|bytes| untar(&bytes, folder).map(|()| Some(bytes))),
-        Packing::Folder => files::write_folder(folder, &bundle.files).map(|()| None),
+/// Puts the bundle's files in `folder` as its users will get them.
+fn unpack(bundle: &Bundle, packed: Option<&[u8]>, folder: &Path) -> Result {
+    match (packed, &bundle.packing) {
+        (Some(bytes), Packing::Zip) => util::archive::unzip(bytes, folder),
+        (Some(bytes), _) => util::archive::untar(bytes, folder),
+        (None, _) => files::write_folder(folder, &bundle.files),
     }
 }

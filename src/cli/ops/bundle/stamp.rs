@@ -4,7 +4,7 @@ use crate::host::launch;
 use crate::lint::check::Checked;
 use crate::ops::shipping::{node_modules, server};
 use crate::package::cargo::CargoPackage;
-use crate::util::error::{Kind, Result};
+use crate::util::error::{Error, Kind, Result};
 use crate::util::files::{self, Files};
 use crate::util::programs;
 use cargo_metadata::DependencyKind;
@@ -25,8 +25,27 @@ pub enum Profile {
     Release,
 }
 
+impl Stamp {
+    pub fn of(package: &Checked, profile: Profile) -> Result<Self> {
+        Ok(Self { source: source_hash(package)?, profile })
+    }
+}
+
+/// Fails unless `bundle`, which has `stamp`, is an optimized build of `package` as it is now.
+pub fn check_current(bundle: &Path, stamp: Option<Stamp>, package: &Checked) -> Result {
+    let problem = match stamp {
+        None => "does not say what it was built from",
+        Some(stamp) if stamp.profile == Profile::Debug => "was built with --debug",
+        Some(stamp) if stamp.source != source_hash(package)? => "is stale: the source has changed since it was built",
+        Some(_) => return Ok(()),
+    };
+    Err(Error::package(format!("{} {problem}", files::shown(bundle))).help(
+        "make it again with `cargo mcp package`, and replace any copy that is attached to a release; or delete it",
+    ))
+}
+
 /// It is the same in any checkout, so a bundle may be built on another machine.
-pub fn source_hash(package: &Checked) -> Result<String> {
+fn source_hash(package: &Checked) -> Result<String> {
     if package.is_rust() {
         return crate_hash(&package.root);
     }

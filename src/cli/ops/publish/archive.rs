@@ -1,6 +1,7 @@
 //! Packs the crate or npm tarball, checks its files, and uploads it.
 
 use crate::lint::check::Checked;
+use crate::ops::bundle::npm::Tarball;
 use crate::ops::shipping::metadata::Metadata;
 use crate::ops::shipping::secrets::Scanner;
 use crate::package::project::MANIFEST;
@@ -10,7 +11,7 @@ use crate::util::progress::Progress;
 use crate::util::{files, git, programs};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 const CRATES_IO_MAX_BYTES: usize = 10 << 20;
 
@@ -108,28 +109,7 @@ impl Packer<'_> {
     }
 
     fn upload_to_npm(&self, checked: &Archive, progress: &dyn Progress) -> Result {
-        let mut command = self.registry.command("publish");
-        command.arg(&checked.path).args(self.npm_tag()?.map(|tag| format!("--tag={tag}")));
-        if !progress.is_interactive() {
-            return programs::output(&mut command, Kind::Environment).map(drop);
-        }
-        // npm gets the terminal, because it may ask for a one-time password.
-        let status =
-            command.stdin(Stdio::inherit()).status().map_err(|error| programs::not_started(&command, error))?;
-        if status.success() { Ok(()) } else { Err(programs::failure(&command, "", Kind::Environment)) }
-    }
-
-    /// Keeps a pre-release, or a fix to an older line, from becoming what `npm install` takes.
-    fn npm_tag(&self) -> Result<Option<String>> {
-        let Metadata { name, version, .. } = self.metadata;
-        if let Some(tag) = self.package.package_file().and_then(|file| file["publishConfig"]["tag"].as_str()) {
-            return Ok(Some(tag.into()));
-        }
-        if !version.pre.is_empty() {
-            return Ok(Some("next".into()));
-        }
-        let is_older = self.registry.versions_on_npm(name)?.iter().any(|other| other.pre.is_empty() && other > version);
-        Ok(is_older.then(|| format!("release-{}.{}", version.major, version.minor)))
+        super::npm::upload(&Tarball::open(checked.path.clone())?, self.metadata, self.registry, progress)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod archive;
 mod examples;
+mod npm;
 mod server_json;
 mod try_out;
 mod version;
@@ -10,12 +11,12 @@ use crate::lint::check;
 use crate::ops::shipping::metadata::Metadata;
 use crate::ops::sync;
 use crate::package::project::Project;
-use crate::registry::Registry;
-use crate::registry::mcp_registry;
+use crate::registry::{self, Registry, mcp_registry};
 use crate::util::error::Result;
 use crate::util::progress::Progress;
 use crate::util::{archive::unpack_package, files};
 use archive::Packer;
+use std::path::PathBuf;
 
 pub struct PublishOptions {
     pub dry_run: bool,
@@ -23,6 +24,10 @@ pub struct PublishOptions {
     pub registry: Option<String>,
     /// The MCP Registry's URL, if the server is to be listed there.
     pub mcp_registry: Option<String>,
+    /// Publish the npm packages that make `npx` start the server.
+    pub npx: bool,
+    /// In place of the package's usual folder for bundles.
+    pub bundles: Option<PathBuf>,
 }
 
 /// What was published, or in a dry run would have been.
@@ -60,26 +65,34 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
             sync::require_current(&package, &Default::default(), progress)
         })?;
     }
-    let registry = Registry::of(&package, options.registry.as_deref())?;
+    let npm_url = options.registry.as_deref().filter(|named| options.npx && registry::is_url(named));
+    let named = options.registry.as_deref().filter(|_| !package.is_rust() || npm_url.is_none());
+    let registry = Registry::of(&package, named)?;
+    // The launcher takes a JavaScript package's place, and a crate goes along only to a registry that was asked for.
+    let uploads_archive = !options.npx || (package.is_rust() && named.is_some());
     let metadata = list.step("check the registry's metadata", || {
-        let metadata = Metadata::of(&package)?;
-        metadata.check(registry.is_crates_io())?;
+        let metadata = Metadata::of(&package)?.with_dist(options.bundles.as_deref())?;
+        metadata.check(uploads_archive && registry.is_crates_io())?;
         // The list of categories can go stale, so an upload leaves them to crates.io, which then refuses it whole.
-        if registry.is_crates_io() && options.dry_run {
+        if uploads_archive && registry.is_crates_io() && options.dry_run {
             metadata.check_categories()?;
         }
         if let Some(url) = &options.mcp_registry {
-            server_json::check(&metadata)?;
+            server_json::check(&metadata, options.npx)?;
             mcp_registry::check_login(url, &metadata.registry_name().unwrap_or_default(), options.dry_run)?;
         }
         Ok(metadata)
     })?;
     let (name, version) = (&metadata.name, &metadata.version);
+    let for_crate = Registry::npm(npm_url, metadata.npm_name(), &package.root);
+    let npm_registry = if package.is_rust() { &for_crate } else { &registry };
     let is_published = list.step("compare with the last release", || {
-        version::check(&package, &metadata, &registry, options.mcp_registry.is_some(), progress)
+        let (registry, name) = if uploads_archive { (&registry, &**name) } else { (npm_registry, metadata.npm_name()) };
+        let has_later_steps = options.mcp_registry.is_some() || (options.npx && uploads_archive);
+        version::check(&package, name, version, registry, has_later_steps, progress)
     })?;
     if is_published {
-        progress.note(&format!("{name} v{version} is already published, so only its listing is left to do"));
+        progress.note(&format!("{name} v{version} is already published, so only the later steps are left to do"));
     }
 
     let scratch = files::temporary_dir()?;
@@ -101,9 +114,15 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
     list.step("build the unpacked archive, start it and run its examples", || {
         try_out::run(&packer, &packed, &unpacked, progress)
     })?;
+    let for_npx = (options.npx && (uploads_archive || !is_published)).then(|| {
+        list.step("check the packages for npx", || {
+            npm::not_yet_published(npm::for_npx(&package, &metadata, progress)?, npm_registry)
+        })
+    });
+    let for_npx = for_npx.transpose()?.unwrap_or_default();
     let listing = options.mcp_registry.as_ref().map(|url| {
         list.step("write server.json", || {
-            let listing = server_json::write(&package, &metadata, progress)?;
+            let listing = server_json::write(&package, &metadata, options.npx, progress)?;
             if !options.dry_run {
                 mcp_registry::check_downloads(url, &listing)?;
             }
@@ -116,8 +135,16 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
         return Ok(release);
     }
 
-    if !is_published {
-        list.step("upload the package", || packer.upload(&packed, progress))?;
+    if uploads_archive {
+        if !is_published {
+            list.step("upload the package", || packer.upload(&packed, progress))?;
+        }
+        list.uploaded = Some(format!("{name} v{version} is already published"));
+    }
+    for tarball in &for_npx {
+        let name = tarball.name();
+        list.step(&format!("upload {name} to npm"), || npm::upload(tarball, &metadata, npm_registry, progress))?;
+        list.uploaded = Some(format!("{name} v{version} is already published"));
     }
     list.uploaded = Some(format!("{name} v{version} is already published"));
     if !is_published && let Err(error) = packer.after_upload() {

@@ -1,6 +1,6 @@
 //! `server.json` for the MCP Registry, whose service is stricter than its schema.
 //!
-//! It lists bundles, images and remotes. A `cargo` or `npm` entry would promise a program that a tool package lacks.
+//! It lists what a client can start: the package for `npx`, bundles, images and remotes, but never a library.
 
 use crate::lint::check::Checked;
 use crate::ops::bundle::{self, BundleFormat, BundleOptions};
@@ -18,7 +18,7 @@ fn has_bundles(metadata: &Metadata) -> bool {
     metadata.forge().is_some()
 }
 
-pub(super) fn check(metadata: &Metadata) -> Result {
+pub(super) fn check(metadata: &Metadata, has_npx: bool) -> Result {
     let refused = |why: String| Error::package(format!("the MCP Registry would refuse this server: {why}"));
     let name = metadata.registry_name().ok_or_else(|| {
         refused("it has neither a `registry-name` nor a `repository` on GitHub".into()).help(SETTINGS)
@@ -53,9 +53,9 @@ pub(super) fn check(metadata: &Metadata) -> Result {
         ))
     } else if let Some(remote) = metadata.mcp.remote.as_deref().filter(|remote| !is_public(remote)) {
         refused(format!("the `remote` {remote} must be a public https URL"))
-    } else if !has_bundles(metadata) && metadata.mcp.image.is_none() && metadata.mcp.remote.is_none() {
+    } else if !has_npx && !has_bundles(metadata) && metadata.mcp.image.is_none() && metadata.mcp.remote.is_none() {
         let why = "there is nothing to list: bundles need a `repository` on GitHub or GitLab, \
-                   or else name an `image` or a `remote`";
+                   or else pass --npx, or name an `image` or a `remote`";
         refused(why.into()).help(SETTINGS)
     } else {
         return Ok(());
@@ -63,7 +63,7 @@ pub(super) fn check(metadata: &Metadata) -> Result {
 }
 
 /// Lists the `.mcpb` bundles of this version that were made before, or makes this platform's if nothing else is listed.
-pub(super) fn write(package: &Checked, metadata: &Metadata, progress: &dyn Progress) -> Result<Value> {
+pub(super) fn write(package: &Checked, metadata: &Metadata, has_npx: bool, progress: &dyn Progress) -> Result<Value> {
     let version = metadata.version.to_string();
     let describe = |variable: mcp_tools_runtime::manifest::Variable| {
         let description = variable.description.unwrap_or_else(|| variable.name.clone());
@@ -94,10 +94,15 @@ pub(super) fn write(package: &Checked, metadata: &Metadata, progress: &dyn Progr
         "version": version,
     });
     let mut packages = Vec::new();
+    if has_npx {
+        let mut launcher = entry("npm", metadata.npm_name().into());
+        (launcher["version"], launcher["runtimeHint"]) = (metadata.npm_version().into(), "npx".into());
+        packages.push(launcher);
+    }
     if let Some((forge, owner, repository)) = metadata.forge() {
         let url = format!("https://{forge}.com/{owner}/{repository}");
         listing["repository"] = json!({ "url": url, "source": forge });
-        if has_bundles(metadata)
+        if !has_npx
             && bundle::mcpb::in_dist(metadata).is_empty()
             && metadata.mcp.image.is_none()
             && metadata.mcp.remote.is_none()

@@ -22,7 +22,7 @@ pub(super) fn run(packer: &Packer, packed: &Archive, unpacked: &Path, progress: 
         registry::isolate(unpacked)?;
         unpacked.into()
     } else {
-        packer.registry.install_tarball(&packed.path, &metadata.name, &scratch.path().join("user"))?
+        packer.registry.install(&packed.path, &metadata.name, &scratch.path().join("user"))?
     };
     let copy = check::runnable(Project::at(&files::canonical(&root)?)?, progress)?;
     let target_dir = metadata.cargo.as_ref().map(|cargo| cargo.target_dir.clone());

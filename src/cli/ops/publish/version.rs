@@ -2,16 +2,16 @@
 
 use crate::diff::{self, Bump, Kind as ChangeKind};
 use crate::lint::check::Checked;
-use crate::ops::shipping::metadata::Metadata;
 use crate::package::project::MANIFEST;
 use crate::registry::Registry;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Progress;
 
-/// Returns whether this very version is published already, which is fine only if its listing remains to be done.
+/// Returns whether this very version is published already, which is fine only if a later step remains to be done.
 pub(super) fn check(
     package: &Checked,
-    Metadata { name, version, .. }: &Metadata,
+    name: &str,
+    version: &semver::Version,
     registry: &Registry,
     may_be_published: bool,
     progress: &dyn Progress,

@@ -4,12 +4,12 @@ use super::crates_io;
 use crate::lint::check::Checked;
 use crate::package::cargo::CargoPackage;
 use crate::package::project::Language;
-use crate::util::error::{Error, Result};
+use crate::util::error::{Cannot, Error, Result};
 use crate::util::programs;
 use semver::Version;
 use serde::Deserialize;
 use serde_json::Value;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// `[package.metadata.mcp]` in `Cargo.toml`, or `"mcp"` in `package.json`.
 #[derive(Default, Deserialize)]
@@ -21,6 +21,8 @@ pub struct McpSettings {
     pub image: Option<String>,
     /// The URL at which the server is already running.
     pub remote: Option<String>,
+    /// A crate's name on npm, such as `@acme/tools`.
+    pub npm_name: Option<String>,
 }
 
 pub struct Metadata {
@@ -137,6 +139,21 @@ impl Metadata {
             cargo: None,
             is_private: true,
         })
+    }
+
+    /// With `folder`, if there is one, as the place for bundles.
+    pub fn with_dist(self, folder: Option<&Path>) -> Result<Self> {
+        let Some(folder) = folder else { return Ok(self) };
+        Ok(Self { dist: std::path::absolute(folder).cannot(format_args!("use {}", folder.display()))?, ..self })
+    }
+
+    pub fn npm_name(&self) -> &str {
+        self.mcp.npm_name.as_deref().filter(|_| self.cargo.is_some()).unwrap_or(&self.name)
+    }
+
+    /// npm drops a version's build metadata.
+    pub fn npm_version(&self) -> String {
+        Version { build: semver::BuildMetadata::EMPTY, ..self.version.clone() }.to_string()
     }
 
     /// The forge, owner and name of a repository on GitHub or GitLab.
