@@ -1,11 +1,12 @@
 //! Runs cargo-mcp beside its peers, and prints ratios. docs/performance.md has the method and the figures.
 //!
-//! `cargo bench --bench compare -- [stdio] [javascript] [http] [loop] [scale]`; with no name, all of them.
+//! `cargo bench --bench compare -- [stdio] [javascript] [http] [loop] [shipping] [scale]`; with no name, all of them.
 //! It needs Linux, Node, `wrk` and `taskset`.
 
 mod authoring;
 mod scale;
 mod serving;
+mod shipping;
 mod stdio;
 mod workspace;
 
@@ -14,11 +15,12 @@ use workspace::Workspace;
 
 type Part = fn(&Workspace);
 
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 6] = [
     ("stdio", serving::executable),
     ("javascript", serving::javascript),
     ("http", serving::http),
     ("loop", authoring::compare),
+    ("shipping", shipping::compare),
     ("scale", scale::measure),
 ];
 

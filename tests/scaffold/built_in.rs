@@ -106,8 +106,9 @@ fn http_api_reaches_its_service_and_hides_the_token() {
         for mut stream in listener.incoming().map(Result::unwrap) {
             let lines = BufReader::new(&stream).lines().map(Result::unwrap);
             let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            let is_known = head.iter().any(|line| line.ends_with(&format!("Bearer {TOKEN}")));
             let status = if head[0].contains("/down/") { "503 Service Unavailable" } else { "200 OK" };
-            write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\n\r\n{}", json!({ "head": head })).unwrap();
+            write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\n\r\n{}", json!({ "head": head, "is_known": is_known })).unwrap();
         }
     });
     let desk = Desk::new();
@@ -117,7 +118,7 @@ fn http_api_reaches_its_service_and_hides_the_token() {
 
     let seen = value(&server.call("get_service_status", json!({ "service": "a/é #", "region": "x&y=z" })));
     assert_eq!(seen["head"][0], "GET /v1/services/a%2F%C3%A9%20%23/status?region=x%26y%3Dz HTTP/1.1");
-    assert!(seen.to_string().contains(&format!("Bearer {TOKEN}")));
+    assert!(seen["is_known"] == true && !seen.to_string().contains(TOKEN), "{seen}");
     let error = failure(&server.call("get_service_status", json!({ "service": "down" })));
     assert!(error.contains("503") && !error.contains(TOKEN), "{error}");
     assert!(failure(&server.call("get_service_status", json!({ "service": ".." }))).contains("is not a service"));
