@@ -43,9 +43,6 @@ fn typescript() -> Scratch {
 #[ignore = "needs Node, npm and `npm ci` in tests/tools"]
 fn a_typescript_package_runs_by_npx_and_by_name() {
     let (package, registry, user) = (typescript(), Verdaccio::start(), Scratch::new());
-    // The gate installs the package from its tarball, so the registry must have what it depends on.
-    registry.npm(&package.join("node_modules/polite"), &["publish"]).exits(0);
-    set(&package, json!({ "bundleDependencies": ["polite"] }));
     let made = package.mcp(".", &["package", "--format", "npm"]).exits(0).stdout;
     let [platform, launcher] = made.lines().map(package_file).collect::<Vec<_>>().try_into().unwrap();
     assert_eq!(launcher["optionalDependencies"], json!({ platform["name"].as_str().unwrap(): "0.1.0" }));

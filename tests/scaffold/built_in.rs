@@ -108,7 +108,12 @@ fn http_api_reaches_its_service_and_hides_the_token() {
             let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
             let is_known = head.iter().any(|line| line.ends_with(&format!("Bearer {TOKEN}")));
             let status = if head[0].contains("/down/") { "503 Service Unavailable" } else { "200 OK" };
-            write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\n\r\n{}", json!({ "head": head, "is_known": is_known })).unwrap();
+            write!(
+                stream,
+                "HTTP/1.1 {status}\r\nconnection: close\r\n\r\n{}",
+                json!({ "head": head, "is_known": is_known })
+            )
+            .unwrap();
         }
     });
     let desk = Desk::new();

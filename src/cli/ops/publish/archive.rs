@@ -133,15 +133,12 @@ pub(super) fn check_files(package: &Checked, unpacked: &Path, progress: &dyn Pro
         return Err(Error::package(format!("the archive lacks {}", Vec::from_iter(missing).join(", ")))
             .help(format!("check {list}, and .gitignore")));
     }
-    if !package.is_rust() {
-        check_local_dependencies(package, unpacked)?;
-    }
     progress.status("Packed", &shipped.join(", "));
     Ok(())
 }
 
 /// A dependency on a path can install on the author's machine and on no other, so trying it out proves nothing.
-fn check_local_dependencies(package: &Checked, unpacked: &Path) -> Result {
+pub(super) fn check_local_dependencies(package: &Checked, unpacked: &Path) -> Result {
     let Some(file) = package.package_file() else { return Ok(()) };
     let local = crate::util::regex!(r"^(?:file:|git\+file:|link:|portal:|workspace:|[./\\]|~/|[A-Za-z]:[/\\])");
     let lists = ["dependencies", "optionalDependencies", "peerDependencies"];

@@ -8,6 +8,7 @@ mod try_out;
 mod version;
 
 use crate::lint::check;
+use crate::ops::bundle;
 use crate::ops::shipping::metadata::Metadata;
 use crate::ops::sync;
 use crate::package::project::Project;
@@ -109,10 +110,13 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
         let packed = packer.pack()?;
         let unpacked = unpack_package(&packed.bytes, &work_dir.join("unpacked"))?;
         archive::check_files(&package, &unpacked, progress)?;
+        if !package.is_rust() && (!options.npx || bundle::npm::is_library(&package)) {
+            archive::check_local_dependencies(&package, &unpacked)?;
+        }
         Ok((packed, unpacked))
     })?;
     list.step("build the unpacked archive, start it and run its examples", || {
-        try_out::run(&packer, &packed, &unpacked, progress)
+        try_out::run(&packer, &packed, &unpacked, options.npx, progress)
     })?;
     let for_npx = (options.npx && (uploads_archive || !is_published)).then(|| {
         list.step("check the packages for npx", || {

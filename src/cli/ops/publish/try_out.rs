@@ -5,6 +5,9 @@ use super::examples;
 use crate::host::BuildOptions;
 use crate::host::launch::{self, LaunchOptions};
 use crate::lint::check;
+use crate::ops::shipping::node_modules::OwnFiles;
+use crate::ops::shipping::secrets::Scanner;
+use crate::ops::shipping::server;
 use crate::package::project::Project;
 use crate::registry;
 use crate::util::archive::unpack_package;
@@ -15,12 +18,24 @@ use crate::util::secret_rule::LOGINS;
 use mcp_tools_runtime::{Functions, Package};
 use std::path::Path;
 
-pub(super) fn run(packer: &Packer, packed: &Archive, unpacked: &Path, progress: &dyn Progress) -> Result {
+pub(super) fn run(
+    packer: &Packer,
+    packed: &Archive,
+    unpacked: &Path,
+    for_npx: bool,
+    progress: &dyn Progress,
+) -> Result {
     let Packer { package, metadata, .. } = packer;
     let scratch = files::temporary_dir()?;
     let root = if metadata.cargo.is_some() {
         registry::isolate(unpacked)?;
         unpacked.into()
+    } else if for_npx {
+        // The users of `npx` get the copy of the dependencies that is in the platform's package.
+        let folder = scratch.path().join("node_modules/package");
+        let shipped = server::javascript_package(package, OwnFiles::Published, &mut Scanner::new(package)?)?;
+        files::write_folder(&folder, &shipped)?;
+        folder
     } else {
         packer.registry.install(&packed.path, &metadata.name, &scratch.path().join("user"))?
     };

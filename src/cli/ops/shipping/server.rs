@@ -140,7 +140,8 @@ pub fn named_files(package: &Checked) -> BTreeSet<String> {
     named.filter_map(files::normalized).collect()
 }
 
-fn javascript_package(package: &Checked, own_files: OwnFiles, scanner: &mut Scanner) -> Result<Files> {
+/// The package with its production dependencies.
+pub fn javascript_package(package: &Checked, own_files: OwnFiles, scanner: &mut Scanner) -> Result<Files> {
     let has_typescript = package.implementations().any(is_typescript);
     // The worker loads TypeScript with the package's tsx, which is often listed only for development.
     let tools = if has_typescript { &["tsx"][..] } else { &[] };

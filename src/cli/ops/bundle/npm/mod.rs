@@ -30,6 +30,11 @@ fn own_package_file(package: &Checked) -> &Value {
     package.package_file().filter(|_| !package.is_rust()).unwrap_or(&Value::Null)
 }
 
+/// Whether a JavaScript package has uses other than as a server.
+pub fn is_library(package: &Checked) -> bool {
+    ["main", "exports", "bin"].iter().any(|key| own_package_file(package).get(key).is_some())
+}
+
 pub(super) fn platform_package(contents: &Contents, family: &Family, platform: &Platform, stamp: &Stamp) -> Bundle {
     let mut files = contents.notices.clone();
     files.extend(inside("server", contents.server.files.clone()));
@@ -51,7 +56,7 @@ pub(super) fn launcher(package: &Checked, metadata: &Metadata, notices: Files) -
     if !package.is_rust() {
         contents.extend(node_modules::published_files(&package.root)?);
         contents.remove(".env");
-        about = javascript_package_file(own_package_file(package), family.command())?;
+        about = javascript_package_file(package, family.command())?;
     }
     for path in package.manifest.files().chain([MANIFEST]) {
         contents.insert(files::normalized(path).unwrap_or_default(), File::read(&package.root.join(path))?);
@@ -64,13 +69,14 @@ pub(super) fn launcher(package: &Checked, metadata: &Metadata, notices: Files) -
 }
 
 /// The server has its own copy of its dependencies, so the launcher lists them only if it is a library too.
-fn javascript_package_file(own: &Value, command: &str) -> Result<Value> {
+fn javascript_package_file(package: &Checked, command: &str) -> Result<Value> {
+    let own = own_package_file(package);
     if own["bin"].is_string() || own["bin"].get(command).is_some() {
         return Err(Error::package(format!("`npx` would start the package's own command `{command}`, not the server"))
             .help("give that command another name under `bin` in package.json"));
     }
     let mut about = own.as_object().cloned().unwrap_or_default();
-    if !["main", "exports", "bin"].iter().any(|key| about.contains_key(*key)) {
+    if !is_library(package) {
         about.retain(|key, _| !key.to_lowercase().contains("dependencies") && key != "scripts");
     }
     Ok(about.into())
