@@ -15,7 +15,7 @@ fn npx(user: &Scratch, registry: &Verdaccio, arguments: &[&str]) -> Command {
     }
     let mut command = bare(user.join("bin/npx"));
     command.env("PATH", user.join("bin")).env("HOME", user.path()).current_dir(user.path());
-    registry.aim(&mut command).args(["--yes", "--no-audit"]).args(arguments);
+    registry.aim(&mut command).env("npm_config_audit", "false").arg("--yes").args(arguments);
     command
 }
 
