@@ -10,6 +10,7 @@ mod host;
 mod installation;
 mod main_job;
 mod other_servers;
+mod rust_forms;
 mod script_types;
 #[path = "../support/mod.rs"]
 mod support;

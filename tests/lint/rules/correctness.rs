@@ -21,7 +21,20 @@ fn doubling_defaults(levels: usize) -> Package {
     input(&format!("properties: {{ a: {{ $ref: '#/$defs/n0' }} }}, $defs: {{ {definitions}n{levels}: {{}} }}"))
 }
 
+/// A tool that offers `name`, for a Rust function with these parameters.
+fn offering_name(parameters: &str) -> Package {
+    tool("implementation: src/lib.rs, inputSchema: { type: object, properties: { name: { type: string } } }")
+        .file("Cargo.toml", RUST_PACKAGE)
+        .file("src/lib.rs", &format!("pub fn greet({parameters}) {{}}"))
+}
+
 rules! {
+    ignored_argument: [
+        finds(offering_name("names: &str"), "/properties/name", "did you mean `names`?"),
+        finds(offering_name(""), "/properties/name", "has no parameter `name`"),
+        passes(offering_name("name: &str, times: Option<u8>")),
+        passes(offering_name("args: Args")),
+    ],
     tool_name_case: [
         finds(tool("name: getUser"), "/tools/0/name", "rename it to `get_user`"),
         finds(tool("name: mail.send"), "/name", "`mail_send`"),
