@@ -4,7 +4,7 @@ use crate::lint::{Level, Report, Rule, Subject};
 pub const RULE: Rule = Rule { name: "stale-types", level: Level::Warn, clients: &[], docs: DOCS, check };
 
 const DOCS: &str = "\
-The generated `src/mcp.rs` does not match the manifest.
+The generated `src/mcp.rs` or `mcp.d.ts` does not match the manifest.
 
 `cargo test` and editors would see other types than the server has. Commands that build refresh the file, and so
 does `--fix`. `publish` denies this rule.";
