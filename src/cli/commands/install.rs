@@ -75,6 +75,7 @@ pub struct Install {
 impl Install {
     pub fn execute(self) -> Result {
         let destination = self.destination.destination()?;
+        let named = self.source.named();
         let (project, origin) = self.source.find()?;
         let Runnable { package, .. } = if origin == Origin::Local && !destination.dry_run {
             // The worker that `sync` builds is then the one to install.
@@ -87,7 +88,7 @@ impl Install {
         } else {
             Runnable::as_it_is(project, &Stderr)?
         };
-        let options = InstallOptions { name: self.name, grant: self.grant, debug: self.debug, node: self.node };
+        let options = InstallOptions { named, name: self.name, grant: self.grant, debug: self.debug, node: self.node };
         for planned in install::install(&package, origin, &destination, &options, &Stderr)? {
             shell::status("Dry run", format_args!("would set this in {}", planned.file.display()));
             shell::json(&planned.change)?;

@@ -1,10 +1,12 @@
 use super::flags::{LaunchFlags, PackagePath, SelectionFlags};
 use super::shell::{self, Stderr};
 use crate::host::launch;
+use crate::ops::install::Named;
 use crate::ops::sync::{self, Runnable};
 use crate::package::project::Project;
 use crate::registry::fetch::{self, FetchOptions, Origin};
 use crate::util::error::{Cannot, Error, Result};
+use crate::util::git::{self, Selection};
 use clap::Args;
 use mcp_tools_runtime::manifest::Manifest;
 use mcp_tools_runtime::{ServeOptions, Server};
@@ -36,6 +38,11 @@ struct FetchFlags {
 }
 
 impl PackageSource {
+    pub fn named(&self) -> Named {
+        let subfolder = Selection::from(self.fetch.selection.clone()).subfolder;
+        Named { spec: self.spec.clone(), registry: self.fetch.registry.clone(), subfolder }
+    }
+
     pub fn find(self) -> Result<(Project, Origin)> {
         let FetchFlags { registry, selection, refresh } = self.fetch;
         let options = FetchOptions { registry, selection: selection.into(), refresh };
@@ -48,6 +55,9 @@ impl PackageSource {
 
 #[derive(Args)]
 pub struct Run {
+    /// Start at the top of the current git repository, so that a relative path means the same anywhere in it
+    #[arg(long)]
+    from_git_root: bool,
     #[command(flatten)]
     launch: LaunchFlags,
     #[command(flatten)]
@@ -58,6 +68,11 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result {
+        if self.from_git_root
+            && let Some(top) = git::top_level(".".as_ref())
+        {
+            std::env::set_current_dir(&top).cannot(format_args!("open {}", top.display()))?;
+        }
         let ((project, origin), options) = (self.source.find()?, self.launch.options());
         let runnable = if origin == Origin::Local {
             sync::runnable(project, &options, &Stderr)?

@@ -79,12 +79,23 @@ impl Supervisor {
             state.failed_starts = if failed_start.is_some() { state.failed_starts + 1 } else { 0 };
         }
         let process = Process::start(&self.command, &self.variables, self.role.clone(), state.current.is_some())
-            .map_err(|error| format!("cannot start the worker {}: {error}", self.command.program.display()))?;
+            .map_err(|error| self.not_started(&error))?;
         let process = Arc::new(process);
         let previous = state.current.replace(process.clone());
         state.retired.extend(previous);
         state.retired.retain(|retired| retired.death().is_none());
         Ok(process)
+    }
+
+    fn not_started(&self, error: &std::io::Error) -> String {
+        let program = self.command.program.display();
+        if self.is_node() && error.kind() == std::io::ErrorKind::NotFound {
+            return format!(
+                "this server needs Node.js 20 or later, and `{program}` was not found: install it from \
+                 https://nodejs.org, or start the server with `--node PATH`"
+            );
+        }
+        format!("cannot start the worker {program}: {error}")
     }
 
     pub fn is_loading(&self) -> bool {

@@ -1,7 +1,9 @@
 //! `install` and `uninstall`, in a scratch home folder.
 
+mod copies;
 mod environment;
 mod neighbours;
+mod project;
 
 use crate::package::{self, bare, greet, home_of};
 use crate::registry::Registry;
@@ -262,28 +264,6 @@ fn a_dry_run_shows_the_entry_and_writes_nothing() {
     home.install("cursor", &[]).exits(0);
     home.uninstall("kit", "cursor", &["--dry-run"]).exits(0).says("would remove");
     assert_eq!(home.parsed(CURSOR), shown);
-}
-
-#[test]
-fn project_scope_writes_at_the_top_of_the_repository() {
-    let home = Home::with(&[("work/.mcp.json", "{}"), ("work/src/file", "")]);
-    home.git("work", &["init", "-q"]);
-    let install =
-        |clients| run(home.installer(clients).args(["--scope", "project"]).current_dir(home.join("work/src")));
-    install("cursor,claude-desktop").exits(2).says("no configuration for a project");
-    install("claude-code,cursor,vscode,zed,codex,gemini,opencode").exits(0).says("a backup as").says("as trusted");
-    let written = home.git("work", &["ls-files", "--others"]).stdout;
-    let expected = [
-        CODEX,
-        CURSOR,
-        ".gemini/settings.json",
-        ".mcp.json",
-        ".vscode/mcp.json",
-        ".zed/settings.json",
-        "opencode.json",
-        "src/file",
-    ];
-    assert_eq!(written.lines().collect::<Vec<_>>(), expected);
 }
 
 #[test]

@@ -136,7 +136,8 @@ fn kubernetes(Contents { package, metadata, .. }: &Contents) -> String {
         .map(|(key, _)| format!(" --from-literal={key}=..."))
         .collect();
     format!(
-        "# First: kubectl create secret generic {name}{needed}\n# MCP_STATE_KEY needs 32 characters or more: openssl rand -hex 32\n{}\n---\n{}\n",
+        "# First: kubectl create secret generic {name}{needed}\n\
+         # MCP_STATE_KEY needs 32 characters or more: openssl rand -hex 32\n{}\n---\n{}\n",
         yaml::to_block(&deployment),
         yaml::to_block(&service)
     )

@@ -128,9 +128,10 @@ pub(super) fn make(
     Ok(path)
 }
 
-/// The files' paths, with each `node_modules` folder as one.
+/// The files' paths, with each `node_modules` folder and the Node worker's folder as one.
 fn summary(contents: &Files) -> String {
-    let shortened = contents.keys().map(|path| path.split_inclusive("/node_modules/").next().unwrap_or(path));
+    let folder = util::regex!(r"^.*?/(?:node_modules|files-\w+/node)/");
+    let shortened = contents.keys().map(|path| folder.find(path).map_or(path.as_str(), |found| found.as_str()));
     Vec::from_iter(shortened.collect::<BTreeSet<_>>()).join(", ")
 }
 

@@ -10,6 +10,8 @@ pub struct Client {
     project_files: &'static [&'static str],
     /// What the client demands before it reads a project's file.
     pub project_condition: Option<&'static str>,
+    /// How a project's entry names the project's folder, if the client has a way.
+    pub project_variable: Option<&'static str>,
     /// The top-level key that holds the servers.
     pub key: &'static str,
     pub shape: Shape,
@@ -62,6 +64,7 @@ const USUAL: Client = Client {
     user_file: |_| PathBuf::new(),
     project_files: &[],
     project_condition: None,
+    project_variable: None,
     key: "mcpServers",
     shape: Shape::Plain,
     references: References::Env,
@@ -82,6 +85,7 @@ pub const CLIENTS: [Client; 10] = [
         name: "cursor",
         user_file: |folders| folders.home.join(".cursor/mcp.json"),
         project_files: &[".cursor/mcp.json"],
+        project_variable: Some("${workspaceFolder}"),
         shape: Shape::Typed,
         ..USUAL
     },
@@ -89,6 +93,7 @@ pub const CLIENTS: [Client; 10] = [
         name: "vscode",
         user_file: |folders| vscode_data(folders).join("User/mcp.json"),
         project_files: &[".vscode/mcp.json"],
+        project_variable: Some("${workspaceFolder}"),
         key: "servers",
         shape: Shape::Typed,
         ..USUAL

@@ -1,15 +1,15 @@
 //! A server's entry, in the form that a client reads. No secret's value is ever written.
 
-use super::clients::{Client, References, Shape};
+use super::clients::{Client, References, Scope, Shape};
 use crate::util::progress::Progress;
 use mcp_tools_runtime::environment::{forwarding_name, value_of};
 use mcp_tools_runtime::manifest::Variable;
 use serde_json::{Value, json};
-use std::path::Path;
 
-/// The program that an entry starts.
-pub fn program_of(entry: &Value) -> Option<&Path> {
-    entry["command"].as_str().or(entry["command"][0].as_str()).map(Path::new)
+/// The program that an entry starts, and then its arguments.
+pub fn words_of(entry: &Value) -> Vec<&str> {
+    let listed = entry["command"].as_array().or(entry["args"].as_array()).into_iter().flatten();
+    entry["command"].as_str().into_iter().chain(listed.filter_map(Value::as_str)).collect()
 }
 
 pub struct Entry {
@@ -17,18 +17,19 @@ pub struct Entry {
     pub members: Value,
     /// Names in `env` whose references, from an earlier `install`, would now hide the real values.
     pub outdated: Vec<String>,
+    scope: Scope,
 }
 
 impl Entry {
-    pub fn new(client: &Client, program: &Path, arguments: &[String]) -> Self {
+    /// `words` are the program, and then its arguments.
+    pub fn new(client: &Client, scope: Scope, words: &[String]) -> Self {
+        let (program, arguments) = (&words[0], &words[1..]);
         let members = match client.shape {
             Shape::Plain => json!({ "command": program, "args": arguments }),
             Shape::Typed => json!({ "type": "stdio", "command": program, "args": arguments }),
-            Shape::CommandList => {
-                json!({ "type": "local", "command": ([&[program.display().to_string()], arguments].concat()) })
-            }
+            Shape::CommandList => json!({ "type": "local", "command": words }),
         };
-        Self { members, outdated: Vec::new() }
+        Self { members, outdated: Vec::new(), scope }
     }
 
     /// Makes `variables` reach the server, except for those that the user gave a value in our `old` entry.
@@ -58,6 +59,12 @@ impl Entry {
                 }
                 References::ByName if listed.contains(&json!(name)) => {}
                 References::ByName => listed.push(json!(name)),
+                // A project's file is committed, so it takes no value of this machine.
+                References::None if self.scope == Scope::Project => {
+                    if variable.required {
+                        progress.note(&format!("{} cannot refer to {name}: set it in the package's .env", client.name));
+                    }
+                }
                 References::None => match value_of(name).filter(|_| !variable.secret) {
                     Some(value) => self.members["env"][name] = value.into(),
                     None if variable.default.is_some() && value_of(name).is_none() => {}

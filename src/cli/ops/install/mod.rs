@@ -1,10 +1,12 @@
-//! `install` and `uninstall`: copies a server to a stable place, starts it, and edits clients' configuration.
+//! `install` and `uninstall`: starts a server, and edits clients' configuration. A user's entry starts a copy in a
+//! stable place, and a project's entry starts `cargo mcp run`.
 
 pub mod clients;
 mod config;
 mod copy;
 mod entry;
 mod removal;
+mod shared;
 
 use crate::host::launch;
 use crate::host::{self, BuildOptions};
@@ -19,7 +21,10 @@ use clients::{Client, Scope};
 use config::Config;
 use entry::Entry;
 use serde_json::{Value, json};
+pub use shared::Named;
+use shared::SharedCommand;
 use std::collections::BTreeSet;
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
 /// Lists the configuration files that refer to an installed server, one a line.
@@ -36,6 +41,7 @@ pub struct Destination {
 }
 
 pub struct InstallOptions {
+    pub named: Named,
     pub name: Option<String>,
     pub grant: Vec<String>,
     pub debug: bool,
@@ -62,12 +68,13 @@ fn server_dir(name: &str) -> Result<PathBuf> {
 
 /// The folder of the installed server that an entry starts, if it is one of ours.
 fn folder_of(entry: &Value) -> Option<PathBuf> {
-    let folder = entry::program_of(entry)?.parent()?;
+    let folder = Path::new(*entry::words_of(entry).first()?).parent()?;
     (folder.parent()? == servers_dir().ok()? && folder.file_name().is_some()).then(|| folder.into())
 }
 
-fn our_entry<'a>(config: &'a Config, name: &str) -> Option<&'a Value> {
-    config.entry(name).filter(|entry| folder_of(entry).is_some())
+fn project_dir() -> Result<PathBuf> {
+    let here = files::current_dir()?;
+    Ok(git::top_level(&here).unwrap_or(here))
 }
 
 /// All entries of one name share a program, so another package of that name would take over every one of them.
@@ -83,10 +90,14 @@ fn check_source(folder: &Path, source: &str, name: &str) -> Result {
 }
 
 impl Destination {
+    fn our_entry<'a>(&self, config: &'a Config, name: &str) -> Option<&'a Value> {
+        let is_shared = |entry| self.scope == Scope::Project && shared::is_shared(&entry::words_of(entry));
+        config.entry(name).filter(|&entry| folder_of(entry).is_some() || is_shared(entry))
+    }
+
     /// Reads every file before anything is changed, and refuses an entry called `name` that someone else wrote.
     fn open(&self, name: &str) -> Result<Vec<(&'static Client, Config)>> {
-        let here = files::current_dir()?;
-        let project = git::top_level(&here).unwrap_or(here);
+        let project = project_dir()?;
         let open =
             |&client: &&'static Client| Ok((client, self.read(client, &client.file(self.scope, &project)?, name)?));
         self.clients.iter().map(open).collect()
@@ -94,7 +105,8 @@ impl Destination {
 
     fn read(&self, client: &Client, file: &Path, name: &str) -> Result<Config> {
         let config = Config::read(file, client.key)?;
-        if !self.force && config.entry(&client.entry_name(name)).is_some_and(|entry| folder_of(entry).is_none()) {
+        let entry_name = client.entry_name(name);
+        if !self.force && config.entry(&entry_name).is_some() && self.our_entry(&config, &entry_name).is_none() {
             return Err(Error::usage(format!("{} has an entry `{name}` that cargo mcp did not write", file.display()))
                 .help("pass --force to go ahead all the same; `install` also takes another --name"));
         }
@@ -127,6 +139,34 @@ impl Destination {
     }
 }
 
+/// What an entry starts.
+enum Start {
+    Copy { program: String, arguments: Vec<String> },
+    Shared(SharedCommand),
+}
+
+impl Start {
+    /// `program` is where a copy would be, without its extension.
+    fn of(package: &Checked, origin: Origin, scope: Scope, program: &Path, options: &InstallOptions) -> Result<Self> {
+        let grants = launch::grant_flags(&options.grant);
+        if scope == Scope::User {
+            let arguments = [trial::node_flags(package, options.node.clone())?, grants].concat();
+            return Ok(Self::Copy { program: format!("{}{EXE_SUFFIX}", program.display()), arguments });
+        }
+        let release = (package.is_rust() && !options.debug).then(|| "--release".to_owned());
+        let flags = release.into_iter().chain(grants).collect();
+        SharedCommand::new(package, origin, &options.named, &project_dir()?, flags).map(Self::Shared)
+    }
+
+    /// The program, and then its arguments.
+    fn words(&self, client: &Client) -> Vec<String> {
+        match self {
+            Self::Copy { program, arguments } => [std::slice::from_ref(program), arguments].concat(),
+            Self::Shared(command) => command.words(client),
+        }
+    }
+}
+
 /// What a dry run would set in a configuration file.
 pub struct PlannedEntry {
     pub file: PathBuf,
@@ -152,43 +192,53 @@ pub fn install(
     };
     let check_free = || -> Result<_> {
         let configs = destination.open(&name)?;
-        if !destination.force {
+        if !destination.force && destination.scope == Scope::User {
             check_source(&folder, &source, &name)?;
         }
         Ok(configs)
     };
     let configs = check_free()?;
-    let program = folder.join(format!("{name}{}", std::env::consts::EXE_SUFFIX));
-    let mut arguments = trial::node_flags(package, options.node.clone())?;
-    arguments.extend(launch::grant_flags(&options.grant));
+    let start = Start::of(package, origin, destination.scope, &folder.join(&name), options)?;
     let entry_for = |client: &Client, old: Option<&Value>| {
-        let mut entry = Entry::new(client, &program, &arguments);
+        let mut entry = Entry::new(client, destination.scope, &start.words(client));
         entry.pass_on(&package.manifest.variables(), client, old.unwrap_or(&Value::Null), progress);
         entry
     };
     if destination.dry_run {
         let plan = |(client, config): (&Client, Config)| {
             let entry_name = client.entry_name(&name);
-            let entry = entry_for(client, our_entry(&config, &entry_name));
+            let entry = entry_for(client, destination.our_entry(&config, &entry_name));
             PlannedEntry { file: config.path, change: json!({ client.key: { entry_name: entry.members } }) }
         };
         return Ok(configs.into_iter().map(plan).collect());
     }
 
-    let server = build(package, &name, origin, options, progress)?;
-    copy::try_out(&server, &arguments, package, progress)?;
+    let server = match &start {
+        Start::Copy { arguments, .. } => {
+            let server = build(package, &name, origin, options, progress)?;
+            copy::try_out(&server, arguments, package, progress)?;
+            progress.status("Checked", &format!("`{name}` answers from the root folder, in a bare environment"));
+            Some(server)
+        }
+        Start::Shared(command) => {
+            command.try_out(package, &project_dir()?, options.node.as_deref(), progress)?;
+            progress.status("Checked", &format!("`{name}` answers; whoever uses the entry needs `cargo mcp`"));
+            None
+        }
+    };
 
     let _servers = lock_servers()?;
     // Check again, since the build took time, and clients and other installs write these files too.
     let configs = check_free()?;
-    copy::put_in_place(&server, &folder)?;
-    files::write(&folder.join(SOURCE_FILE), &source)?;
-    progress.status("Checked", &format!("{} answers from the root folder, in a bare environment", program.display()));
+    if let Some(server) = &server {
+        copy::put_in_place(server, &folder)?;
+        files::write(&folder.join(SOURCE_FILE), &source)?;
+    }
     for (client, Config { path, .. }) in configs {
         let _file = files::lock_file_for_edit(&path)?;
         let (mut config, entry_name) = (destination.read(client, &path, &name)?, client.entry_name(&name));
-        let old = our_entry(&config, &entry_name);
-        let entry = entry_for(client, old);
+        let old = destination.our_entry(&config, &entry_name);
+        let (entry, old_copy) = (entry_for(client, old), old.and_then(folder_of));
         if old.is_none() {
             config.remove(&[&entry_name])?;
         }
@@ -197,7 +247,11 @@ pub fn install(
             config.remove(&[&entry_name, "env", variable])?;
         }
         destination.save(&config, "Installed", &entry_name, progress)?;
-        record_use(&folder, &path, true, progress)?;
+        if server.is_some() {
+            record_use(&folder, &path, true, progress)?;
+        } else if let Some(old_copy) = old_copy {
+            record_use(&old_copy, &path, false, progress)?;
+        }
         progress.note(&format!("restart {} to use it", client.name));
         if let Some(condition) = client.project_condition.filter(|_| destination.scope == Scope::Project) {
             progress.note(&format!("{} uses a project's entry only {condition}", client.name));

@@ -45,7 +45,18 @@ pub fn check(program: &Path, arguments: &[String], package: &Checked, progress: 
     if launch::needs_node(package) {
         check_loads(program, arguments, package, progress)?;
     }
-    connect::check_start(bare(program, arguments, package), &package.manifest)
+    check_start(bare(program, arguments, package), package)
+}
+
+/// What the server prints is shown only if it does not start. Its `start` may well fail here, without its database.
+pub fn check_start(mut command: Command, package: &Checked) -> Result {
+    let printed = tempfile::NamedTempFile::new().cannot("create a temporary file")?;
+    command.stderr(printed.reopen().cannot("open a temporary file")?);
+    connect::check_start(command, &package.manifest).map_err(|mut error| {
+        let printed = files::read(printed.path()).unwrap_or_default();
+        error.message = format!("{}\n{}", error.message, String::from_utf8_lossy(&printed)).trim_end().into();
+        error
+    })
 }
 
 /// A handshake does not show that JavaScript loads, since the server answers before its worker is up.
@@ -54,19 +65,19 @@ fn check_loads(program: &Path, arguments: &[String], package: &Checked, progress
     if output.status.success() {
         return Ok(());
     }
-    let why = String::from_utf8_lossy(&output.stderr);
+    let printed = String::from_utf8_lossy(&output.stderr);
+    let why = printed.trim_end().trim_start_matches("error: ");
     // A file may refuse to load without a variable that only the server's users have. A missing module is never that.
     let mut unset = required_variables(package);
     unset.retain(|name| value_of(name).is_none());
     if !unset.is_empty() && !why.contains("Cannot find ") {
-        progress.warn(&format!("the functions do not load without {}:\n{}", unset.join(", "), why.trim_end()));
+        progress.warn(&format!("the functions do not load without {}:\n{why}", unset.join(", ")));
         return Ok(());
     }
-    Err(Error::package(format!("the functions do not load when started as a client starts them:\n{}", why.trim_end()))
-        .help(
-            "a client starts a copy that has only the production dependencies, in any folder, and may pass on only \
+    Err(Error::package(format!("the functions do not load when started as a client starts them:\n{why}")).help(
+        "a client starts a copy that has only the production dependencies, in any folder, and may pass on only \
              the variables that the manifest declares",
-        ))
+    ))
 }
 
 fn required_variables(package: &Checked) -> Vec<String> {

@@ -1,5 +1,8 @@
 //! `build`, and each format of `package`.
 
+#[cfg(unix)]
+pub mod elsewhere;
+
 use crate::package::{self, MANIFEST, bare, connect, greet, in_kit, npm_tool, sha256};
 use crate::support::session::text;
 use crate::support::{Scratch, cargo_mcp, run};
