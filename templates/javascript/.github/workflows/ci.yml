@@ -9,13 +9,16 @@ jobs:
   check:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0 # `diff` needs the last release's tag
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
           node-version: 22
-      - run: cargo install --locked cargo-mcp-tools
+      - uses: ./.github/actions/cargo-mcp
+        with:
+          git: ${{ vars.CARGO_MCP_GIT }}
+          rev: ${{ vars.CARGO_MCP_REV }}
       - run: npm install
       - run: cargo mcp validate --deny-warnings --format github
       - run: npm test

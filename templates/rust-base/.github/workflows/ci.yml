@@ -12,10 +12,13 @@ jobs:
         os: [ubuntu-latest]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0 # `diff` needs the last release's tag
-      - run: cargo install --locked cargo-mcp-tools
+      - uses: ./.github/actions/cargo-mcp
+        with:
+          git: ${{ vars.CARGO_MCP_GIT }}
+          rev: ${{ vars.CARGO_MCP_REV }}
       - run: cargo mcp validate --deny-warnings --format github
       - run: cargo test
       - run: cargo mcp test
