@@ -88,7 +88,7 @@ jobs:
           GH_REPO: ${{ github.repository }}
         run: |
           if gh release view "$GITHUB_REF_NAME" > /dev/null 2>&1; then
-            gh release upload "$GITHUB_REF_NAME" --clobber ./*.tar.gz ./*.zip
+            gh release upload "$GITHUB_REF_NAME" ./*.tar.gz ./*.zip
           else
             flags=(--verify-tag --generate-notes)
             if [[ $GITHUB_REF_NAME == *-* ]]; then flags+=(--prerelease); fi

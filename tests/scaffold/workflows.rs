@@ -149,27 +149,27 @@ fn the_action_downloads_a_release() {
 
 #[test]
 #[ignore = "needs npm and jq"]
-fn a_release_needs_its_version_and_lock_file_and_publishes_only_with_a_token() {
-    for (template, lock, token) in [
-        ("basic", "cargo generate-lockfile", "CARGO_REGISTRY_TOKEN"),
-        ("javascript", "npm install --package-lock-only --no-audit", "NPM_TOKEN"),
+fn a_release_needs_its_version_and_lock_file_and_publishes_only_where_it_has_a_token() {
+    const SETTINGS: [&str; 3] = ["HAS_CARGO_TOKEN", "HAS_NPM_TOKEN", "LISTS_SERVER"];
+    for (template, lock, all_flags) in [
+        ("basic", "cargo generate-lockfile", "--registry=crates-io --npx --mcp-registry"),
+        ("javascript", "npm install --package-lock-only --no-audit", "--npx --mcp-registry"),
     ] {
         let desk = with_package(template);
-        let plan = |tag: &str, secret: &str| {
-            let has = |name| if secret == name { "true" } else { "false" };
-            let values = [("HAS_CARGO_TOKEN", has("CARGO_REGISTRY_TOKEN")), ("HAS_NPM_TOKEN", has("NPM_TOKEN"))];
+        let plan = |tag: &str, set: &[&str]| {
+            let values = SETTINGS.map(|name| (name, if set.contains(&name) { "true" } else { "false" }));
             let mut command = step(&desk, RELEASE, "Check the tag, the lock file and the tokens", &values);
             command.env("GITHUB_REF_NAME", tag);
             command
         };
-        fails_with(&mut plan("v0.1.0", token), "Commit ");
+        fails_with(&mut plan("v0.1.0", &SETTINGS), "Commit ");
         desk.passes("made", lock);
-        fails_with(&mut plan("v0.2.0", token), "version is 0.1.0");
+        fails_with(&mut plan("v0.2.0", &SETTINGS), "version is 0.1.0");
 
-        let printed = run(&mut plan("v0.1.0", "")).exits(0).stdout;
-        assert!(printed.contains(&format!("::warning::The secret {token} is not set")), "{printed}");
-        assert_eq!(desk.read("output"), "publish=false\n");
-        run(&mut plan("v0.1.0", token)).exits(0);
-        assert_eq!(desk.read("output"), "publish=true\n");
+        for (set, flags) in [(&SETTINGS[..], all_flags), (&["HAS_NPM_TOKEN"], "--npx"), (&["LISTS_SERVER"], "")] {
+            let printed = run(&mut plan("v0.1.0", set)).exits(0).stdout;
+            assert_eq!(desk.read("output"), format!("publish-flags={flags}\n"));
+            assert_eq!(printed.contains("::warning::The secret NPM_TOKEN is not set"), flags.is_empty(), "{printed}");
+        }
     }
 }

@@ -1,7 +1,7 @@
 # Pushing the tag vVERSION makes a GitHub release with bundles for each platform. These settings add registries:
 #
 #   the secret CARGO_REGISTRY_TOKEN   publishes a Rust package to crates.io
-#   the secret NPM_TOKEN              publishes a JavaScript package to npm, and makes `npx` start either kind
+#   the secret NPM_TOKEN              publishes to npm, so that `npx` starts the server
 #   the variable MCP_REGISTRY=true    lists the published server in the MCP Registry
 name: Release
 
@@ -20,7 +20,7 @@ jobs:
   check:
     runs-on: ubuntu-latest
     outputs:
-      publish: ${{ steps.plan.outputs.publish }}
+      publish-flags: ${{ steps.plan.outputs.publish-flags }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -33,6 +33,7 @@ jobs:
         env:
           HAS_CARGO_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN != '' }}
           HAS_NPM_TOKEN: ${{ secrets.NPM_TOKEN != '' }}
+          LISTS_SERVER: ${{ vars.MCP_REGISTRY == 'true' }}
         run: |
           if [[ -f Cargo.toml ]]; then lock=Cargo.lock; else lock=package-lock.json; fi
           if [[ ! -f $lock ]]; then
@@ -41,20 +42,31 @@ jobs:
           fi
           if [[ -f Cargo.toml ]]; then
             cargo fetch --locked
-            version=$(cargo pkgid | sed 's/.*[#@]//') token=CARGO_REGISTRY_TOKEN publish=$HAS_CARGO_TOKEN
+            version=$(cargo pkgid | sed 's/.*[#@]//')
           else
-            version=$(jq -r .version package.json) token=NPM_TOKEN publish=$HAS_NPM_TOKEN
+            version=$(jq -r .version package.json)
           fi
           if [[ $GITHUB_REF_NAME != "v$version" ]]; then
             echo "::error::The tag is $GITHUB_REF_NAME, but the package's version is $version."
             exit 1
           fi
-          if [[ $publish != true ]]; then
-            echo "::warning::The secret $token is not set, so this release goes to GitHub and to no registry."
-          elif [[ $HAS_NPM_TOKEN != true ]]; then
-            echo "::notice::The secret NPM_TOKEN is not set, so npx will not start this release."
+          flags=()
+          if [[ -f Cargo.toml && $HAS_CARGO_TOKEN == true ]]; then
+            flags+=(--registry=crates-io)
+          elif [[ -f Cargo.toml ]]; then
+            echo "::warning::The secret CARGO_REGISTRY_TOKEN is not set, so nothing goes to crates.io."
           fi
-          echo "publish=$publish" >> "$GITHUB_OUTPUT"
+          if [[ $HAS_NPM_TOKEN == true ]]; then
+            flags+=(--npx)
+          else
+            echo "::warning::The secret NPM_TOKEN is not set, so nothing goes to npm."
+          fi
+          if [[ $LISTS_SERVER == true && ${#flags[@]} != 0 ]]; then
+            flags+=(--mcp-registry)
+          elif [[ $LISTS_SERVER == true ]]; then
+            echo "::warning::Nothing is published, so nothing is listed in the MCP Registry."
+          fi
+          echo "publish-flags=${flags[*]}" >> "$GITHUB_OUTPUT"
       - uses: ./.github/actions/cargo-mcp
         with:
           git: ${{ vars.CARGO_MCP_GIT }}
@@ -62,8 +74,13 @@ jobs:
       - if: hashFiles('package-lock.json') != ''
         run: npm ci
       - run: cargo mcp test
-      - if: steps.plan.outputs.publish == 'true'
-        run: cargo mcp publish --dry-run
+      - name: Rehearse publishing
+        if: steps.plan.outputs.publish-flags != ''
+        env:
+          FLAGS: ${{ steps.plan.outputs.publish-flags }}
+        run: |
+          read -ra flags <<< "$FLAGS"
+          cargo mcp publish --dry-run "${flags[@]}"
 
   build:
     strategy:
@@ -119,7 +136,8 @@ jobs:
           shopt -s nullglob
           files=(./*.mcpb ./*.tar.gz ./*.zip)
           if gh release view "$GITHUB_REF_NAME" > /dev/null 2>&1; then
-            gh release upload "$GITHUB_REF_NAME" --clobber "${files[@]}"
+            # No file is replaced, because the MCP Registry may already list its hash.
+            gh release upload "$GITHUB_REF_NAME" "${files[@]}"
           else
             flags=(--verify-tag --generate-notes)
             if [[ ${GITHUB_REF_NAME%%+*} == *-* ]]; then flags+=(--prerelease); fi
@@ -128,7 +146,7 @@ jobs:
 
   publish:
     needs: [check, attach]
-    if: needs.check.outputs.publish == 'true'
+    if: needs.check.outputs.publish-flags != ''
     runs-on: ubuntu-latest
     permissions:
       contents: read
@@ -155,9 +173,7 @@ jobs:
         env:
           CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
           NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
-          LIST_IN_MCP_REGISTRY: ${{ vars.MCP_REGISTRY == 'true' }}
+          FLAGS: ${{ needs.check.outputs.publish-flags }}
         run: |
-          flags=(--bundles "$RUNNER_TEMP/bundles")
-          if [[ -n $NODE_AUTH_TOKEN ]]; then flags+=(--npx); fi
-          if [[ $LIST_IN_MCP_REGISTRY == true ]]; then flags+=(--mcp-registry); fi
-          cargo mcp publish "${flags[@]}"
+          read -ra flags <<< "$FLAGS"
+          cargo mcp publish --bundles "$RUNNER_TEMP/bundles" "${flags[@]}"
