@@ -18,3 +18,4 @@ mod sqlite;
 mod terminal;
 mod types;
 mod update;
+mod workflows;
