@@ -96,7 +96,7 @@ rules! {
         passes(rust("src/lib.rs", GREET)),
     ],
     function_signature: [
-        finds(rust("src/lib.rs", "pub fn greet() {}"), "/function", "does not return a `Result`"),
+        finds(rust("src/lib.rs", "fn greet() {}"), "/function", "is not public"),
         passes(rust("src/lib.rs", GREET)),
     ],
     missing_export: [finds(tool("function: greets"), "/function", "did you mean `greet`?"), passes(tool(""))],
