@@ -102,6 +102,16 @@ fn a_locked_version_that_has_to_move_is_reported() {
 }
 
 #[test]
+fn a_lock_file_with_only_a_part_of_an_older_serde_is_served() {
+    let scratch = Scratch::new();
+    let source = "/// Gives the answer.\npub fn answer() -> u8 { 42 }";
+    write_library(&scratch, ".", "older", "[dev-dependencies]\nserde_core = \"1\"\n", source);
+    lock_at(&scratch, "serde_core", "1.0.228");
+    scratch.mcp("", &["init", "--function", "answer"]).exits(0);
+    assert_eq!(answer(&scratch, ""), "42");
+}
+
+#[test]
 fn tokio_works_when_only_a_dependency_uses_it() {
     let scratch = Scratch::new();
     let tokio = "[dependencies]\ntokio = { version = \"1\", features = [\"time\"] }\n";

@@ -63,9 +63,9 @@ pub(super) fn update(
     let parse = |text: &str| toml_edit::de::from_str::<LockFile>(text).cannot("read Cargo.lock");
     let (users_lock, tested) = (parse(&users_lock)?, parse(TESTED)?);
     let taken: HashSet<_> = users_lock.package.iter().map(Locked::range).collect();
-    let seed = |patched: &[Locked]| {
+    let seed = |left_out: &[Locked]| {
         let is_wanted = |ours: &&Locked| {
-            ours.source.is_some() && !taken.contains(&ours.range()) && patched.iter().all(|it| it.name != ours.name)
+            ours.source.is_some() && !taken.contains(&ours.range()) && left_out.iter().all(|it| it.name != ours.name)
         };
         let package = users_lock.package.iter().chain(tested.package.iter().filter(is_wanted)).cloned().collect();
         // Format 3 unless the package's is newer, so that older toolchains read it.
@@ -73,10 +73,12 @@ pub(super) fn update(
         files::write(&host.join("Cargo.lock"), toml_edit::ser::to_string_pretty(&merged).cannot("write Cargo.lock")?)?;
         resolve().map(|()| read(host))
     };
-    let mut resolved = seed(&[])?;
+    // One of our versions may rule out one of the user's, as serde does with any serde_core but its own. Then cargo
+    // chooses the rest.
+    let mut resolved = seed(&[]).or_else(|_| seed(&tested.package))?;
     // Cargo prefers a locked version to a patch, so a version from our lock file must not override the user's.
     if !resolved.patch.unused.is_empty() {
-        resolved = seed(&resolved.patch.unused)?;
+        resolved = seed(&resolved.patch.unused).or_else(|_| seed(&tested.package))?;
     }
     warn_of_changed_versions(&users_lock, &resolved, progress);
     files::write(&stamp_file, stamp)
