@@ -164,6 +164,23 @@ fn every_missing_derive_is_named_at_once_and_nothing_is_written() {
 }
 
 #[test]
+fn a_type_with_its_own_serde_code_is_not_sent_to_a_plain_derive() {
+    let scratch = library(None);
+    let code = r#"
+        pub struct Digits(u8);
+        pub struct Code(Digits);
+        impl serde::Serialize for Code {
+            fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> { to.collect_str(&self.0.0) }
+        }
+        /// Gives the shop's code.
+        pub fn code() -> Code { Code(Digits(7)) }
+    "#;
+    scratch.write("src/lib.rs", scratch.read("src/lib.rs") + code);
+    let ran = scratch.mcp(".", &["init", "--function", "code"]).exits(1);
+    ran.says("for 1 type:").says("`Code`, at src/lib.rs").says("written by hand").says("with = \"String\"");
+}
+
+#[test]
 fn standard_types_need_no_derive_and_an_entry_needs_no_schema_until_it_is_built() {
     let scratch = library(None);
     scratch.mcp(".", &["init", "--function", "pricing::quote"]).exits(0);

@@ -4,9 +4,13 @@
 
 use crate::package::project::Project;
 use crate::util::{files, regex};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use syn::spanned::Spanned;
+
+const ADVICE_FOR_OWN_SERDE: &str = "its serde code is written by hand, so a plain derive may not match it. If it is a \
+    string in JSON, add `#[derive(schemars::JsonSchema)] #[schemars(with = \"String\")]` with schemars 1; otherwise \
+    implement `JsonSchema`";
 
 /// A struct, enum or type alias of the package.
 struct Definition {
@@ -31,13 +35,16 @@ pub struct Definitions {
     crate_name: String,
     features: Vec<String>,
     all: Vec<Definition>,
+    /// The names of types that implement `Serialize` or `Deserialize` by hand, so that their JSON is not their fields.
+    with_own_serde: HashSet<String>,
 }
 
 impl Definitions {
     pub fn read(project: &Project, features: &[String]) -> Self {
         let declared = project.package_file().and_then(|file| file["lib"]["name"].as_str());
         let crate_name = declared.or(project.package_name()).unwrap_or_default().replace('-', "_");
-        let mut definitions = Self { crate_name, features: features.into(), all: Vec::new() };
+        let mut definitions =
+            Self { crate_name, features: features.into(), all: Vec::new(), with_own_serde: HashSet::new() };
         let folder = project.library().root_file.parent().unwrap_or(&project.root);
         let walk = walkdir::WalkDir::new(folder).into_iter().filter_entry(|entry| entry.file_name() != "target");
         for file in walk.flatten().map(walkdir::DirEntry::into_path).filter(|it| it.extension() == Some("rs".as_ref()))
@@ -52,7 +59,9 @@ impl Definitions {
     }
 
     fn collect(&mut self, items: &[syn::Item], file: &Path, module: &str) {
-        let implemented: Vec<_> = items.iter().filter_map(implements_by_hand).collect();
+        let implemented: Vec<_> = items.iter().filter_map(|item| implements_by_hand(item, &["JsonSchema"])).collect();
+        self.with_own_serde
+            .extend(items.iter().filter_map(|item| implements_by_hand(item, &["Serialize", "Deserialize"])));
         for item in items {
             let (name, derive, types): (_, _, Vec<_>) = match item {
                 syn::Item::Struct(it) => (&it.ident, derive_in(&it.attrs), described_types(&it.fields).collect()),
@@ -85,13 +94,17 @@ impl Definitions {
         let own = paths.filter(|steps: &Vec<_>| steps.last() == Some(&self.crate_name.as_str()));
         let mut unvisited: Vec<_> =
             own.filter_map(|steps| self.find(steps[0], if steps.len() == 2 { "lib" } else { steps[1] })).collect();
-        let (mut advice, mut seen) = (BTreeMap::new(), std::collections::HashSet::new());
+        let (mut advice, mut seen) = (BTreeMap::new(), HashSet::new());
         while let Some(Definition { name, module, file, line, mentions, derive }) = unvisited.pop() {
             if !seen.insert((file, line, name)) {
                 continue;
             }
-            unvisited.extend(mentions.iter().filter_map(|name| self.find(name, module)));
+            let has_own_serde = self.with_own_serde.contains(name);
+            if !has_own_serde {
+                unvisited.extend(mentions.iter().filter_map(|name| self.find(name, module)));
+            }
             let step = match derive {
+                Derive::Missing if has_own_serde => ADVICE_FOR_OWN_SERDE.into(),
                 Derive::Missing => "add `#[derive(schemars::JsonSchema)]` above it".into(),
                 Derive::BehindFeature(feature) if !self.features.contains(feature) => format!(
                     "it needs the feature `{feature}`: list that under `features`, or pass `--features {feature}`"
@@ -120,10 +133,12 @@ fn derive_in(attributes: &[syn::Attribute]) -> Derive {
     feature.map_or(Derive::Present, |feature| Derive::BehindFeature(feature[1].into()))
 }
 
-/// The name of the type for which `item` implements `JsonSchema`.
-fn implements_by_hand(item: &syn::Item) -> Option<String> {
+/// The name of the type for which `item` implements one of `traits`.
+fn implements_by_hand(item: &syn::Item, traits: &[&str]) -> Option<String> {
     let syn::Item::Impl(block) = item else { return None };
-    Some(regex!(r"JsonSchema\s+for\s+(\w+)").captures(&source_text(block))?[1].into())
+    let syn::Type::Path(own) = &*block.self_ty else { return None };
+    let (implemented, own) = (block.trait_.as_ref()?.0.segments.last()?, own.path.segments.last()?);
+    traits.iter().any(|name| implemented.ident == name).then(|| own.ident.to_string())
 }
 
 fn described_types(fields: &syn::Fields) -> impl Iterator<Item = &syn::Type> {
