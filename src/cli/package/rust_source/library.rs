@@ -337,7 +337,11 @@ fn require_compiled(gate: &Gate, subject: &str) -> Result<(), Problem> {
         Gate::Open => return Ok(()),
         Gate::Needs(features) => (
             format!("needs the cargo feature `{}`, which is off", features.join("` and `")),
-            format!("add `features: [{}]` to mcp-tools.yaml", features.join(", ")),
+            format!(
+                "add `features: [{}]` to mcp-tools.yaml, or pass `--features {}` to `init`",
+                features.join(", "),
+                features.join(",")
+            ),
         ),
         Gate::Closed => ("is left out by its `#[cfg]`".into(), "name a function that a normal build has".into()),
     };

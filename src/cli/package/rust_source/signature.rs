@@ -136,7 +136,8 @@ impl<'a> Signature<'a> {
             None => Err((
                 "is a method, but the manifest has no `start` to make its `self`".into(),
                 format!(
-                    "add `start: {{ implementation: FILE, function: \"{name}::new\" }}`, naming a function that returns a `{name}`"
+                    "name a function that returns a `{name}`: pass `--start {name}::new` to `init`, or add \
+                     `start: {{ implementation: FILE, function: \"{name}::new\" }}` to the manifest"
                 ),
             )),
         }
