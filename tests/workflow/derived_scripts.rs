@@ -108,6 +108,20 @@ fn a_function_gets_its_parsed_arguments_and_the_state() {
 
 #[test]
 #[ignore = "needs Node and the npm packages of tests/tools"]
+fn a_bundled_function_gets_its_parsed_arguments_too() {
+    let bundle = Scratch::new();
+    let flags = ["package", "--format", "neatcontext", "--out-dir", bundle.path().to_str().unwrap()];
+    let made = library().mcp("", &flags).exits(0).stdout;
+    let about: Value =
+        serde_json::from_str(&bundle.read(&format!("{}/neatcontext-extension.json", made.trim()))).unwrap();
+    let program = bundle.join(made.trim()).join(about["mcpServer"]["command"].as_str().unwrap());
+    let mut session = Session::start(&mut crate::support::command(program, bundle.path()));
+    session.initialize("2025-11-25", json!({}));
+    assert_eq!(session.call("find_books", json!({ "text": " DUNE " }))["structuredContent"]["titles"], json!(["Dune"]));
+}
+
+#[test]
+#[ignore = "needs Node and the npm packages of tests/tools"]
 fn a_failed_start_is_what_calls_are_told() {
     let scratch = library();
     scratch.replace(

@@ -2,11 +2,11 @@
 
 #[cfg(feature = "cli")]
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// Which of a tool's keys follow its code: `true` for all of [`Derived::KEYS`], or a list of some.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Value")]
 #[cfg_attr(feature = "cli", derive(JsonSchema))]
 #[cfg_attr(feature = "cli", schemars(inline, extend("type" = ["boolean", "array"], "items" = { "enum": Self::KEYS })))]
@@ -23,7 +23,11 @@ impl Derived {
 
     /// Whether any key is derived.
     pub fn any(&self) -> bool {
-        !self.0.is_empty()
+        !self.none()
+    }
+
+    pub(super) fn none(&self) -> bool {
+        self.0.is_empty()
     }
 }
 

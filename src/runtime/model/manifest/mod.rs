@@ -126,7 +126,7 @@ pub struct Tool {
     #[serde(flatten)]
     pub common: Common,
     /// The keys that `cargo mcp sync` writes from the function: `true` for description, inputSchema and outputSchema.
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing_if = "Derived::none")]
     pub derived: Derived,
     /// The JSON Schema of its arguments.
     #[cfg_attr(feature = "cli", schemars(with = "schema::Object"))]
