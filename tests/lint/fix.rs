@@ -123,7 +123,7 @@ fn a_file_that_cannot_be_read_is_not_touched() {
 
 #[test]
 fn stale_types_follow_the_manifest() {
-    let package = rust("src/lib.rs", "pub mod mcp; pub fn greet() -> Result<u8, u8> { Ok(1) }");
+    let package = rust("src/lib.rs", "pub mod mcp; pub fn greet(args: mcp::GreetArgs) -> Result<u8, u8> { Ok(1) }");
     package.validate(&["--fix", "--deny-warnings"]).exits(0).says("Fixed 1 finding");
     package.scratch.replace(MANIFEST, "properties: {}", "properties: { city: { type: string, description: Where } }");
     assert_eq!(package.findings(), ["warning stale-types /tools"]);

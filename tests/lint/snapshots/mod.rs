@@ -86,7 +86,7 @@ fn each_kind_of_error_with_its_exit_code() {
 #[test]
 fn generated_types() {
     let functions = ["search", "note", "review"]
-        .map(|name| format!("pub fn {name}() -> Result<String, String> {{ todo!() }}\n"))
+        .map(|name| format!("pub fn {name}(args: serde_json::Value) -> Result<String, String> {{ todo!() }}\n"))
         .concat();
     let scratch = Scratch::with(&[
         (MANIFEST, include_str!("types.yaml")),
