@@ -1,6 +1,7 @@
 //! `publish`: runs every check, and uploads only if all of them pass.
 
 mod archive;
+mod destinations;
 mod examples;
 mod npm;
 mod server_json;
@@ -12,11 +13,12 @@ use crate::ops::bundle;
 use crate::ops::shipping::metadata::Metadata;
 use crate::ops::sync;
 use crate::package::project::Project;
-use crate::registry::{self, Registry, mcp_registry};
+use crate::registry::mcp_registry;
 use crate::util::error::Result;
 use crate::util::progress::Progress;
 use crate::util::{archive::unpack_package, files};
 use archive::Packer;
+use destinations::Destinations;
 use std::path::PathBuf;
 
 pub struct PublishOptions {
@@ -66,16 +68,13 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
             sync::require_current(&package, &Default::default(), progress)
         })?;
     }
-    let npm_url = options.registry.as_deref().filter(|named| options.npx && registry::is_url(named));
-    let named = options.registry.as_deref().filter(|_| !package.is_rust() || npm_url.is_none());
-    let registry = Registry::of(&package, named)?;
-    // The launcher takes a JavaScript package's place, and a crate goes along only to a registry that was asked for.
-    let uploads_archive = !options.npx || (package.is_rust() && named.is_some());
+    let destinations = Destinations::of(&package, options.registry.as_deref(), options.npx)?;
+    let (registry, uploads_archive) = (&destinations.own, destinations.takes_archive);
     let metadata = list.step("check the registry's metadata", || {
         let metadata = Metadata::of(&package)?.with_dist(options.bundles.as_deref())?;
-        metadata.check(uploads_archive && registry.is_crates_io())?;
+        metadata.check(destinations.uploads_to_crates_io())?;
         // The list of categories can go stale, so an upload leaves them to crates.io, which then refuses it whole.
-        if uploads_archive && registry.is_crates_io() && options.dry_run {
+        if destinations.uploads_to_crates_io() && options.dry_run {
             metadata.check_categories()?;
         }
         if let Some(url) = &options.mcp_registry {
@@ -85,10 +84,10 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
         Ok(metadata)
     })?;
     let (name, version) = (&metadata.name, &metadata.version);
-    let for_crate = Registry::npm(npm_url, metadata.npm_name(), &package.root);
-    let npm_registry = if package.is_rust() { &for_crate } else { &registry };
+    let npm_registry = &destinations.npm(&package, metadata.npm_name())?;
     let is_published = list.step("compare with the last release", || {
-        let (registry, name) = if uploads_archive { (&registry, &**name) } else { (npm_registry, metadata.npm_name()) };
+        let (registry, name) =
+            if uploads_archive { (registry, name.as_str()) } else { (npm_registry, metadata.npm_name()) };
         let has_later_steps = options.mcp_registry.is_some() || (options.npx && uploads_archive);
         version::check(&package, name, version, registry, has_later_steps, progress)
     })?;
@@ -102,7 +101,7 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
     let packer = Packer {
         package: &package,
         metadata: &metadata,
-        registry: &registry,
+        registry,
         work_dir: &work_dir,
         allow_dirty: options.allow_dirty,
     };
