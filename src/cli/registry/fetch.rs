@@ -56,13 +56,15 @@ fn download(name: &str, version: &str, options: &FetchOptions, progress: &dyn Pr
     let named = options.registry.as_deref();
     let npm_name = name.strip_prefix("npm:").unwrap_or(name);
     if npm_name != name || name.starts_with('@') || named.is_some_and(registry::is_url) {
-        return from_npm(npm_name, version, &wanted, named, progress);
+        return from_npm(npm_name, version, &wanted, named, &Cache::of(("npm", npm_name, named))?, progress);
     }
-    let from_npm = || from_npm(name, version, &wanted, None, progress);
+    // A cache of its own, since having asked for `npm:NAME` says nothing of a crate called NAME.
+    let not_a_crate = Cache::of(("npm, and no crate", name))?;
+    let from_npm = || from_npm(name, version, &wanted, None, &not_a_crate, progress);
     let registry = Registry::cargo(named, Path::new("."))?;
     // A team's own registry is never passed over for npm, where anyone may have taken the name.
     let may_be_on_npm = named.is_none() && registry.is_crates_io();
-    if may_be_on_npm && Cache::of(("npm", name, named))?.version(version).is_some() {
+    if may_be_on_npm && not_a_crate.version(version).is_some() {
         return from_npm();
     }
     match from_registry(name, version, &wanted, registry, progress) {
@@ -83,9 +85,10 @@ fn from_npm(
     version: &str,
     wanted: &VersionReq,
     url: Option<&str>,
+    cache: &Cache,
     progress: &dyn Progress,
 ) -> Result<PathBuf> {
-    let (registry, cache) = (Registry::npm(url, name, Path::new(".")), Cache::of(("npm", name, url))?);
+    let registry = Registry::npm(url, name, Path::new("."));
     let fetch = |into: &Path| {
         progress.status("Fetching", &format!("{name}@{version} from npm"));
         // Installing runs a package's scripts, so first see that it is a tool package.
