@@ -38,7 +38,7 @@ fn only_a_name_with_a_whole_version_downloads() {
         ("greeter", "a bare name downloads nothing"),
         ("greeter@1", "is not a version"),
         ("greeter@", "is not a version"),
-        ("@acme/greeter@1.0.0", "npm install @acme/greeter@1.0.0"),
+        ("@acme/greeter@1.0.0", "the URL of an npm registry"),
         ("./greeter", "does not exist"),
     ] {
         assert_eq!(run(&mut registry.mcp(empty.path(), &["run", spec])).exits(2).says(message).stdout, "");

@@ -56,6 +56,10 @@ fn download(name: &str, version: &str, options: &FetchOptions, progress: &dyn Pr
     let named = options.registry.as_deref();
     let npm_name = name.strip_prefix("npm:").unwrap_or(name);
     if npm_name != name || name.starts_with('@') || named.is_some_and(registry::is_url) {
+        if let Some(named) = named.filter(|named| !registry::is_url(named)) {
+            return Err(Error::usage(format!("`{npm_name}` is an npm package, and `{named}` names a cargo registry"))
+                .help("give --registry the URL of an npm registry, or leave it out"));
+        }
         return from_npm(npm_name, version, &wanted, named, &Cache::of(("npm", npm_name, named))?, progress);
     }
     // A cache of its own, since having asked for `npm:NAME` says nothing of a crate called NAME.

@@ -92,7 +92,8 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
         version::check(&package, name, version, registry, has_later_steps, progress)
     })?;
     if is_published {
-        progress.note(&format!("{name} v{version} is already published, so only the later steps are left to do"));
+        let left = if options.npx && uploads_archive { "what follows its upload" } else { "its listing" };
+        progress.note(&format!("{name} v{version} is already published, so only {left} is left to do"));
     }
 
     let scratch = files::temporary_dir()?;
