@@ -131,7 +131,8 @@ fn test_excuses_a_slow_start_and_list_needs_none() {
     let package = package();
     package.write("fail", "");
     crate::support::run(&mut command(&package, &["list"])).exits(0).says("complain");
-    crate::support::run(&mut command(&package, &["run", "--load-only"])).exits(0);
+    let mut install = command(&package, &["install", "--client", "codex"]);
+    crate::support::run(install.env("HOME", package.path()).env("CODEX_HOME", package.join(".codex"))).exits(0);
     crate::support::run(&mut command(&package, &["test"])).exits(1).says("`start` failed: no database");
     remove(&package, "fail");
     package.replace(
