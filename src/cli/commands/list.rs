@@ -1,12 +1,11 @@
 use super::call::Connection;
 use super::shell;
+use crate::package::tokens;
 use crate::util::count;
 use crate::util::error::Result;
 use clap::Args;
 use serde_json::{Value, json};
 
-/// A rough average for JSON and English.
-const BYTES_PER_TOKEN: usize = 4;
 const MAX_DESCRIPTION_WIDTH: usize = 70;
 
 #[derive(Args)]
@@ -35,7 +34,11 @@ impl List {
         }
         let text = |value: &Value| value.as_str().unwrap_or_default().replace(char::is_control, " ");
         let tool_rows = tools.iter().map(|tool| {
-            [format!("{}({})", text(&tool["name"]), tool_arguments(tool)), format!("~{}", tokens(tool)), summary(tool)]
+            [
+                format!("{}({})", text(&tool["name"]), tool_arguments(tool)),
+                format!("~{}", tokens::of_tool(tool)),
+                summary(tool),
+            ]
         });
         let resource_rows = resources.iter().chain(&templates);
         let resource_rows = resource_rows
@@ -56,23 +59,10 @@ impl List {
         shell::data(tables.into_iter().flatten().collect::<Vec<_>>().join("\n\n"))?;
         shell::status(
             "Listed",
-            format_args!(
-                "{}, about {} tokens of context",
-                count(tools.len(), "tool"),
-                tools.iter().map(tokens).sum::<usize>()
-            ),
+            format_args!("{}, about {} tokens of context", count(tools.len(), "tool"), tokens::of_list(&tools)),
         );
         Ok(())
     }
-}
-
-/// The cost of the parts that clients give to the model.
-fn tokens(tool: &Value) -> usize {
-    ["name", "description", "inputSchema"]
-        .iter()
-        .map(|key| tool[key].to_string().len())
-        .sum::<usize>()
-        .div_ceil(BYTES_PER_TOKEN)
 }
 
 fn tool_arguments(tool: &Value) -> String {

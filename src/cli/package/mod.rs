@@ -7,3 +7,4 @@ mod dotenv_properties;
 pub mod offered;
 pub mod project;
 pub mod rust_source;
+pub mod tokens;
