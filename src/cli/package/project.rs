@@ -129,7 +129,7 @@ impl Project {
     /// Whether the file that was named is a server's `tools/list` result, and no manifest.
     pub fn is_tools_list(&self) -> bool {
         let Document { path, value, .. } = &self.document;
-        !is_named_yaml(path) && value["tools"][0].get("implementation").is_none()
+        !is_named_yaml(path) && ["implementation", "http"].iter().all(|key| value["tools"][0].get(key).is_none())
     }
 
     /// Each `implementation` in the manifest, as it is written.

@@ -1,19 +1,23 @@
 //! The one definition of the manifest. The CLI reads the YAML, and checks it against a schema that is generated from
 //! these structs. Editors show the comments on their fields.
 
+mod api;
 mod derived;
+mod http;
 #[cfg(feature = "cli")]
 mod schema;
 mod variable;
 
+pub use api::{Api, Auth, Basic, Credentials, DEFAULT_MAX_REPLY_BYTES, OAuth, OpenApiImport, Url, UrlVariable};
 pub use derived::Derived;
+pub use http::{FIELDS_ARGUMENT, Http, HttpArgument, HttpBody, HttpReply, Place, Style};
 pub use variable::Variable;
 
 #[cfg(feature = "cli")]
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 /// How long a call may run when its entry does not say.
@@ -55,6 +59,9 @@ pub struct Manifest {
     /// Variables that `start` and every entry read.
     #[cfg_attr(feature = "cli", schemars(with = "Vec<variable::VariableKeys>"))]
     pub environment: Vec<Variable>,
+    /// The HTTP APIs that tools send requests to, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub apis: BTreeMap<String, Api>,
     /// The tools.
     pub tools: Vec<Tool>,
     /// The resources and resource templates.
@@ -116,8 +123,9 @@ pub struct Common {
 #[cfg_attr(feature = "cli", derive(JsonSchema))]
 #[cfg_attr(feature = "cli", schemars(
     rename = "tool",
-    extend("required" = ["name", "implementation", "function", "inputSchema"]),
-    transform = schema::move_before("returns", &["derived", "inputSchema", "outputSchema"]),
+    extend("required" = ["name", "inputSchema"]),
+    extend("if" = { "required": ["http"] }, "else" = { "required": ["implementation", "function"] }),
+    transform = schema::move_before("returns", &["http", "derived", "inputSchema", "outputSchema"]),
     transform = schema::move_before("icons", &["task"]),
     transform = schema::with_annotations::<schema::ToolAnnotations>,
 ))]
@@ -125,6 +133,11 @@ pub struct Tool {
     /// The keys that all entries share.
     #[serde(flatten)]
     pub common: Common,
+    /// The request that a call becomes, in place of `implementation` and `function`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "http::deserialize", serialize_with = "http::serialize")]
+    #[cfg_attr(feature = "cli", schemars(with = "Http"))]
+    pub http: Option<Http>,
     /// The keys that `cargo mcp sync` writes from the function: `true` for description, inputSchema and outputSchema.
     #[serde(skip_serializing_if = "Derived::none")]
     pub derived: Derived,
@@ -234,6 +247,8 @@ pub enum Source<'a> {
     File(&'a str),
     /// A handlebars template. Only prompts have one.
     Template(&'a str),
+    /// A request to an API. Only tools have one.
+    Http(&'a Http),
 }
 
 /// How a function's value is read.
@@ -352,7 +367,7 @@ impl Tool {
 
     /// Where its result comes from, or `None` if it is registered in code.
     pub fn source(&self) -> Option<Source<'_>> {
-        self.common.function_ref().map(Source::Function)
+        self.http.as_ref().map(Source::Http).or_else(|| self.common.function_ref().map(Source::Function))
     }
 
     /// How long a call may run, or `None` for no limit. A tool that can run as a task has none by default.
@@ -400,6 +415,21 @@ impl Manifest {
         tools.chain(resources).chain(self.prompts.iter().map(|prompt| &prompt.common))
     }
 
+    /// The API that a request goes to, with its name: the one that it names, or else the only one.
+    pub fn api_of(&self, http: &Http) -> Option<(&str, &Api)> {
+        let found = match &http.api {
+            Some(name) => self.apis.get_key_value(name),
+            None => self.apis.first_key_value().filter(|_| self.apis.len() == 1),
+        };
+        found.map(|(name, api)| (name.as_str(), api))
+    }
+
+    /// The variables that a tool's request needs. They are declared by `apis`, or by the tool's own `auth`.
+    pub fn request_variables(&self, tool: &Tool) -> Vec<Variable> {
+        let Some(http) = &tool.http else { return Vec::new() };
+        self.api_of(http).map(|(name, api)| api.variables(name, http.auth.as_ref())).unwrap_or_default()
+    }
+
     /// Every function, once. A worker's functions are numbered in this order.
     pub fn functions(&self) -> Vec<FunctionRef> {
         let completers = self.resources.iter().map(|resource| &resource.complete);
@@ -414,8 +444,12 @@ impl Manifest {
         self.functions().into_iter().chain(self.start.clone()).map(|function| function.implementation).collect()
     }
 
-    /// Gives every entry the variables of the top level, and every mention of a variable its default.
+    /// Gives every entry the variables of the top level and of its API, and every mention of a variable its default.
     pub fn share_environment(&mut self) {
+        for index in 0..self.tools.len() {
+            let of_request = self.request_variables(&self.tools[index]);
+            self.tools[index].common.inherit(&of_request);
+        }
         let defaults: HashMap<_, _> =
             self.variables().into_iter().filter_map(|variable| Some((variable.name, variable.default?))).collect();
         // Functions share a process, and so a variable's value.
@@ -438,14 +472,18 @@ impl Manifest {
     pub fn files(&self) -> impl Iterator<Item = &str> {
         self.resources.iter().filter_map(|resource| match resource.source()? {
             Source::File(file) => Some(file),
-            Source::Function(_) | Source::Template(_) => None,
+            Source::Function(_) | Source::Template(_) | Source::Http(_) => None,
         })
     }
 
     /// Every variable, once: secret if any entry says so, and likewise required unless it has a default.
     pub fn variables(&self) -> Vec<Variable> {
         let (mut merged, mut indices) = (Vec::<Variable>::new(), HashMap::new());
-        for variable in self.environment.iter().chain(self.entries().flat_map(|entry| &entry.environment)) {
+        let of_apis = self.apis.iter().flat_map(|(name, api)| api.variables(name, None));
+        let with_own_auth = self.tools.iter().filter(|tool| tool.http.as_ref().is_some_and(|http| http.auth.is_some()));
+        let of_requests: Vec<_> = of_apis.chain(with_own_auth.flat_map(|tool| self.request_variables(tool))).collect();
+        let listed = self.environment.iter().chain(self.entries().flat_map(|entry| &entry.environment));
+        for variable in listed.chain(&of_requests) {
             let index = *indices.entry(&variable.name).or_insert_with(|| {
                 merged.push(variable.clone());
                 merged.len() - 1

@@ -62,6 +62,16 @@ pub(super) fn lint_levels(_: &mut SchemaGenerator) -> Schema {
     json_schema!({ "type": "object", "additionalProperties": { "enum": ["allow", "warn", "deny"] } })
 }
 
+pub(super) fn variables_by_name(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "type": "object", "additionalProperties": { "type": "string", "pattern": VARIABLE_NAME } })
+}
+
+/// A mapping, or a list of them. One schema covers both, because a failed `anyOf` cannot say which key is wrong.
+pub(super) fn one_or_list<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
+    let one = generator.subschema_for::<T>();
+    json_schema!({ "type": ["object", "array"], "items": one, "if": { "type": "object" }, "then": one })
+}
+
 /// Adds `annotations` to an entry. All entries share the field, but each kind has its own keys in it.
 pub(super) fn with_annotations<T: JsonSchema>(entry: &mut Schema) {
     let annotations = T::json_schema(&mut SchemaGenerator::default());
