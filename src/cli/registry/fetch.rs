@@ -123,7 +123,8 @@ fn behind_launcher(folder: PathBuf) -> Result<PathBuf> {
     let servers = platforms
         .iter()
         .filter_map(|name| name.as_str())
-        .flat_map(|name| real.ancestors().map(move |above| above.join("node_modules").join(name).join("server")));
+        .flat_map(|name| files::in_node_modules(&real, name))
+        .map(|platform| platform.join("server"));
     let entries = servers.flat_map(|server| server.read_dir().into_iter().flatten().flatten());
     let name = about["name"].as_str().unwrap_or_default();
     entries.map(|entry| entry.path().join(PACKAGE_FOLDER)).find(|inner| inner.join(MANIFEST).exists()).ok_or_else(
@@ -137,8 +138,8 @@ fn behind_launcher(folder: PathBuf) -> Result<PathBuf> {
 /// Where Node would look: `node_modules` here and above, and then NODE_PATH.
 fn installed_by_npm(name: &str) -> Result<Option<PathBuf>> {
     let (here, node_path) = (files::current_dir()?, std::env::var_os("NODE_PATH").unwrap_or_default());
-    let roots = here.ancestors().map(|above| above.join("node_modules")).chain(std::env::split_paths(&node_path));
-    Ok(roots.map(|root| root.join(name)).find(|folder| folder.is_dir()))
+    let on_node_path = std::env::split_paths(&node_path).map(|root| root.join(name));
+    Ok(files::in_node_modules(&here, name).chain(on_node_path).find(|folder| folder.is_dir()))
 }
 
 /// The cache of one source. Each version has a folder in it, and the file `current` names the one last fetched.

@@ -226,6 +226,11 @@ pub fn canonical(path: &Path) -> Result<PathBuf> {
     dunce::canonicalize(path).cannot(format_args!("open {}", path.display()))
 }
 
+/// The places where Node looks for the package `name` from `folder`, the nearest first.
+pub fn in_node_modules(folder: &Path, name: &str) -> impl Iterator<Item = PathBuf> {
+    folder.ancestors().map(move |above| above.join("node_modules").join(name))
+}
+
 pub fn current_dir() -> Result<PathBuf> {
     canonical(Path::new("."))
 }

@@ -46,7 +46,7 @@ impl SharedCommand {
             Origin::Npm => {
                 // The real folder may be pnpm's, whose name changes with each version.
                 let here = files::current_dir()?;
-                let link = here.ancestors().map(|above| above.join("node_modules").join(spec)).find(|it| it.is_dir());
+                let link = files::in_node_modules(&here, spec).find(|it| it.is_dir());
                 folder_in(project, link.as_ref().unwrap_or(&package.root))?
             }
             Origin::Downloaded => Source::Download(exact_download(package, spec, named)?),

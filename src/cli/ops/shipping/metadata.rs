@@ -1,6 +1,6 @@
 //! What a package says about itself, and whether its registry will take that.
 
-use super::crates_io;
+use super::{crates_io, npm_name};
 use crate::lint::check::Checked;
 use crate::package::cargo::CargoPackage;
 use crate::package::project::Language;
@@ -174,14 +174,12 @@ impl Metadata {
         self.mcp.registry_name.clone().or_else(from_github)
     }
 
-    /// The name in a form that suits a file: `@acme/tools` is `acme-tools`, as in npm's tarballs.
     pub fn file_name(&self) -> String {
-        self.name.trim_start_matches('@').replace('/', "-")
+        npm_name::file_stem(&self.name)
     }
 
-    /// The name without its npm scope, which is what users type.
     pub fn program_name(&self) -> &str {
-        self.name.rsplit('/').next().unwrap_or(&self.name)
+        npm_name::command(&self.name)
     }
 
     /// A container image's tag cannot hold the `+` of a version's build metadata.

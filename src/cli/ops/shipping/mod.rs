@@ -3,6 +3,7 @@
 mod crates_io;
 pub mod metadata;
 pub mod node_modules;
+pub mod npm_name;
 pub mod secrets;
 pub mod server;
 pub mod trial;

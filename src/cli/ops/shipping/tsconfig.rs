@@ -95,11 +95,8 @@ fn without_dots(path: &Path) -> PathBuf {
 
 /// The file that `extends` means by `name`: a path, or a package or a file in one.
 fn find(name: &str, folder: &Path) -> Option<PathBuf> {
-    let places: Vec<_> = if name.starts_with('.') {
-        vec![folder.join(name)]
-    } else {
-        folder.ancestors().map(|above| above.join("node_modules").join(name)).collect()
-    };
+    let places: Vec<_> =
+        if name.starts_with('.') { vec![folder.join(name)] } else { files::in_node_modules(folder, name).collect() };
     let mut candidates =
         places.into_iter().flat_map(|place| [place.clone(), place.with_added_extension("json"), place.join(NAME)]);
     files::canonical(&candidates.find(|candidate| candidate.is_file())?).ok()

@@ -9,8 +9,8 @@ use super::stamp::Stamp;
 use crate::host::launch;
 use crate::lint::check::Checked;
 use crate::ops::shipping::metadata::Metadata;
-use crate::ops::shipping::node_modules;
 use crate::ops::shipping::server::inside;
+use crate::ops::shipping::{node_modules, npm_name};
 use crate::package::project::MANIFEST;
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, File, Files};
@@ -51,12 +51,13 @@ pub(super) fn platform_package(contents: &Contents, family: &Family, platform: &
 /// with it.
 pub(super) fn launcher(package: &Checked, metadata: &Metadata, notices: Files) -> Result<Bundle> {
     let family = family(package, metadata)?;
+    let command = npm_name::command(&family.name);
     let mut contents = notices;
     let mut about = json!({});
     if !package.is_rust() {
         contents.extend(node_modules::published_files(&package.root)?);
         contents.remove(".env");
-        about = javascript_package_file(package, family.command())?;
+        about = javascript_package_file(package, command)?;
     }
     for path in package.manifest.files().chain([MANIFEST]) {
         contents.insert(files::normalized(path).unwrap_or_default(), File::read(&package.root.join(path))?);
@@ -65,7 +66,7 @@ pub(super) fn launcher(package: &Checked, metadata: &Metadata, notices: Files) -
     if let Some(name) = metadata.registry_name() {
         about["mcpName"] = name.into();
     }
-    Ok(family.launcher(family.command(), about, contents, &family.platforms_in(&metadata.dist)?))
+    Ok(family.launcher(command, about, contents, &family.platforms_in(&metadata.dist)?))
 }
 
 /// The server has its own copy of its dependencies, so the launcher lists them only if it is a library too.

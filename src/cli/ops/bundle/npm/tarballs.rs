@@ -1,6 +1,7 @@
 //! The npm packages that make `npx` start a native program: one for each platform, and a launcher that depends on them.
 
 use crate::ops::bundle::contents::{Bundle, Packing};
+use crate::ops::shipping::npm_name::file_stem;
 use crate::ops::shipping::server::inside;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files::{self, File, Files};
@@ -55,11 +56,6 @@ impl Family {
             .help("use small letters, digits, `-`, `_` and `.`; a crate sets `npm-name` in [package.metadata.mcp]"))
     }
 
-    /// The name without its scope, which is the command that npm installs.
-    pub fn command(&self) -> &str {
-        self.name.rsplit('/').next().unwrap_or(&self.name)
-    }
-
     /// `launch` tells the launcher what to start: `program` is its path among `contents`, with `args` and `needsNode`.
     pub fn platform_package(&self, platform: &Platform, contents: Files, launch: Value) -> Bundle {
         let Platform { os, cpu, is_musl } = *platform;
@@ -110,11 +106,6 @@ impl Family {
         let (program, files) = (format!("package/{program}"), inside("package", contents).collect());
         Bundle { name, packing: Packing::TarGz, program, files }
     }
-}
-
-/// As in the names of npm's own tarballs.
-fn file_stem(name: &str) -> String {
-    name.trim_start_matches('@').replace('/', "-")
 }
 
 impl Tarball {
