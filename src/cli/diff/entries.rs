@@ -16,7 +16,7 @@ const PROMISES: [(&str, bool); 4] =
 /// The manifest's keys that this file has a rule for. A change to a key in neither list counts as breaking.
 const COMPARED_KEYS: &str = "name title description instructions icons _meta annotations tools resources prompts \
     inputSchema outputSchema uri uriTemplate mimeType arguments template permissions environment enabled returns task \
-    timeout reveals";
+    timeout reveals tags";
 /// The keys that callers cannot see.
 const IGNORED_KEYS: &str = "version lints implementation function file complete examples features start derived";
 
@@ -267,6 +267,14 @@ impl Pair<'_> {
             "it now starts switched off",
             "it now starts switched on",
         );
+        for tag in BTreeSet::from_iter(old_tool.tags.iter().chain(&new_tool.tags)) {
+            self.restriction(
+                &child_pointer("tags", tag),
+                (!old_tool.tags.contains(tag), !new_tool.tags.contains(tag)),
+                "the tag was removed, so `--tag` no longer serves the tool",
+                "the tag was added",
+            );
+        }
         if old.returns != new.returns {
             self.note(Breaking, "returns", "the result is of another form");
         }

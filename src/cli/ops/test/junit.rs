@@ -3,7 +3,7 @@
 use super::Case;
 
 pub fn report(suite: &str, cases: &[Case]) -> String {
-    let case = |Case { tool, name, time, failure }: &Case| {
+    let case = |Case { tool, name, time, failure, skipped }: &Case| {
         let failure = failure.as_ref().map(|text| {
             format!(
                 "<failure message=\"{}\">{}</failure>",
@@ -11,16 +11,18 @@ pub fn report(suite: &str, cases: &[Case]) -> String {
                 escape(text)
             )
         });
+        let skipped = skipped.as_ref().map(|why| format!("<skipped message=\"{}\"/>", escape(why)));
         let (tool, name, seconds) = (escape(tool), escape(name), time.as_secs_f64());
         format!(
             "    <testcase classname=\"{tool}\" name=\"{name}\" time=\"{seconds:.3}\">{}</testcase>\n",
-            failure.unwrap_or_default()
+            failure.or(skipped).unwrap_or_default()
         )
     };
     let counts = format!(
-        "tests=\"{}\" failures=\"{}\"",
+        "tests=\"{}\" failures=\"{}\" skipped=\"{}\"",
         cases.len(),
-        cases.iter().filter(|case| case.failure.is_some()).count()
+        cases.iter().filter(|case| case.failure.is_some()).count(),
+        cases.iter().filter(|case| case.skipped.is_some()).count()
     );
     let (suite, cases) = (escape(suite), cases.iter().map(case).collect::<String>());
     format!(

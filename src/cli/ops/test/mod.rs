@@ -29,6 +29,8 @@ pub struct Case {
     pub name: String,
     pub time: Duration,
     pub failure: Option<String>,
+    /// Why it was not run, or showed nothing.
+    pub skipped: Option<String>,
 }
 
 /// What a tool gave.
@@ -70,7 +72,7 @@ pub fn dropped_arguments(package: &Package, filter: &str, progress: &dyn Progres
     let found = dropped::find(package)?.into_iter().filter(|(entry, _)| entry.contains(filter));
     let failed = found.map(|(entry, why)| {
         progress.failed("Failed", &format!("{entry} arguments\n{why}"));
-        Case { tool: entry, name: "arguments".into(), time: Duration::ZERO, failure: Some(why) }
+        Case { tool: entry, name: "arguments".into(), time: Duration::ZERO, failure: Some(why), skipped: None }
     });
     Ok(failed.collect())
 }
@@ -124,7 +126,7 @@ pub fn finished(
         None => progress.status("Passed", &format!("{tool} {name}")),
         Some(why) => progress.failed("Failed", &format!("{tool} {name}\n{why}")),
     }
-    Case { tool, name, time: start.elapsed(), failure }
+    Case { tool, name, time: start.elapsed(), failure, skipped: None }
 }
 
 fn call(client: &mut Client, tool: &Tool, arguments: &Value) -> Result<Outcome> {

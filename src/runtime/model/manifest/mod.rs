@@ -3,6 +3,8 @@
 
 mod api;
 mod derived;
+#[cfg(feature = "cli")]
+mod example;
 mod http;
 #[cfg(feature = "cli")]
 mod schema;
@@ -126,7 +128,7 @@ pub struct Common {
     extend("required" = ["name", "inputSchema"]),
     extend("if" = { "required": ["http"] }, "else" = { "required": ["implementation", "function"] }),
     transform = schema::move_before("returns", &["http", "derived", "inputSchema", "outputSchema"]),
-    transform = schema::move_before("icons", &["task"]),
+    transform = schema::move_before("icons", &["task", "tags"]),
     transform = schema::with_annotations::<schema::ToolAnnotations>,
 ))]
 pub struct Tool {
@@ -150,9 +152,13 @@ pub struct Tool {
     /// Whether it runs as a task that clients poll: `true` for those that can, `required` to refuse those that cannot,
     /// `manual` once the function says so.
     pub task: TaskMode,
+    /// The groups that it belongs to. `--tag` serves only the tools of some groups.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "cli", schemars(inner(length(min = 1))))]
+    pub tags: Vec<String>,
     /// Calls that `cargo mcp test` makes.
     #[serde(skip_serializing)]
-    #[cfg_attr(feature = "cli", schemars(with = "Vec<schema::Example>"))]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<example::ToolExample>"))]
     pub examples: Vec<Map<String, Value>>,
 }
 
@@ -184,6 +190,10 @@ pub struct Resource {
     /// A function that completes the template's variables.
     #[cfg_attr(feature = "cli", schemars(with = "FunctionRef"))]
     pub complete: Option<FunctionRef>,
+    /// Reads that `cargo mcp test` makes.
+    #[serde(skip_serializing)]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<example::ResourceExample>"))]
+    pub examples: Vec<Map<String, Value>>,
 }
 
 /// A prompt.
@@ -207,6 +217,10 @@ pub struct Prompt {
     /// A function that completes the arguments.
     #[cfg_attr(feature = "cli", schemars(with = "FunctionRef"))]
     pub complete: Option<FunctionRef>,
+    /// Requests for it that `cargo mcp test` makes.
+    #[serde(skip_serializing)]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<example::PromptExample>"))]
+    pub examples: Vec<Map<String, Value>>,
 }
 
 /// A prompt's argument, or a URI template's variable.
@@ -368,6 +382,11 @@ impl Tool {
     /// Where its result comes from, or `None` if it is registered in code.
     pub fn source(&self) -> Option<Source<'_>> {
         self.http.as_ref().map(Source::Http).or_else(|| self.common.function_ref().map(Source::Function))
+    }
+
+    /// Whether it says that it changes nothing.
+    pub fn is_read_only(&self) -> bool {
+        self.common.annotations.as_ref().is_some_and(|hints| hints["readOnlyHint"] == true)
     }
 
     /// How long a call may run, or `None` for no limit. A tool that can run as a task has none by default.

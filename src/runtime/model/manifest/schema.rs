@@ -48,16 +48,6 @@ pub(super) struct Icon {
     theme: Option<Value>,
 }
 
-#[derive(JsonSchema)]
-#[schemars(rename = "example")]
-pub(super) struct Example {
-    arguments: Option<Object>,
-    /// A part of the result that must match.
-    result: Option<Value>,
-    /// Text that the error must contain.
-    error: Option<String>,
-}
-
 pub(super) fn lint_levels(_: &mut SchemaGenerator) -> Schema {
     json_schema!({ "type": "object", "additionalProperties": { "enum": ["allow", "warn", "deny"] } })
 }
