@@ -1,7 +1,6 @@
 use super::flags::{LaunchFlags, PackagePath};
 use super::shell::{self, Stderr};
 use crate::ops::dev::Reloader;
-use crate::package::project::Project;
 use crate::util::error::Result;
 use clap::Args;
 use mcp_tools_runtime::ServeOptions;
@@ -23,7 +22,7 @@ pub struct Dev {
 
 impl Dev {
     pub fn execute(self) -> Result {
-        let project = Project::find(self.folder.or(self.package.path).as_deref())?;
+        let project = self.package.find_at(self.folder.as_deref().or(self.package.path.as_deref()))?;
         let (reloader, package) = Reloader::start(&project.root, self.launch.options(), &Stderr)?;
         shell::status("Watching", project.root.display());
         super::run::serve(package, &self.serve, |server, runtime| {

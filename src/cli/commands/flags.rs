@@ -2,22 +2,30 @@
 
 use crate::host::BuildOptions;
 use crate::host::launch::LaunchOptions;
+use crate::package::members::Choice;
 use crate::package::project::Project;
 use crate::util::error::Result;
 use crate::util::git::Selection;
 use clap::{Args, ValueEnum};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct PackagePath {
     /// The package's folder [default: the one that holds the current folder]
     #[arg(long, value_name = "DIR")]
     pub path: Option<PathBuf>,
+    /// The member of the workspace to work on
+    #[arg(long = "package", short = 'p', value_name = "NAME")]
+    member: Option<String>,
 }
 
 impl PackagePath {
     pub fn find(&self) -> Result<Project> {
-        Project::find(self.path.as_deref())
+        self.find_at(self.path.as_deref())
+    }
+
+    pub fn find_at(&self, path: Option<&Path>) -> Result<Project> {
+        Choice { path, packages: self.member.as_slice(), ..Choice::default() }.resolve_one()
     }
 }
 

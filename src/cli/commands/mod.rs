@@ -7,6 +7,7 @@ mod diff;
 mod flags;
 mod install;
 mod list;
+mod members;
 mod new;
 mod questions;
 mod release;

@@ -1,7 +1,8 @@
-use super::flags::{LaunchFlags, PackagePath};
+use super::flags::LaunchFlags;
+use super::members::Packages;
 use super::shell::{self, Stderr};
 use crate::ops::sync;
-use crate::package::project::MANIFEST;
+use crate::package::project::{MANIFEST, Project};
 use crate::util::error::Result;
 use clap::Args;
 
@@ -11,14 +12,18 @@ pub struct Sync {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
-    package: PackagePath,
+    packages: Packages,
     #[command(flatten)]
     launch: LaunchFlags,
 }
 
 impl Sync {
     pub fn execute(self) -> Result {
-        let (project, options) = (self.package.find()?, self.launch.options());
+        self.packages.each("Syncing", |project| self.sync(project))
+    }
+
+    fn sync(&self, project: Project) -> Result {
+        let options = self.launch.options();
         let is_derived = sync::has_derived_tools(&project);
         let has_changed = if self.check && is_derived {
             sync::require_current(&project, &options, &Stderr)?;

@@ -3,6 +3,7 @@
 use crate::document::{Document, is_named_yaml};
 use crate::package::cargo::CargoPackage;
 use crate::package::rust_source::{Features, Library};
+use crate::package::workspace::Workspace;
 use crate::util::error::{Error, Result};
 use crate::util::files;
 use mcp_tools_runtime::environment::Environment;
@@ -11,9 +12,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub const MANIFEST: &str = "mcp-tools.yaml";
-const MISSPELT_MANIFEST: &str = "mcp-tools.yml";
+pub(super) const MISSPELT_MANIFEST: &str = "mcp-tools.yml";
 /// The types that are generated from the manifest, in a new package.
 pub const TYPES_FILE: &str = "src/mcp.rs";
 /// A copy of the manifest's JSON Schema, for editors.
@@ -74,11 +76,29 @@ pub struct Project {
     pub document: Document,
     package_file: OnceCell<Option<Value>>,
     library: OnceCell<Library>,
+    workspace: OnceCell<Option<Arc<Workspace>>>,
 }
 
 impl Project {
     pub fn new(root: PathBuf, document: Document) -> Self {
-        Self { root, document, package_file: OnceCell::new(), library: OnceCell::new() }
+        Self { root, document, package_file: OnceCell::new(), library: OnceCell::new(), workspace: OnceCell::new() }
+    }
+
+    /// Saves each member from looking for its workspace again.
+    pub(super) fn in_workspace(self, workspace: Arc<Workspace>) -> Self {
+        Self { workspace: Some(workspace).into(), ..self }
+    }
+
+    /// The workspace that has this package as a member or as its root. It fails if a root's file cannot be read.
+    pub fn workspace(&self) -> Result<Option<&Workspace>> {
+        let found = match self.workspace.get() {
+            Some(found) => found,
+            None => {
+                let found = Workspace::of(&self.root)?.map(Arc::new);
+                self.workspace.get_or_init(|| found)
+            }
+        };
+        Ok(found.as_deref())
     }
 
     /// The package at `path`, a folder or a manifest, or else the one that holds the current folder.
@@ -169,10 +189,14 @@ impl Project {
         if self.is_rust() { &file["package"]["name"] } else { &file["name"] }.as_str()
     }
 
-    /// Cargo is asked only for a version that is inherited from a workspace.
+    /// Cargo is asked only for an inherited version, when the nearest workspace above does not give it.
     pub fn version(&self) -> Option<semver::Version> {
         let file = self.package_file()?;
-        let inherited = || CargoPackage::of(&self.root).ok().map(|cargo| cargo.package.version);
+        let inherited = || {
+            let above = || Workspace::enclosing(&self.root).ok()??.version();
+            let above = file["package"]["workspace"].is_null().then(above).flatten();
+            above.or_else(|| CargoPackage::of(&self.root).ok().map(|cargo| cargo.package.version))
+        };
         declared_version(file).or_else(|| file["package"]["version"].is_object().then(inherited)?)
     }
 

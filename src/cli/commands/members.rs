@@ -1,0 +1,87 @@
+//! Runs a command on several members of a workspace, with one exit code.
+
+use super::shell;
+use crate::package::members::{Choice, Chosen, Member};
+use crate::package::project::Project;
+use crate::util::count;
+use crate::util::error::{Error, Kind, Result};
+use clap::Args;
+use std::path::{Path, PathBuf};
+
+/// The flags of a command that can work on a whole workspace.
+#[derive(Args)]
+pub struct Packages {
+    /// The folder of the package or the workspace [default: the one that holds the current folder]
+    #[arg(long, value_name = "DIR")]
+    pub path: Option<PathBuf>,
+    /// Work on every member of the workspace that has a manifest, which is the default at its root
+    #[arg(long)]
+    workspace: bool,
+    /// Work on this member of the workspace; may be a glob, and may be repeated
+    #[arg(long = "package", short = 'p', value_name = "NAME")]
+    member: Vec<String>,
+    /// Leave this member out; may be a glob, and may be repeated
+    #[arg(long, value_name = "NAME")]
+    exclude: Vec<String>,
+}
+
+impl Packages {
+    pub fn choose(&self) -> Result<Chosen> {
+        self.choose_at(self.path.as_deref())
+    }
+
+    pub fn choose_at(&self, path: Option<&Path>) -> Result<Chosen> {
+        Choice { path, whole_workspace: self.workspace, packages: &self.member, excluded: &self.exclude }.resolve()
+    }
+
+    /// Does `work` on the one package, or else on each chosen member under a heading such as "Testing NAME".
+    pub fn each(&self, verb: &str, mut work: impl FnMut(Project) -> Result) -> Result {
+        match self.choose()? {
+            Chosen::Package(project) => work(*project),
+            Chosen::Members(members) => each(&members, verb, |member| work(member.project()?)),
+        }
+    }
+}
+
+/// Does `work` on every member in turn, whatever became of those before it.
+pub fn each(members: &[Member], verb: &str, mut work: impl FnMut(&Member) -> Result) -> Result {
+    let mut tally = Tally::default();
+    for member in members {
+        shell::status(verb, format_args!("{} ({})", member.name, member.folder()));
+        tally.record(member, work(member));
+    }
+    tally.conclude()
+}
+
+/// How each member has fared.
+#[derive(Default)]
+pub struct Tally {
+    members: usize,
+    failures: Vec<(String, Kind)>,
+}
+
+impl Tally {
+    /// Prints a failure at once, under the member's name.
+    pub fn record<T>(&mut self, member: &Member, outcome: Result<T>) -> Option<T> {
+        self.members += 1;
+        match outcome {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.failures.push((member.name.clone(), error.kind));
+                shell::error(&Error { message: format!("{}: {}", member.name, error.message), ..error });
+                None
+            }
+        }
+    }
+
+    /// Fails if any member has, with the highest of their exit codes.
+    pub fn conclude(self) -> Result {
+        let members = count(self.members, "package");
+        let Some(kind) = self.failures.iter().map(|&(_, kind)| kind).max_by_key(|&kind| kind as u8) else {
+            shell::status("Finished", members);
+            return Ok(());
+        };
+        let names: Vec<_> = self.failures.into_iter().map(|(name, _)| name).collect();
+        Err(Error { kind, ..Error::package(format!("{} of {members} failed: {}", names.len(), names.join(", "))) })
+    }
+}
