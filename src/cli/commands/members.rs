@@ -3,10 +3,11 @@
 use super::shell;
 use crate::package::members::{Choice, Chosen, Member};
 use crate::package::project::Project;
-use crate::util::count;
 use crate::util::error::{Error, Kind, Result};
+use crate::util::{count, deep_stack};
 use clap::Args;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The flags of a command that can work on a whole workspace.
 #[derive(Args)]
@@ -51,6 +52,27 @@ pub fn each(members: &[Member], verb: &str, mut work: impl FnMut(&Member) -> Res
         tally.record(member, work(member));
     }
     tally.conclude()
+}
+
+/// What `work` gives for each member, in order. It runs on every core, so it must not print.
+pub fn in_parallel<T: Send>(members: &[Member], work: impl Fn(&Member) -> T + Sync) -> Vec<T> {
+    let next = AtomicUsize::new(0);
+    let take_turns = || {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        indices.map_while(|index| Some((index, work(members.get(index)?)))).collect::<Vec<_>>()
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(members.len());
+    let mut results = std::thread::scope(|scope| {
+        let spawn = |_| deep_stack().spawn_scoped(scope, take_turns).expect("a thread can be started");
+        let others: Vec<_> = (1..threads).map(spawn).collect();
+        let mut results = take_turns();
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    });
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// How each member has fared.

@@ -2,6 +2,7 @@
 
 mod build;
 mod call;
+mod cargo_flags;
 mod dev;
 mod diff;
 mod flags;
@@ -23,6 +24,7 @@ use crate::lint;
 use crate::package::project::schema_text;
 use crate::util::error::Result;
 
+use cargo_flags::{RestrictionFlags, Running, WithEnvFiles, WithFeatures};
 use clap::{CommandFactory, Parser, Subcommand};
 
 /// Turn plain functions plus mcp-tools.yaml into a checked, tested, published MCP server
@@ -32,6 +34,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    restrictions: RestrictionFlags,
 }
 
 #[derive(Subcommand)]
@@ -39,16 +43,16 @@ enum Command {
     /// Start a package from a template
     New(new::New),
     /// Add a manifest to an existing library
-    Init(new::Init),
+    Init(WithEnvFiles<new::Init>),
     /// Add a tool, resource or prompt, with its function
-    Add(new::Add),
+    Add(WithEnvFiles<new::Add>),
     /// Write the descriptions and schemas of derived tools from their code
-    Sync(sync::Sync),
+    Sync(Running<sync::Sync>),
     /// Name, check and update team templates
     #[command(subcommand)]
     Template(template::Template),
     /// Check a package, a tools/list result or a live server, without running package code
-    Validate(validate::Validate),
+    Validate(WithFeatures<validate::Validate>),
     /// Describe a lint rule, or list them all
     Explain {
         rule: Option<String>,
@@ -59,32 +63,32 @@ enum Command {
     /// Print the manifest's JSON Schema, for editors
     Schema,
     /// Build a package and serve it
-    Run(run::Run),
+    Run(Running<run::Run>),
     /// Serve a package, reloading it on every change while clients stay connected
-    Dev(dev::Dev),
+    Dev(Running<dev::Dev>),
     /// Show the tools, resources and prompts
-    List(list::List),
+    List(Running<list::List>),
     /// Call a tool
-    Call(call::Call),
+    Call(Running<call::Call>),
     /// Read a resource
-    Read(call::Read),
+    Read(Running<call::Read>),
     /// Get a prompt
-    Prompt(call::Prompt),
+    Prompt(Running<call::Prompt>),
     /// Run the manifest's examples through the bridge
-    Test(test::Test),
+    Test(Running<test::Test>),
     /// Find the changes that would break callers, and the version bump that they demand
     Diff(diff::Diff),
     /// Make one self-contained executable, and print its path
-    Build(build::Build),
+    Build(Running<build::Build>),
     /// Bundle the executable for a host, and print each path
-    Package(release::Package),
+    Package(Running<release::Package>),
     /// Write this program's own release archive and npm packages
     #[command(hide = true)]
     PackageSelf(release::PackageSelf),
     /// Check everything, and only then upload to a cargo registry or npm
-    Publish(release::Publish),
+    Publish(Running<release::Publish>),
     /// Add a server to a client's configuration
-    Install(install::Install),
+    Install(WithFeatures<install::Install>),
     /// Remove a server from a client's configuration
     Uninstall(install::Uninstall),
     /// Print a shell's completions for `cargo-mcp`
@@ -97,30 +101,31 @@ impl Cli {
             // The client that started us may never read stderr, so even the build's messages must not block.
             mcp_tools_runtime::stderr::never_block();
         }
+        self.restrictions.apply();
         match self.command {
             Command::New(command) => command.execute(),
-            Command::Init(command) => command.execute(),
-            Command::Add(command) => command.execute(),
-            Command::Sync(command) => command.execute(),
+            Command::Init(command) => command.apply()?.execute(),
+            Command::Add(command) => command.apply()?.execute(),
+            Command::Sync(command) => command.apply_all()?.execute(),
             Command::Template(command) => command.execute(),
-            Command::Validate(command) => command.execute(),
+            Command::Validate(command) => command.apply().execute(),
             Command::Explain { markdown: true, .. } => shell::data(lint::reference::page()),
             Command::Explain { rule: Some(name), .. } => shell::data(lint::reference::explain(lint::rule(&name)?)),
             Command::Explain { .. } => shell::data(lint::reference::table()),
             Command::Schema => shell::data(schema_text().trim_end()),
-            Command::Run(command) => command.execute(),
-            Command::Dev(command) => command.execute(),
-            Command::List(command) => command.execute(),
-            Command::Call(command) => command.execute(),
-            Command::Read(command) => command.execute(),
-            Command::Prompt(command) => command.execute(),
-            Command::Test(command) => command.execute(),
-            Command::Build(command) => command.execute(),
+            Command::Run(command) => command.apply_all()?.execute(),
+            Command::Dev(command) => command.apply_all()?.execute(),
+            Command::List(command) => command.apply_all()?.execute(),
+            Command::Call(command) => command.apply_all()?.execute(),
+            Command::Read(command) => command.apply_all()?.execute(),
+            Command::Prompt(command) => command.apply_all()?.execute(),
+            Command::Test(command) => command.apply_all()?.execute(),
+            Command::Build(command) => command.apply_all()?.execute(),
             Command::Diff(command) => command.execute(),
-            Command::Package(command) => command.execute(),
+            Command::Package(command) => command.apply_all()?.execute(),
             Command::PackageSelf(command) => command.execute(),
-            Command::Publish(command) => command.execute(),
-            Command::Install(command) => command.execute(),
+            Command::Publish(command) => command.apply_all()?.execute(),
+            Command::Install(command) => command.apply().execute(),
             Command::Uninstall(command) => command.execute(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,4 +1,5 @@
 use super::flags::PackagePath;
+use super::members::Packages;
 use super::shell::{self, Stderr};
 use crate::ops::bundle::{self, BundleFormat, BundleOptions};
 use crate::ops::publish::{self, PublishOptions, Release};
@@ -27,7 +28,7 @@ impl ValueEnum for BundleFormat {
 #[derive(Args)]
 pub struct Package {
     #[command(flatten)]
-    package: PackagePath,
+    packages: Packages,
     /// What to make; may be repeated
     #[arg(long, value_enum, default_value = "mcpb", value_delimiter = ',')]
     format: Vec<BundleFormat>,
@@ -48,9 +49,10 @@ pub struct Package {
 impl Package {
     pub fn execute(self) -> Result {
         let options = BundleOptions { target: None, debug: self.debug, grant: self.grant, out_dir: self.out_dir };
-        bundle::package(self.package.find()?, &self.format, &self.target, &options, &Stderr)?
-            .iter()
-            .try_for_each(|path| shell::data(path.display()))
+        self.packages.each("Packaging", |project| {
+            let written = bundle::package(project, &self.format, &self.target, &options, &Stderr)?;
+            written.iter().try_for_each(|path| shell::data(path.display()))
+        })
     }
 }
 

@@ -1,12 +1,14 @@
-use super::flags::PackagePath;
+use super::members::{self, Packages, Tally};
 use super::shell::{self, Stderr};
 use crate::client::connect;
-use crate::document::Document;
+use crate::document::{Document, SyntaxError};
+use crate::lint::output::Located;
 use crate::lint::{self, Client, Diagnostic, Level, Levels, output};
-use crate::package::project::Project;
+use crate::package::members::{Chosen, Member};
+use crate::package::project::{MANIFEST, Project};
 use crate::util::count;
 use crate::util::error::{Error, Result};
-use crate::util::{files, programs};
+use crate::util::{files, git};
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 use serde_json::json;
@@ -14,13 +16,13 @@ use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct Validate {
-    /// A package's folder, a manifest, or a tools/list result in JSON
+    /// The folder of a package or a workspace, a manifest, or a tools/list result in JSON
     #[arg(value_name = "PATH", conflicts_with = "path")]
     subject: Option<PathBuf>,
     #[command(flatten)]
-    package: PackagePath,
+    packages: Packages,
     /// Check the tools of a live server: a command line or a URL
-    #[arg(long, value_name = "CMD|URL", conflicts_with_all = ["subject", "path", "fix"])]
+    #[arg(long, value_name = "CMD|URL", conflicts_with_all = ["subject", "path", "fix", "workspace", "member", "exclude"])]
     server: Option<String>,
     /// Make the safe edits
     #[arg(long)]
@@ -44,7 +46,7 @@ pub struct Validate {
     format: Format,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Default, ValueEnum)]
 enum Format {
     #[default]
     Human,
@@ -69,22 +71,33 @@ impl Validate {
         if let Some(server) = &self.server {
             let tools = connect::remote(server, Default::default())?.list("tools/list", "tools")?;
             let document = Document::parse(Path::new("tools-list.json"), &format!("{:#}", json!({ "tools": tools })));
-            return self.report(&document, &lint::check_tools_list(&document, &levels));
+            let diagnostics = lint::check_tools_list(&document, &levels);
+            return self.report(&Findings { document, diagnostics, fixed: 0 });
         }
-        let mut project = Project::find(self.subject.as_deref().or(self.package.path.as_deref()))?;
+        let project = match self.packages.choose_at(self.subject.as_deref().or(self.packages.path.as_deref()))? {
+            Chosen::Package(project) => *project,
+            Chosen::Members(members) => return self.validate_members(&members, &levels),
+        };
         if project.is_tools_list() {
             if self.fix {
                 return Err(Error::usage("--fix edits a manifest, and this is a tools/list result"));
             }
-            return self.report(&project.document, &lint::check_tools_list(&project.document, &levels));
+            let diagnostics = lint::check_tools_list(&project.document, &levels);
+            return self.report(&Findings { document: project.document, diagnostics, fixed: 0 });
         }
+        let findings = self.check(project, &levels)?;
+        self.show_fixed(findings.fixed);
+        self.report(&findings)
+    }
+
+    fn check(&self, mut project: Project, levels: &Levels) -> Result<Findings> {
+        let mut fixed = 0;
         if self.fix {
             let (current, _lock) = project.locked()?;
-            let fixed;
-            (project, fixed) = lint::fix::fix(current, &levels)?;
-            shell::status("Fixed", count(fixed, "finding"));
+            (project, fixed) = lint::fix::fix(current, levels)?;
         }
-        self.report(&project.document, &lint::check_project(&project, &levels))
+        let diagnostics = lint::check_project(&project, levels);
+        Ok(Findings { document: project.document, diagnostics, fixed })
     }
 
     fn levels(&self) -> Result<Levels> {
@@ -104,28 +117,102 @@ impl Validate {
         Ok(levels)
     }
 
-    fn report(&self, document: &Document, diagnostics: &[Diagnostic]) -> Result {
-        // GitHub and code scanning find files from the repository's root.
-        let from_repository = || {
-            let prefix = programs::answer(programs::git(document.path.parent()?).args(["rev-parse", "--show-prefix"]))?;
-            Some(format!("{prefix}{}", document.path.file_name()?.to_str()?))
-        };
+    fn report(&self, findings: &Findings) -> Result {
+        let Findings { document, diagnostics, .. } = findings;
         let shown = files::shown(&document.path);
-        let in_repository =
-            || output::locate(document, diagnostics, &from_repository().unwrap_or_else(|| shown.replace('\\', "/")));
+        let in_repository = || files::name_below(&git::top_level(document.path.parent()?)?, &document.path).ok();
         match self.format {
             Format::Human => lint::check::show(document, diagnostics, &Stderr),
             Format::Json => shell::json(&json!({ "diagnostics": output::locate(document, diagnostics, &shown) }))?,
-            Format::Sarif => shell::json(&output::sarif(&in_repository()))?,
-            Format::Github if diagnostics.is_empty() => {}
-            Format::Github => shell::data(output::github(&in_repository()))?,
+            Format::Sarif | Format::Github => {
+                let file = in_repository().unwrap_or_else(|| shown.replace('\\', "/"));
+                self.annotate(&output::locate(document, diagnostics, &file))?;
+            }
         }
-        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
-        let warnings = count(diagnostics.len() - errors, "warning");
-        let fixable = diagnostics.iter().filter(|diagnostic| diagnostic.fix.is_some()).count();
-        if fixable > 0 && !self.fix && document.path.extension().is_some_and(|extension| extension == "yaml") {
+        self.offer_fixes(findings.fixable());
+        findings.conclude()
+    }
+
+    fn validate_members(&self, members: &[Member], levels: &Levels) -> Result {
+        let checked = members::in_parallel(members, |member| self.check(member.project()?, levels));
+        let (mut tally, mut all, mut packages) = (Tally::default(), Vec::new(), Vec::new());
+        for (member, checked) in members.iter().zip(checked) {
+            let (findings, outcome) = match checked {
+                Ok(findings) => {
+                    if self.format == Format::Human {
+                        lint::check::show(&findings.document, &findings.diagnostics, &Stderr);
+                    }
+                    let outcome = findings.conclude();
+                    (findings, outcome)
+                }
+                Err(error) => (Findings::unreadable(member, &error), Err(error)),
+            };
+            let is_valid = tally.record(member, outcome).is_some();
+            packages.push(json!({ "name": member.name, "path": member.folder(), "valid": is_valid }));
+            all.push(findings);
+        }
+        let root = &members[0].workspace.root;
+        match self.format {
+            Format::Human => {}
+            Format::Json => shell::json(&json!({ "diagnostics": locate_from(root, &all), "packages": packages }))?,
+            Format::Sarif | Format::Github => {
+                self.annotate(&locate_from(&git::top_level(root).unwrap_or_else(|| root.clone()), &all))?
+            }
+        }
+        self.show_fixed(all.iter().map(|findings| findings.fixed).sum());
+        self.offer_fixes(all.iter().map(Findings::fixable).sum());
+        tally.conclude()
+    }
+
+    /// GitHub and code scanning find files from the repository's root, so `located` must name them from there.
+    fn annotate(&self, located: &[Located]) -> Result {
+        match self.format {
+            Format::Sarif => shell::json(&output::sarif(located)),
+            _ if located.is_empty() => Ok(()),
+            _ => shell::data(output::github(located)),
+        }
+    }
+
+    fn show_fixed(&self, fixed: usize) {
+        if self.fix {
+            shell::status("Fixed", count(fixed, "finding"));
+        }
+    }
+
+    fn offer_fixes(&self, fixable: usize) {
+        if fixable > 0 && !self.fix {
             shell::note(format_args!("`cargo mcp validate --fix` mends {}", count(fixable, "finding")));
         }
+    }
+}
+
+/// What the linter found in one file.
+struct Findings {
+    document: Document,
+    diagnostics: Vec<Diagnostic>,
+    /// How many findings `--fix` mended first.
+    fixed: usize,
+}
+
+impl Findings {
+    /// A member that could not be checked has one finding, so that it does not look clean in any format.
+    fn unreadable(member: &Member, error: &Error) -> Self {
+        let mut document = Document::parse(&member.root.join(MANIFEST), "");
+        document.syntax_error = Some(SyntaxError { message: error.to_string(), help: None, offset: 0 });
+        let diagnostics = lint::check_tools_list(&document, &Levels::default());
+        Self { document, diagnostics, fixed: 0 }
+    }
+
+    fn fixable(&self) -> usize {
+        let is_yaml = self.document.path.extension().is_some_and(|extension| extension == "yaml");
+        self.diagnostics.iter().filter(|diagnostic| is_yaml && diagnostic.fix.is_some()).count()
+    }
+
+    fn conclude(&self) -> Result {
+        let Self { document, diagnostics, .. } = self;
+        let shown = files::shown(&document.path);
+        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
+        let warnings = count(diagnostics.len() - errors, "warning");
         if errors > 0 {
             return Err(Error::package(format!("{shown} has {} and {warnings}", count(errors, "error"))));
         }
@@ -137,4 +224,13 @@ impl Validate {
         shell::status("Validated", format_args!("{shown}: {}, {warnings}", count(tools, "tool")));
         Ok(())
     }
+}
+
+/// Every finding, with its file named from `top`.
+fn locate_from<'a>(top: &Path, all: &'a [Findings]) -> Vec<Located<'a>> {
+    let locate = |Findings { document, diagnostics, .. }: &'a Findings| {
+        let file = files::name_below(top, &document.path).unwrap_or_else(|_| document.path.display().to_string());
+        output::locate(document, diagnostics, &file)
+    };
+    all.iter().flat_map(locate).collect()
 }

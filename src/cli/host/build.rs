@@ -9,6 +9,7 @@ use crate::package::cargo::CargoPackage;
 use crate::package::project::{Language, Project};
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
+use crate::util::programs::Restrictions;
 use crate::util::progress::Progress;
 use std::path::{Path, PathBuf};
 
@@ -46,6 +47,11 @@ pub fn build(package: &Checked, flavor: Flavor, options: &BuildOptions, progress
     require_rust(package)?;
     let mut cargo = CargoPackage::of(&package.root)?;
     cargo.target_dir = options.target_dir.clone().unwrap_or(cargo.target_dir);
+    let is_locked = Restrictions::current().locked;
+    // A copy that is built elsewhere has the lock file that it was published with, or none.
+    if is_locked && options.target_dir.is_none() {
+        lock_file::require_current(&package.root)?;
+    }
     let role = if flavor == Flavor::Worker { "worker" } else { "server" };
     let (folder, name) = (cargo.work_dir().join(role), format!("mcp-{role}-{}", cargo.path_hash()));
     let _lock = files::lock(&folder)?;
@@ -56,7 +62,7 @@ pub fn build(package: &Checked, flavor: Flavor, options: &BuildOptions, progress
         let version = cargo.package.version.to_string();
         let opening = if describes { describe::START_OF_MAIN } else { "" };
         let main = source::main_rs(package, flavor, &version, uses_tokio, opening)?;
-        let mut manifest = cargo_toml::write(&name, &cargo, &package.manifest.features, flavor, uses_tokio)?;
+        let mut manifest = cargo_toml::write(&name, &cargo, &package.features(), flavor, uses_tokio)?;
         if let Some(schemars) = schemars {
             files::write(&folder.join(describe::MODULE_FILE), describe::module_source(package, schemars)?)?;
             manifest += &schemars.dependencies()?;
@@ -74,11 +80,15 @@ pub fn build(package: &Checked, flavor: Flavor, options: &BuildOptions, progress
     let compile =
         |needs| write(needs).and_then(|()| compile::compile(&package.root, &folder, &cargo, flavor, options, progress));
     let needed = needs();
+    let keeps_versions =
+        || if is_locked { lock_file::require_same_versions(&cargo.workspace_root, &folder) } else { Ok(()) };
+    keeps_versions()?;
     let mut artifact = compile(needed)?;
     // Building can update the lock file.
     if needs() != needed {
         artifact = compile(needs())?;
     }
+    keeps_versions()?;
 
     // A private copy, so that a later build cannot change a program that is running, or about to be restarted.
     let profile = options.target.iter().map(String::as_str).chain([if options.release { "release" } else { "debug" }]);

@@ -3,6 +3,7 @@
 use super::options::Flavor;
 use super::runtime_source;
 use crate::package::cargo::CargoPackage;
+use crate::package::features::FeatureChoice;
 use crate::util::error::{Cannot, Result};
 use crate::util::files;
 use serde_json::{Value, json};
@@ -25,6 +26,7 @@ pub(super) fn write(
             "tools": {
                 "package": cargo.package.name,
                 "path": cargo.package.manifest_path.parent(),
+                "default-features": !FeatureChoice::current().without_defaults,
                 "features": features,
             },
             "runtime": {

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 /// Has cargo complete the host's lock file, without building.
 pub(super) fn resolve(root: &Path, host: &Path) -> Result {
-    let mut command = programs::cargo(root);
+    let mut command = programs::cargo_for_generated_crate(root);
     command.args(["tree", "--quiet", "--depth", "0", "--manifest-path"]).arg(host.join("Cargo.toml"));
     programs::output(&mut command, Kind::Package).map(drop).map_err(|error| missing_crates::explain(error, root, host))
 }
@@ -29,7 +29,7 @@ pub(super) fn compile(
     options: &BuildOptions,
     progress: &dyn Progress,
 ) -> Result<PathBuf> {
-    let mut command = programs::cargo(root);
+    let mut command = programs::cargo_for_generated_crate(root);
     command.args([
         "build",
         "--message-format",

@@ -5,6 +5,8 @@ use super::describe_scripts::Exchange;
 use super::options::{BuildOptions, Flavor};
 use super::runtime_source;
 use crate::lint::check::Checked;
+use crate::package::dotenv;
+use crate::package::features::FeatureChoice;
 use crate::package::project::Language;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
@@ -77,7 +79,7 @@ fn prepare_with(
         version,
         files: Files::Folder(package.root.clone()),
         functions,
-        environment: Environment::default(),
+        environment: dotenv::extra_variables()?.into_iter().collect(),
     })
 }
 
@@ -91,7 +93,7 @@ pub fn shared_target_dir() -> Result<PathBuf> {
 pub fn prepare_downloaded(package: &Checked, mut options: LaunchOptions, progress: &dyn Progress) -> Result<Package> {
     options.build.target_dir = Some(shared_target_dir()?);
     prepare_with(package, &options, || {
-        let built_with = format!("{:?}", (runtime_source::unpack()?, options.build.release));
+        let built_with = format!("{:?}", (runtime_source::unpack()?, options.build.release, FeatureChoice::current()));
         let record = package.root.join(format!(".worker-{}.json", files::short_hash(built_with)));
         let recorded = files::read_if_present(&record)?.and_then(|text| serde_json::from_str::<Worker>(&text).ok());
         if let Some(worker) = recorded.filter(|worker| worker.program.exists()) {

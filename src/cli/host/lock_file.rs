@@ -1,8 +1,8 @@
 //! The host crate's `Cargo.lock`: the package's versions, and our tested ones for the rest.
 
-use crate::util::error::{Cannot, Result};
-use crate::util::files;
+use crate::util::error::{Cannot, Error, Kind, Result};
 use crate::util::progress::Progress;
+use crate::util::{files, programs};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use std::collections::{HashSet, VecDeque};
@@ -80,7 +80,9 @@ pub(super) fn update(
     if !resolved.patch.unused.is_empty() {
         resolved = seed(&resolved.patch.unused).or_else(|_| seed(&tested.package))?;
     }
-    warn_of_changed_versions(&users_lock, &resolved, progress);
+    for change in changed_versions(&users_lock, &resolved) {
+        progress.warn(&change);
+    }
     files::write(&stamp_file, stamp)
 }
 
@@ -118,18 +120,34 @@ pub(super) fn schemars_version(host: &Path, package: &str) -> Option<Version> {
     None
 }
 
-fn warn_of_changed_versions(users_lock: &LockFile, resolved: &LockFile, progress: &dyn Progress) {
-    for locked in users_lock.package.iter().filter(|locked| locked.source.is_some()) {
-        if let Some(used) = resolved
-            .package
-            .iter()
-            .find(|used| used.name == locked.name && used.range() == locked.range() && used.version != locked.version)
-        {
-            let Locked { name, version, .. } = locked;
-            progress.warn(&format!(
-                "the server is built with {name} {}, where Cargo.lock has {version}; `cargo update {name}` aligns them",
-                used.version
-            ));
-        }
+/// For `--locked`: fails if cargo would have to write the package's own lock file.
+pub(super) fn require_current(root: &Path) -> Result {
+    let mut command = programs::cargo(root);
+    command
+        .args(["tree", "--quiet", "--depth", "0", "--edges", "normal", "--manifest-path"])
+        .arg(root.join("Cargo.toml"));
+    programs::output(&mut command, Kind::Package).map(drop)
+}
+
+/// For `--locked`: fails if the host cannot keep a version of the package's lock file.
+pub(super) fn require_same_versions(workspace_root: &Path, host: &Path) -> Result {
+    let changed = changed_versions(&read(workspace_root), &read(host));
+    if changed.is_empty() {
+        return Ok(());
     }
+    Err(Error::package(format!("--locked was passed, but {}", changed.join("\nand "))))
+}
+
+/// A sentence for each locked crate of which the host has another version.
+fn changed_versions(users_lock: &LockFile, resolved: &LockFile) -> Vec<String> {
+    let change = |locked: &Locked| {
+        let Locked { name, version, .. } = locked;
+        let is_other =
+            |used: &&Locked| used.name == *name && used.range() == locked.range() && used.version != *version;
+        let used = &resolved.package.iter().find(is_other)?.version;
+        Some(format!(
+            "the server is built with {name} {used}, where Cargo.lock has {version}; `cargo update {name}` aligns them"
+        ))
+    };
+    users_lock.package.iter().filter(|locked| locked.source.is_some()).filter_map(change).collect()
 }

@@ -2,13 +2,53 @@
 
 use crate::util::error::{Error, Result};
 use crate::util::files;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+type Variables = Vec<(String, String)>;
+
+/// The files of `--env-file`, which hold for every package that the command works on.
+static EXTRA_FILES: OnceLock<Vec<ExtraFile>> = OnceLock::new();
+
+enum ExtraFile {
+    /// Read each time, so that `dev` sees edits.
+    OnDisk(PathBuf),
+    /// A pipe can be read only once.
+    Piped(Variables),
+}
+
+/// Fails if one of the files is missing or cannot be read.
+pub fn set_extra_files(paths: &[PathBuf]) -> Result {
+    let open = |path: &PathBuf| {
+        if !path.exists() || path.is_dir() {
+            return Err(Error::usage(format!("--env-file names {}, which is no file", path.display())));
+        }
+        let variables = parse(path)?;
+        Ok(if path.is_file() { ExtraFile::OnDisk(files::canonical(path)?) } else { ExtraFile::Piped(variables) })
+    };
+    let opened = paths.iter().map(open).collect::<Result<_>>()?;
+    EXTRA_FILES.get_or_init(|| opened);
+    Ok(())
+}
+
+/// The variables of all the files of `--env-file`, in order.
+pub fn extra_variables() -> Result<Variables> {
+    let mut all = Vec::new();
+    for file in EXTRA_FILES.get().into_iter().flatten() {
+        all.extend(match file {
+            ExtraFile::OnDisk(path) => parse(path)?,
+            ExtraFile::Piped(variables) => variables.clone(),
+        });
+    }
+    Ok(all)
+}
 
 /// The file's variables in order, or none if there is no such file.
-pub fn read(path: &Path) -> Result<Vec<(String, String)>> {
-    if !path.is_file() {
-        return Ok(Vec::new());
-    }
+pub fn read(path: &Path) -> Result<Variables> {
+    if path.is_file() { parse(path) } else { Ok(Vec::new()) }
+}
+
+fn parse(path: &Path) -> Result<Variables> {
     let text = files::without_bom(&files::read_text(path)?).replace("\r\n", "\n").replace('\r', "\n");
     let entry = crate::util::regex!(
         r#"(?x)\A[\ \t]*(?:

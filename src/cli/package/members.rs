@@ -1,5 +1,6 @@
 //! The tool packages of a workspace, and which of them a command line chooses.
 
+use crate::package::features::FeatureChoice;
 use crate::package::project::{Language, MANIFEST, MISSPELT_MANIFEST, Project};
 use crate::package::workspace::Workspace;
 use crate::util::error::{Error, Result};
@@ -20,7 +21,7 @@ pub struct Member {
 impl Member {
     fn new(root: PathBuf, workspace: Arc<Workspace>) -> Self {
         let in_package_file = |language: Language| {
-            let file = language.parse_package_file(&files::read_text(&root.join(language.package_file())).ok()?)?;
+            let file = language.read_package_file(&root)?;
             file.get("package").unwrap_or(&file)["name"].as_str().map(String::from)
         };
         let name = [Language::Rust, Language::JavaScript].into_iter().find_map(in_package_file);
@@ -72,7 +73,19 @@ pub enum Chosen {
 }
 
 impl Choice<'_> {
+    /// Also fails if `--features` names one that none of the chosen packages has.
     pub fn resolve(&self) -> Result<Chosen> {
+        let chosen = self.choose()?;
+        let roots = match &chosen {
+            Chosen::Package(project) => vec![&project.root],
+            Chosen::Members(members) => members.iter().map(|member| &member.root).collect(),
+        };
+        FeatureChoice::current()
+            .check(|| roots.iter().filter_map(|root| Language::Rust.read_package_file(root)).collect())?;
+        Ok(chosen)
+    }
+
+    fn choose(&self) -> Result<Chosen> {
         let members = if self.whole_workspace || !self.packages.is_empty() {
             self.members_around()?
         } else {

@@ -4,6 +4,7 @@ pub mod cargo;
 pub mod dotenv;
 #[cfg(test)]
 mod dotenv_properties;
+pub mod features;
 pub mod members;
 pub mod offered;
 pub mod project;

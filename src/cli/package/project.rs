@@ -2,6 +2,8 @@
 
 use crate::document::{Document, is_named_yaml};
 use crate::package::cargo::CargoPackage;
+use crate::package::dotenv;
+use crate::package::features::FeatureChoice;
 use crate::package::rust_source::{Features, Library};
 use crate::package::workspace::Workspace;
 use crate::util::error::{Error, Result};
@@ -54,6 +56,11 @@ impl Language {
             Self::Rust => toml_edit::de::from_str(text).ok(),
             Self::JavaScript => serde_json::from_str(files::without_bom(text)).ok(),
         }
+    }
+
+    /// `None` if it is missing or cannot be parsed.
+    pub fn read_package_file(self, root: &Path) -> Option<Value> {
+        self.parse_package_file(&std::fs::read_to_string(root.join(self.package_file())).ok()?)
     }
 
     /// The file that names the package and its version.
@@ -176,12 +183,7 @@ impl Project {
 
     /// `Cargo.toml` or `package.json`, if it is there and can be parsed.
     pub fn package_file(&self) -> Option<&Value> {
-        let read = || {
-            let language = self.language()?;
-            let text = std::fs::read_to_string(self.root.join(language.package_file())).ok()?;
-            language.parse_package_file(&text)
-        };
-        self.package_file.get_or_init(read).as_ref()
+        self.package_file.get_or_init(|| self.language()?.read_package_file(&self.root)).as_ref()
     }
 
     pub fn package_name(&self) -> Option<&str> {
@@ -200,6 +202,13 @@ impl Project {
         declared_version(file).or_else(|| file["package"]["version"].is_object().then(inherited)?)
     }
 
+    /// The cargo features that the manifest and the command line turn on.
+    pub fn features(&self) -> Vec<String> {
+        let in_manifest = self.document.value["features"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let chosen = self.package_file().map(|file| FeatureChoice::current().for_crate(file));
+        in_manifest.map(String::from).chain(chosen.unwrap_or_default()).collect()
+    }
+
     pub fn library(&self) -> &Library {
         self.library.get_or_init(|| {
             let declared = self.package_file().map_or(&Value::Null, |file| &file["lib"]);
@@ -207,9 +216,16 @@ impl Project {
             library.is_linkable = declared["crate-type"]
                 .as_array()
                 .is_none_or(|kinds| kinds.iter().any(|kind| matches!(kind.as_str(), Some("lib" | "rlib" | "dylib"))));
-            let (manifest, start) = (&self.document.value, &self.document.value["start"]);
-            let table = self.package_file().map_or(&Value::Null, |file| &file["features"]);
-            library.features = Features::new(table, &manifest["features"]);
+            let mut table = self.package_file().map_or(Value::Null, |file| file["features"].clone());
+            let features = self.features();
+            if FeatureChoice::current().without_defaults
+                && !features.iter().any(|feature| feature == "default")
+                && let Some(table) = table.as_object_mut()
+            {
+                table.remove("default");
+            }
+            library.features = Features::new(&table, &features.into());
+            let start = &self.document.value["start"];
             let start = start["implementation"].as_str().zip(start["function"].as_str());
             library.start = start.map(|(file, name)| (self.root.join(file), name.into()));
             library
@@ -221,9 +237,9 @@ impl Project {
         Manifest::deserialize(&self.document.value).ok()
     }
 
-    /// The variables of the package's `.env`, in order.
+    /// The variables of the package's `.env` and then of `--env-file`, in order.
     pub fn dotenv(&self) -> Result<Vec<(String, String)>> {
-        crate::package::dotenv::read(&self.root.join(".env"))
+        Ok([dotenv::read(&self.root.join(".env"))?, dotenv::extra_variables()?].concat())
     }
 
     /// This process's variables, with the package's `.env` supplying those that are not set.

@@ -139,9 +139,6 @@ impl Workspace {
     }
 
     fn dependency_paths(&self, folder: &Path, file: &Value) -> Vec<PathBuf> {
-        let owners = file["target"].as_object().into_iter().flat_map(|targets| targets.values()).chain([file]);
-        let kinds = ["dependencies", "dev-dependencies", "build-dependencies"];
-        let tables = owners.flat_map(|owner| kinds.map(|kind| owner[kind].as_object())).flatten();
         let path = |(name, dependency): (&String, &Value)| {
             let (base, dependency) = if dependency["workspace"] == true {
                 (self.root.as_path(), &self.cargo["workspace"]["dependencies"][name])
@@ -150,7 +147,7 @@ impl Workspace {
             };
             files::canonical(&base.join(dependency["path"].as_str()?)).ok()
         };
-        tables.flatten().filter_map(path).collect()
+        dependencies(file).filter_map(path).collect()
     }
 
     /// The folders that a list of globs matches. A glob that starts with `!` takes its matches away.
@@ -166,6 +163,13 @@ impl Workspace {
         }
         Ok(&wanted - &unwanted)
     }
+}
+
+/// The dependencies of every kind and platform in a parsed `Cargo.toml`.
+pub(super) fn dependencies(file: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    let owners = file["target"].as_object().into_iter().flat_map(|targets| targets.values()).chain([file]);
+    let kinds = ["dependencies", "dev-dependencies", "build-dependencies"];
+    owners.flat_map(move |owner| kinds.map(|kind| owner[kind].as_object())).flatten().flatten()
 }
 
 /// The version in `[workspace.package]` of a parsed `Cargo.toml`.

@@ -127,7 +127,7 @@ impl Registry {
         });
         files::write(&scratch.join("Cargo.toml"), toml_edit::ser::to_string(&probe).cannot("write Cargo.toml")?)?;
         let resolve_in = |folder: &Path| {
-            let mut command = programs::cargo(folder);
+            let mut command = programs::cargo_for_generated_crate(folder);
             command.args(["metadata", "--format-version", "1", "--manifest-path"]).arg(scratch.join("Cargo.toml"));
             command.args((!self.retries).then_some("--config=net.retry=0"));
             programs::output(&mut command, Kind::Environment)

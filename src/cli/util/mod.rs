@@ -20,11 +20,15 @@ macro_rules! regex {
 }
 pub(crate) use regex;
 
-/// Starts a thread with room to read the deepest manifest that is allowed. Windows gives its main thread only 1 MiB.
+/// A thread with room to read the deepest manifest that is allowed. Windows gives its main thread only 1 MiB.
+pub fn deep_stack() -> std::thread::Builder {
+    std::thread::Builder::new().stack_size(16 << 20)
+}
+
 pub fn spawn_with_deep_stack<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> std::thread::JoinHandle<T> {
-    std::thread::Builder::new().stack_size(16 << 20).spawn(work).expect("a thread can be started")
+    deep_stack().spawn(work).expect("a thread can be started")
 }
 
 /// A string without its quotes, and any other value as JSON.

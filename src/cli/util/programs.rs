@@ -3,6 +3,26 @@
 use crate::util::error::{Error, Kind, Result};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::sync::OnceLock;
+
+static RESTRICTIONS: OnceLock<Restrictions> = OnceLock::new();
+
+/// `--locked` and `--offline`. They are set once for the process, so that no run of cargo can miss them.
+#[derive(Clone, Copy, Default)]
+pub struct Restrictions {
+    pub locked: bool,
+    pub offline: bool,
+}
+
+impl Restrictions {
+    pub fn apply(self) {
+        RESTRICTIONS.get_or_init(|| self);
+    }
+
+    pub fn current() -> Self {
+        RESTRICTIONS.get().copied().unwrap_or_default()
+    }
+}
 
 fn command(program: impl AsRef<std::ffi::OsStr>, folder: &Path) -> Command {
     let mut command = Command::new(program);
@@ -13,7 +33,15 @@ fn command(program: impl AsRef<std::ffi::OsStr>, folder: &Path) -> Command {
 
 /// Always run in the package's folder, whose `.cargo/config.toml` and toolchain file then apply.
 pub fn cargo(folder: &Path) -> Command {
+    let mut cargo = cargo_for_generated_crate(folder);
+    cargo.args(Restrictions::current().locked.then_some("--locked"));
+    cargo
+}
+
+/// Never `--locked`, since cargo has to complete the lock file of a crate that this program wrote.
+pub fn cargo_for_generated_crate(folder: &Path) -> Command {
     let mut cargo = command("cargo", folder);
+    cargo.args(Restrictions::current().offline.then_some("--offline"));
     // rustup pins its children to the toolchain that it chose for the folder in which `cargo mcp` was typed.
     let is_users_choice =
         std::env::var("RUSTUP_TOOLCHAIN_SOURCE").is_ok_and(|source| source == "cli" || source == "env");
@@ -31,7 +59,9 @@ pub fn git(folder: &Path) -> Command {
 
 /// Looked up by hand, because on Windows it is `npm.cmd`.
 pub fn npm(folder: &Path) -> Command {
-    command(which::which("npm").unwrap_or_else(|_| "npm".into()), folder)
+    let mut npm = command(which::which("npm").unwrap_or_else(|_| "npm".into()), folder);
+    npm.args(Restrictions::current().offline.then_some("--offline"));
+    npm
 }
 
 pub fn describe(command: &Command) -> String {

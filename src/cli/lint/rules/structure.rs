@@ -3,10 +3,12 @@ use crate::document::edit::Edit;
 use crate::document::tools_pointer;
 use crate::lint::Fix;
 use crate::lint::{Level, Report, Rule, Subject};
+use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind as Kind;
 use mcp_tools_runtime::manifest::{self, Timeout};
 use mcp_tools_runtime::suggest;
 use serde_json::{Value, json};
+use std::sync::LazyLock;
 
 pub const RULE: Rule = Rule { name: "structure", level: Level::Error, clients: &[], docs: DOCS, check };
 
@@ -30,9 +32,14 @@ fn check(subject: &Subject, report: &mut Report) {
             report.at("/error", format!("the reply is an error, and lists no tools: {message}"));
             return;
         }
-        return check_against(&schema, tools_pointer(subject.value).trim_end_matches("/tools"), subject, report);
+        return check_against(
+            &compiled(schema),
+            tools_pointer(subject.value).trim_end_matches("/tools"),
+            subject,
+            report,
+        );
     }
-    check_against(&manifest::json_schema(), "", subject, report);
+    check_against(&MANIFEST_SCHEMA, "", subject, report);
     if report.found.is_empty() && subject.entries().next().is_none() {
         report.at("/tools", "the package offers nothing").help("list at least one tool, resource or prompt");
     }
@@ -53,8 +60,15 @@ fn check(subject: &Subject, report: &mut Report) {
     }
 }
 
-fn check_against(schema: &Value, base: &str, subject: &Subject, report: &mut Report) {
-    let validator = jsonschema::validator_for(schema).expect("our schema is valid");
+/// Compiling it takes longer than checking a package, so the members of a workspace share it.
+static MANIFEST_SCHEMA: LazyLock<(Value, Validator)> = LazyLock::new(|| compiled(manifest::json_schema()));
+
+fn compiled(schema: Value) -> (Value, Validator) {
+    let validator = jsonschema::validator_for(&schema).expect("our schema is valid");
+    (schema, validator)
+}
+
+fn check_against((schema, validator): &(Value, Validator), base: &str, subject: &Subject, report: &mut Report) {
     let mut misspelt = std::collections::HashSet::new();
     let mut errors: Vec<_> = validator.iter_errors(subject.value.pointer(base).unwrap_or(subject.value)).collect();
     errors.sort_by_key(|error| !matches!(error.kind(), Kind::AdditionalProperties { .. }));

@@ -5,6 +5,7 @@ use super::clients::Client;
 use crate::host::launch::{self, LaunchOptions};
 use crate::lint::check::Checked;
 use crate::ops::shipping::trial;
+use crate::package::features::FeatureChoice;
 use crate::registry::fetch::Origin;
 use crate::util::error::{Cannot, Error, Kind, Result};
 use crate::util::progress::Progress;
@@ -70,7 +71,7 @@ impl SharedCommand {
             // Such a client starts servers where it was started itself, which may be deeper in the project.
             (Source::Folder(folder), None) => vec!["--from-git-root".into(), "--path".into(), format!("./{folder}")],
         };
-        [vec!["run".into()], source, self.flags.clone()].concat()
+        [vec!["run".into()], source, FeatureChoice::current().flags(), self.flags.clone()].concat()
     }
 
     /// Fails unless the command, run by this program in `project`, builds the package and serves its tools.
