@@ -87,14 +87,18 @@ impl Reloader {
                 || entry.path().join("CACHEDIR.TAG").exists();
             !entry.file_type().is_dir() || self.source_roots.iter().any(|root| root == entry.path()) || !is_output
         };
-        let entries: Vec<_> = walkdir::WalkDir::new(top).into_iter().filter_entry(is_source).flatten().collect();
-        for folder in entries.iter().filter(|entry| entry.file_type().is_dir()) {
-            self.watcher
-                .watch(folder.path(), RecursiveMode::NonRecursive)
-                .cannot(format_args!("watch {}", folder.path().display()))?;
-            self.watched.insert(folder.path().into());
+        let mut paths = Vec::new();
+        // A folder is watched before the walk reads it, or a file that is created in between would be missed.
+        for entry in walkdir::WalkDir::new(top).into_iter().filter_entry(is_source).flatten() {
+            if entry.file_type().is_dir() {
+                self.watcher
+                    .watch(entry.path(), RecursiveMode::NonRecursive)
+                    .cannot(format_args!("watch {}", entry.path().display()))?;
+                self.watched.insert(entry.path().into());
+            }
+            paths.push(entry.into_path());
         }
-        Ok(entries.into_iter().map(walkdir::DirEntry::into_path).collect())
+        Ok(paths)
     }
 
     fn prepare(&mut self, dependencies_changed: bool, progress: &dyn Progress) -> Result<Package> {
