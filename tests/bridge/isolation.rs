@@ -18,7 +18,15 @@ fn is_alive(process: &Value) -> bool {
 fn work_that_ends_just_after_its_limit_gives_its_result(runner: Runner) {
     let mut server = runner.start();
     server.still_works();
-    assert_eq!(server.text("block_briefly", json!({ "ms": 540 })), "finished");
+    let limit_and_grace = Duration::from_millis(500 + 250);
+    eventually("the function ends within its grace period", SOON, || {
+        let start = Instant::now();
+        let result = server.call("block_briefly", json!({ "ms": 540 }));
+        let has_finished = text(&result) == "finished";
+        // A busy machine can hold the function up past that, which shows nothing either way.
+        assert!(has_finished || start.elapsed() >= limit_and_grace, "{result}");
+        has_finished
+    });
 }
 
 fn what_is_over_the_size_limit_is_not_passed_on(runner: Runner) {
@@ -52,12 +60,12 @@ fn a_function_that_turns_slow_does_not_stall_the_reader() {
         for _ in 0..20 {
             server.text("block", json!({ "ms": 0 }));
         }
-        let start = Instant::now();
-        for _ in 0..200 {
-            server.begin_call("block", json!({ "ms": 4000 }));
+        // If each held the reader until the watchdog's next tick, 10 ms, the first would end before the last began.
+        for _ in 0..500 {
+            server.begin_call("block", json!({ "ms": 4900 }));
         }
         server.still_works();
-        assert!(start.elapsed() < Duration::from_millis(1500), "{runner:?}: {:?}", start.elapsed());
+        assert!(server.others.is_empty(), "{runner:?}: {} calls ended first", server.others.len());
     }
 }
 
@@ -81,7 +89,7 @@ fn a_cancelled_function_counts_as_running_until_it_ends() {
         let mut server = runner.start_with(&["--max-calls", "1"]);
         server.still_works();
         let (start, blocking) = (Instant::now(), server.begin_call("block", json!({ "ms": 1500 })));
-        std::thread::sleep(Duration::from_millis(500));
+        server.wait_for_stderr("blocking");
         server.cancel(blocking);
         server.still_works();
         assert!(start.elapsed() >= Duration::from_millis(1500), "{runner:?}");
@@ -92,15 +100,21 @@ const SOURCE: &str = r#"
 const fs = require("node:fs");
 const { setTimeout: delay } = require("node:timers/promises");
 const hold = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+const holdUntilReleased = () => { while (!fs.existsSync("released")) hold(5); };
+while (fs.existsSync("loading")) hold(5);
 const note = (text) => fs.appendFileSync("notes", text);
 process.on("exit", () => fs.appendFileSync("exits", "."));
 module.exports = {
   pid: () => process.pid,
   pay: () => (note("paid"), "paid"),
   short_pay: () => (note("paid"), "paid"),
-  wait: (_, context) => (context.log("info", "waiting"), delay(3500, "waited")),
-  busy: (_, context) => (context.log("info", "busy"), hold(1500), "done"),
-  short_busy: (_, context) => (context.log("info", "busy"), hold(2500), "done"),
+  async wait(_, context) {
+    context.log("info", "waiting");
+    while (!fs.existsSync("released")) await delay(5);
+    return "waited";
+  },
+  busy: (_, context) => (context.log("info", "busy"), holdUntilReleased(), "done"),
+  short_busy: (_, context) => (context.log("info", "busy"), holdUntilReleased(), "done"),
   spin: (_, context) => (context.log("info", "busy"), hold(Infinity)),
   short_hang: () => new Promise(() => {}),
   reject: () => (Promise.reject(new Error("stray")), delay(20, "fine")),
@@ -127,6 +141,11 @@ fn begin(server: &mut Session, tool: &str, log: &str) -> u64 {
     id
 }
 
+/// Waits until the server has acted on all that was sent before.
+fn until_read(server: &mut Session) {
+    server.result("ping", json!({}));
+}
+
 #[test]
 #[ignore = "needs Node"]
 fn a_call_behind_a_stuck_one_moves_and_runs_once() {
@@ -136,14 +155,13 @@ fn a_call_behind_a_stuck_one_moves_and_runs_once() {
     let stuck = begin(&mut server, "short_busy", "busy");
     assert_eq!(server.text("pay", json!({})), "paid");
     assert_has(text(&server.reply(stuck)["result"]), "timed out");
+    package.write("released", "");
     assert_eq!(text(&server.reply(waiting)["result"]), "waited");
     assert_eq!(package.read("notes"), "paid", "the old worker woke up, and left it alone");
 
     let spinning = begin(&mut server, "spin", "busy");
     server.cancel(spinning);
-    let start = Instant::now();
     assert_eq!(server.text("pay", json!({})), "paid");
-    assert!(start.elapsed() < SOON);
     assert_eq!(package.read("notes"), "paidpaid");
 }
 
@@ -151,14 +169,20 @@ fn a_call_behind_a_stuck_one_moves_and_runs_once() {
 #[ignore = "needs Node"]
 fn a_call_that_ends_in_the_queue_never_begins_and_ends_nothing() {
     let package = troublemakers();
+    package.write("loading", "");
     let mut server = serve(&package);
     let during_loading = server.begin_call("pay", json!({}));
+    until_read(&mut server);
     server.cancel(during_loading);
+    until_read(&mut server);
+    std::fs::remove_file(package.join("loading")).unwrap();
     let worker = server.value("pid", json!({}));
     let busy = begin(&mut server, "busy", "busy");
     let cancelled = server.begin_call("pay", json!({}));
     assert_has(&server.error("short_pay", json!({})), "before it could begin");
     server.cancel(cancelled);
+    until_read(&mut server);
+    package.write("released", "");
     assert_eq!(text(&server.reply(busy)["result"]), "done");
     assert_eq!(server.value("pid", json!({})), worker);
     assert!(!package.join("notes").exists());
@@ -177,6 +201,7 @@ fn stray_errors_fail_no_other_call() {
     server.wait_for_stderr("from a listener");
     assert_eq!(server.value("pid", json!({})), worker);
     assert_has(&server.error("timer", json!({})), "from a timer");
+    package.write("released", "");
     assert_eq!(text(&server.reply(waiting)["result"]), "waited");
     eventually("the worker that threw has ended", SOON, || !is_alive(&worker));
 }

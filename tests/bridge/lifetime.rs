@@ -61,8 +61,13 @@ fn unread_stderr_freezes_nothing(runner: Runner) {
 fn a_client_that_stops_reading_ends_the_server(runner: Runner) {
     let mut server = runner.spawn(&[]);
     server.0.stdout = None;
-    writeln!(server.0.stdin.as_mut().unwrap(), "{}", call_message(1, "echo", json!({}))).unwrap();
-    eventually("it exits", PATIENCE, || server.0.try_wait().unwrap().is_some());
+    // It keeps asking, because a child that another test is starting can hold the pipe open for a moment.
+    let mut id = 0;
+    eventually("it exits", PATIENCE, || {
+        id += 1;
+        let _ = writeln!(server.0.stdin.as_mut().unwrap(), "{}", call_message(id, "echo", json!({})));
+        server.0.try_wait().unwrap().is_some()
+    });
     assert!(server.0.wait().unwrap().success());
 }
 
@@ -97,7 +102,6 @@ fn files_serve_as_streams(runner: Runner) {
 #[cfg(target_os = "linux")]
 mod killed {
     use super::*;
-    use std::time::Duration;
 
     with_workers!(nothing_outlives_the_bridge);
 
@@ -121,6 +125,7 @@ mod killed {
         let started = descendants(server.child.id());
         assert!(started.len() >= 2, "the worker and the function's child: {started:?}");
         server.child.kill().unwrap();
-        eventually("all have ended", Duration::from_secs(2), || started.iter().all(|&it| parent(it).is_none()));
+        // Well before the child would end by itself.
+        eventually("all have ended", SOON / 2, || started.iter().all(|&it| parent(it).is_none()));
     }
 }

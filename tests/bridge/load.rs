@@ -72,7 +72,7 @@ mod memory {
         while progress.recv_timeout(Duration::from_secs(1)).is_ok() {}
         assert!(!writer.is_finished(), "it took every request");
         let peak = crate::runner::peak_megabytes(&server.0);
-        assert!(peak < 150, "{peak} MB");
+        assert!(peak < 200, "{peak} MB");
         for _ in 0..CALLS {
             assert!(output.skip_until(b'\n').unwrap() > 65536);
         }

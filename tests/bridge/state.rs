@@ -13,7 +13,8 @@ start: { implementation: ./state.js, function: open }
 environment: [DB_PASSWORD, { name: REGION, default: north-of-here }]
 x-tool: &tool { description: Stands for any tool, implementation: ./tools.js, inputSchema: { type: object } }
 tools:
-  - { <<: *tool, name: count, function: count, examples: [{ result: 1 }], timeout: 300ms }
+  - { <<: *tool, name: count, function: count }
+  - { <<: *tool, name: hurried, function: count, examples: [{ result: 1 }], timeout: 1s }
   - { <<: *tool, name: slow, function: slow }
   - { <<: *tool, name: die, function: die }
   - { <<: *tool, name: complain, function: complain }
@@ -71,9 +72,9 @@ fn calls_wait_for_start_and_lists_do_not() {
     package.write("wait", "");
     let mut server = serve(&package, "run");
     server.initialize("2025-11-25", json!({}));
-    assert_eq!(server.result("tools/list", json!({}))["tools"].as_array().unwrap().len(), 4);
+    assert_eq!(server.result("tools/list", json!({}))["tools"].as_array().unwrap().len(), 5);
     let waiting = server.begin_call("slow", json!({}));
-    assert_has(&server.error("count", json!({})), "300ms before it could begin, because the package's `start`");
+    assert_has(&server.error("hurried", json!({})), "1s before it could begin, because the package's `start`");
     remove(&package, "wait");
     assert_eq!(server.reply(waiting)["result"]["content"][0]["text"], "done");
     assert_eq!([server.text("count", json!({})), server.text("count", json!({}))], ["1", "2"]);
@@ -117,10 +118,10 @@ fn dev_hands_a_lock_over_and_keeps_the_last_good_version() {
     let package = package();
     let mut server = serve(&package, "dev");
     assert_eq!(server.text("count", json!({})), "1");
-    package.replace("state.js", "calls: 0", "calls: 100");
+    package.replace_at_once("state.js", "calls: 0", "calls: 100");
     eventually("the new state is open", SOON, || package.read("events") == "open close open ");
     assert_eq!(server.text("count", json!({})), "101");
-    package.write("state.js", "exports.open = () => { throw new Error('broken'); };");
+    package.write_at_once("state.js", "exports.open = () => { throw new Error('broken'); };");
     server.wait_for_stderr("`start` failed: broken");
     assert_eq!(server.text("count", json!({})), "101");
 }
@@ -138,7 +139,7 @@ fn test_excuses_a_slow_start_and_list_needs_none() {
     package.replace(
         "state.js",
         "  fs.mkdirSync",
-        "  await new Promise((done) => setTimeout(done, 900));\n  fs.mkdirSync",
+        "  await new Promise((done) => setTimeout(done, 1500));\n  fs.mkdirSync",
     );
     crate::support::run(&mut command(&package, &["test"])).exits(0).says("1 passed");
     assert_eq!(package.read("events"), "open close ");

@@ -110,6 +110,11 @@ impl Issuer {
         self.state.lock().unwrap().stalled = Some(Vec::new());
     }
 
+    /// Whether a request is being kept unanswered.
+    pub fn is_holding_a_request(&self) -> bool {
+        self.state.lock().unwrap().stalled.as_ref().is_some_and(|held| !held.is_empty())
+    }
+
     pub fn fetches(&self) -> usize {
         self.state.lock().unwrap().fetches
     }

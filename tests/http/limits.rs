@@ -2,6 +2,7 @@
 
 use crate::client::{call, handshake, polling, request, status_line};
 use crate::server::{ADMIN, GUEST, SOON, Server};
+use crate::support::session::eventually;
 use serde_json::json;
 use std::io::Read;
 use std::net::TcpStream;
@@ -10,8 +11,9 @@ use std::net::TcpStream;
 fn a_large_body_gets_413() {
     let server = Server::team(&["--max-message-bytes", "1000"]);
     let (client, large) = (server.client(), "x".repeat(1001));
-    client.call("echo", json!({ "text": large })).is(413).fails("--max-message-bytes");
-    client.send("POST", "/messages?sessionId=1", &large).is(413);
+    // Each has a connection of its own, because the server may close one whose body it has not read.
+    server.client().call("echo", json!({ "text": large })).is(413).fails("--max-message-bytes");
+    server.client().send("POST", "/messages?sessionId=1", &large).is(413);
     let chunked = format!("transfer-encoding: chunked\r\n\r\n{:x}\r\n{large}\r\n0\r\n\r\n", large.len());
     for rest in ["content-length: 1000000000000\r\n\r\n", &chunked] {
         assert_eq!(status_line(&client.raw(rest)), "HTTP/1.1 413 Payload Too Large");
@@ -66,7 +68,8 @@ fn a_call_too_many_gets_503() {
     client.modern("tools/list", json!({})).is(200);
     client.modern("tasks/cancel", polling(json!({ "taskId": task["taskId"] }))).result();
     server.measures("mcp_calls_in_flight 1");
-    client.whoami().answers("anonymous");
+    // The cancelled function keeps its place until it has really ended.
+    eventually("a call is let in", SOON, || client.whoami().status == 200);
     server.release();
     assert_eq!(status_line(&running), "HTTP/1.1 200 OK");
 }

@@ -1,9 +1,9 @@
 //! Two callers, with time-outs, cancellations, crashes, questions, tasks and reloads at random.
 
 use crate::client::{Client, call, polling, request};
-use crate::server::{ADMIN, GUEST};
+use crate::server::{ADMIN, GUEST, SOON};
 use crate::shop::{Shop, poll};
-use crate::support::session::text;
+use crate::support::session::{eventually, text};
 use crate::true_results::call_answering;
 use serde_json::json;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -78,13 +78,17 @@ fn a_well_behaved_caller_loses_nothing_and_no_side_effect_runs_twice() {
             }
         });
         let (_done, mut random) = (Done(&is_done), fastrand::Rng::with_seed(SEED + 1));
-        (0..STEPS).flat_map(|step| behave(&good, &mut random, &format!("good-{step}"))).collect()
+        let effects = (0..STEPS).flat_map(|step| behave(&good, &mut random, &format!("good-{step}"))).collect();
+        eventually("the other caller has had side effects", SOON, || {
+            shop.ledger().iter().filter(|id| id.starts_with("bad")).count() > 5
+        });
+        effects
     });
     expected.sort();
     let (good_effects, bad_effects): (Vec<_>, Vec<_>) =
         shop.ledger().into_iter().partition(|id| id.starts_with("good"));
     assert_eq!(good_effects, expected);
-    assert!(bad_effects.len() > 5 && bad_effects.windows(2).all(|pair| pair[0] != pair[1]), "{bad_effects:?}");
+    assert!(bad_effects.windows(2).all(|pair| pair[0] != pair[1]), "{bad_effects:?}");
 }
 
 #[test]
@@ -95,7 +99,7 @@ fn a_hard_crash_fails_the_calls_that_had_begun_and_repeats_none() {
     let good = server.caller(ADMIN);
     let begun =
         good.session("2025-11-25").post(&request("tools/call", call("pay", json!({ "id": "begun", "ms": 60_000 }))));
-    crate::support::session::eventually("it has begun", crate::server::SOON, || !shop.ledger().is_empty());
+    eventually("it has begun", SOON, || !shop.ledger().is_empty());
     server.caller(GUEST).call("die", json!({ "id": "crash" })).fails("exited with status 3");
     begun.fails("exited with status 3");
     good.call("pay", json!({ "id": "later" })).answers("paid later");

@@ -2,12 +2,13 @@
 
 use crate::client::{call, request};
 use crate::issuer::{AUDIENCE, Issuer, jwt, now, public_key, sign, sign_with_header};
-use crate::server::{ON_A_FREE_PORT, Server, node};
+use crate::server::{ON_A_FREE_PORT, SOON, Server, node};
+use crate::support::session::eventually;
 use crate::support::{cargo_mcp, fixture, run};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use ring::hmac;
 use serde_json::json;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 const METADATA: &str = r#"resource_metadata="https://mcp.example/.well-known/oauth-protected-resource/mcp""#;
 
@@ -139,13 +140,10 @@ fn an_issuer_that_stalls_holds_up_no_known_key() {
     issuer.stall();
     let unknown = server.caller(&sign(&issuer.claims(json!({})), 2, 2));
     std::thread::scope(|scope| {
-        let waiting = scope.spawn(move || unknown.whoami().is(503).status);
-        while !waiting.is_finished() {
-            let start = Instant::now();
-            known.whoami().answers("ada");
-            assert!(start.elapsed() < Duration::from_millis(1500));
-            std::thread::sleep(Duration::from_millis(100));
-        }
+        scope.spawn(move || unknown.whoami().is(503).status);
+        eventually("the server waits for the issuer", SOON, || issuer.is_holding_a_request());
+        known.whoami().answers("ada");
+        assert!(!server.stderr().contains("cannot fetch"), "the call waited until the fetch was given up");
     });
 }
 

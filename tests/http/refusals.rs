@@ -2,6 +2,7 @@
 
 use crate::client::{answering, call, polling, request};
 use crate::server::{ADMIN, GUEST, Server};
+use crate::shop::poll;
 use crate::support::session::text;
 use serde_json::{Value, json};
 
@@ -133,7 +134,7 @@ fn a_task_belongs_to_its_caller() {
     }
     assert_eq!(guest.modern("tasks/get", id.clone()).result()["status"], "working");
     server.release();
-    server.measures("mcp_calls_in_flight 0");
+    poll(&guest, &task);
     assert_eq!(text(&guest.modern("tasks/get", id).result()["result"]), "released");
 }
 

@@ -1,7 +1,8 @@
 //! Two replicas behind nginx, configured as `docs/http.md` says.
 
 use crate::client::{Client, answering, call, polling, request};
-use crate::server::{ON_A_FREE_PORT, SOON, Server, executable, free_port, terminate};
+use crate::server::{ON_A_FREE_PORT, SOON, Server, executable, terminate};
+use crate::support::port::ReservedPort;
 use crate::support::session::{eventually, text};
 use crate::support::{Scratch, repository};
 use serde_json::json;
@@ -32,7 +33,8 @@ impl Nginx {
     fn start([a, b]: &[Server; 2], is_sticky: bool) -> Self {
         let page = std::fs::read_to_string(repository().join("docs/http.md")).unwrap();
         let documented = page.split_once("```nginx\n").unwrap().1.split_once("```").unwrap().0;
-        let (folder, address) = (Scratch::with(&[("site.conf", documented)]), format!("127.0.0.1:{}", free_port()));
+        let port = ReservedPort::new();
+        let (folder, address) = (Scratch::with(&[("site.conf", documented)]), port.address.to_string());
         folder.replace("site.conf", "127.0.0.1:3001", &a.address.replace(':', "@"));
         folder.replace("site.conf", "127.0.0.1:3002", &b.address);
         folder.replace("site.conf", "@", ":");

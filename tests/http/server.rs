@@ -30,12 +30,6 @@ pub fn node() -> Command {
     support::command(if own.exists() { own } else { "node".into() }, &tools)
 }
 
-/// For a program that cannot pick a port itself.
-#[cfg(unix)]
-pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
-}
-
 pub struct Server {
     pub child: Child,
     pub address: String,

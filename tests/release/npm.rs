@@ -2,10 +2,11 @@
 
 use crate::package::{self, MANIFEST, greet, npm_tool};
 use crate::registry::Registry;
+use crate::support::port::ReservedPort;
 use crate::support::session::{SOON, eventually};
 use crate::support::{self, Ran, Scratch, cargo_mcp, run};
 use serde_json::{Value, json};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
@@ -26,7 +27,8 @@ pub struct Verdaccio {
 
 impl Verdaccio {
     pub fn start() -> Self {
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+        let port = ReservedPort::new();
+        let address = port.address.to_string();
         let npmrc = format!("registry=http://{address}/\n//{address}/:_authToken=anyone\nupdate-notifier=false\n");
         let folder = Scratch::with(&[("config.yaml", CONFIG), ("npmrc", &npmrc)]);
         let mut command = npm_tool("verdaccio", folder.path());

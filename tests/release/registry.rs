@@ -2,6 +2,7 @@
 
 use crate::loopback::{Loopback, Request};
 use crate::package::sha256;
+use crate::support::session::{SOON, eventually};
 use crate::support::{self, Ran, cargo_mcp, run};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -73,7 +74,9 @@ impl Registry {
     pub fn stop(&mut self) {
         let address = self.server.take().unwrap().url["http://".len()..].parse().unwrap();
         let socket = self.closed_port.insert(TcpSocket::new_v4().unwrap());
-        socket.set_reuseaddr(true).and_then(|()| socket.bind(address)).unwrap();
+        socket.set_reuseaddr(true).unwrap();
+        // A child that another test is starting can hold the listener for a moment.
+        eventually("the port is closed", SOON, || socket.bind(address).is_ok());
     }
 
     pub fn requests(&self) -> usize {

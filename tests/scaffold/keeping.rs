@@ -55,6 +55,17 @@ fn the_list_of_templates_keeps_its_comments() {
     assert!(desk.toml("data/templates.toml")["templates"]["fresh"].is_object());
 }
 
+/// The two ends of a socket, on the second of which a write blocks.
+#[cfg(unix)]
+fn full_socket() -> (std::os::fd::OwnedFd, std::os::fd::OwnedFd) {
+    use std::io::Write;
+    let (reader, mut writer) = std::os::unix::net::UnixStream::pair().unwrap();
+    writer.set_nonblocking(true).unwrap();
+    while writer.write(b".").is_ok() {}
+    writer.set_nonblocking(false).unwrap();
+    (reader.into(), writer.into())
+}
+
 #[cfg(unix)]
 #[test]
 fn a_signal_during_the_writes_takes_effect_after_them() {
@@ -65,7 +76,10 @@ fn a_signal_during_the_writes_takes_effect_after_them() {
         desk.write(&format!("team/many/{number}"), "text");
     }
     for (name, signal) in [("ended", Signal::TERM), ("hung-up", Signal::HUP)] {
-        let mut child = start(&desk, "", &format!("new {name} --template ./team"));
+        // It cannot print its last message, and so cannot end before the signal comes.
+        let (_unread, stderr) = full_socket();
+        let mut command = desk.cargo_mcp("", &format!("new {name} --template ./team"));
+        let mut child = command.stderr(stderr).spawn().unwrap();
         while !desk.has(name) {
             assert!(child.try_wait().unwrap().is_none());
         }

@@ -1,6 +1,7 @@
 //! What every test binary shares: the real `cargo-mcp`, scratch folders, and one target directory.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod port;
 pub mod session;
 
 use std::fs;
@@ -119,10 +120,28 @@ impl Scratch {
     }
 
     #[track_caller]
-    pub fn replace(&self, path: &str, old: &str, new: &str) {
+    fn replaced(&self, path: &str, old: &str, new: &str) -> String {
         let text = self.read(path);
         assert!(text.contains(old), "`{old}` is not in {path}");
-        self.write(path, text.replace(old, new));
+        text.replace(old, new)
+    }
+
+    #[track_caller]
+    pub fn replace(&self, path: &str, old: &str, new: &str) {
+        self.write(path, self.replaced(path, old, new));
+    }
+
+    /// Writes a file so that a watcher sees one change. `write` empties the file first, which on a busy machine can
+    /// start a reload of its own.
+    pub fn write_at_once(&self, path: &str, contents: impl AsRef<[u8]>) {
+        let unwatched = Self::new();
+        unwatched.write("file", contents);
+        fs::rename(unwatched.join("file"), self.join(path)).unwrap();
+    }
+
+    #[track_caller]
+    pub fn replace_at_once(&self, path: &str, old: &str, new: &str) {
+        self.write_at_once(path, self.replaced(path, old, new));
     }
 
     /// Runs `cargo mcp ARGUMENTS` in the sub-folder `folder`.
@@ -140,6 +159,16 @@ impl Scratch {
         self.git(folder, &["add", "-A"]);
         self.git(folder, &["commit", "-q", "-m", "Change"]);
     }
+}
+
+/// Writes an executable file through another process. If this one had it open, a child that another test is starting
+/// could inherit it, and running it would fail with "text file busy".
+#[cfg(unix)]
+pub fn write_program(path: &Path, contents: impl AsRef<[u8]>) {
+    let source = Scratch::new();
+    source.write("program", contents);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    run(command("install", source.path()).args(["-m", "755", "program"]).arg(path)).exits(0);
 }
 
 /// A package under `tests/fixtures`, used in place so that it is built once.

@@ -200,14 +200,15 @@ fn dev_follows_a_changed_type_in_one_reload() {
     let scratch = served("1");
     let mut session = Session::start(&mut cargo_mcp(scratch.path(), &["dev"]));
     session.initialize("2025-11-25", json!({}));
-    scratch.replace("src/catalog.rs", "category:", "kind:");
+    scratch.replace_at_once("src/catalog.rs", "category:", "kind:");
     session.expect_build();
     session.wait_for(|message| message["method"] == "notifications/tools/list_changed");
     assert_eq!(text(&session.call("search", json!({ "kind": "food" }))), r#"{"name":"apple"}"#);
+    eventually("the reload is reported", PATIENCE, || session.stderr().contains("Reloaded"));
     assert_eq!(session.stderr().matches("Finished").count(), 1, "{}", session.stderr());
 
     // Reloads happen in order, so one that the write to the manifest had started would come before this failure.
-    scratch.write("src/lib.rs", "mistake");
+    scratch.write_at_once("src/lib.rs", "mistake");
     eventually("the reload fails", PATIENCE, || session.stderr().contains("last good version"));
     assert_eq!(session.stderr().matches("Reloaded").count(), 1, "{}", session.stderr());
 }

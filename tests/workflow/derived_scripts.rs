@@ -143,7 +143,7 @@ fn dev_follows_a_type_and_loads_a_changed_body_once() {
         |session: &mut Session, arguments| session.call("find_books", arguments)["structuredContent"]["titles"].take();
     let edit = |session: &Session, sign: &str, old, new| {
         let before = session.stderr().matches(sign).count();
-        scratch.replace("src/catalog.ts", old, new);
+        scratch.replace_at_once("src/catalog.ts", old, new);
         eventually(sign, PATIENCE, || session.stderr().matches(sign).count() > before);
     };
     assert_eq!(titles(&mut session, json!({ "text": "d" })), json!(["Dune"]));

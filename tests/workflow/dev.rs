@@ -40,21 +40,22 @@ fn the_client_stays_connected_through_edits_and_mistakes() {
     for (file, mistake, cause) in
         [("src/lib.rs", answering("undefined_name"), "undefined_name"), ("mcp-tools.yaml", "tools: [".into(), "YAML")]
     {
-        edit(&session, "last good version", || scratch.write(file, mistake));
-        let told = session.wait_for(|message| message["method"] == "notifications/message");
-        assert!(
-            told["params"]["level"] == "error" && told["params"]["data"].as_str().unwrap().contains(cause),
-            "{told}"
-        );
-        assert!(session.stderr().contains(cause));
+        scratch.write(file, mistake);
+        session.expect_build();
+        let told = session.wait_for(|message| message["params"]["data"].as_str().is_some_and(|it| it.contains(cause)));
+        assert!(told["method"] == "notifications/message" && told["params"]["level"] == "error", "{told}");
+        eventually("the mistake is printed", SOON, || {
+            session.stderr().split_once(cause).is_some_and(|(_, rest)| rest.contains("last good version"))
+        });
+        session.expect_build();
         assert_eq!(answer(&mut session), "2");
     }
 
-    edit(&session, "Reloaded", || {
-        scratch.write("src/lib.rs", answering("3") + &answering("4").replace("answer", "another"));
-        scratch.write("mcp-tools.yaml", manifest + &entry("another", NO_ARGUMENTS, ""));
-    });
+    scratch.write("src/lib.rs", answering("3") + &answering("4").replace("answer", "another"));
+    scratch.write("mcp-tools.yaml", manifest + &entry("another", NO_ARGUMENTS, ""));
+    session.expect_build();
     session.wait_for(|message| message["method"] == "notifications/tools/list_changed");
+    session.expect_build();
     assert_eq!(text(&session.call("another", json!({}))), "4");
     assert!(session.finish().success());
 }
@@ -77,7 +78,7 @@ fn a_running_call_finishes_on_the_old_worker() {
     let mut session = start(&scratch, "");
     let running = session.begin("tools/call", json!({ "name": "answer" }));
     eventually("the call runs", SOON, || session.stderr().contains("waiting\n"));
-    edit(&session, "Reloaded", || scratch.write("src/lib.rs", answering("\"new\"")));
+    edit(&session, "Reloaded", || scratch.write_at_once("src/lib.rs", answering("\"new\"")));
     assert_eq!(answer(&mut session), "new");
     scratch.write("gate", "");
     assert_eq!(text(&session.reply(running)["result"]), "old");
@@ -88,11 +89,11 @@ fn generated_and_data_files_set_nothing_off() {
     let scratch = Scratch::new();
     scratch.mcp("", &["new", "quiet"]).exits(0);
     let mut session = start(&scratch, "quiet");
-    edit(&session, "Reloaded", || scratch.replace("quiet/mcp-tools.yaml", "Who to greet", "Whom to greet"));
+    edit(&session, "Reloaded", || scratch.replace_at_once("quiet/mcp-tools.yaml", "Who to greet", "Whom to greet"));
     assert!(scratch.read("quiet/src/mcp.rs").contains("Whom to greet"));
     scratch.write("quiet/data/cache.json", "{}");
     // A reload that those had set off would come before this one.
-    edit(&session, "last good version", || scratch.write("quiet/mcp-tools.yaml", "["));
+    edit(&session, "last good version", || scratch.write_at_once("quiet/mcp-tools.yaml", "["));
     assert_eq!(session.stderr().matches("Reloaded").count(), 1, "{}", session.stderr());
     assert_eq!(text(&session.call("greet", json!({ "name": "Ada" }))), "Hello, Ada!");
 }
@@ -103,7 +104,7 @@ fn a_dependency_by_path_is_watched_too() {
     let scratch = Scratch::with(&[("common/Cargo.toml", library), ("common/src/lib.rs", "pub const N: u8 = 1;")]);
     write_answering(&scratch, "tools", "common = { path = \"../common\" }\n", "common::N");
     let mut session = start(&scratch, "tools");
-    edit(&session, "Reloaded", || scratch.replace("common/src/lib.rs", "= 1", "= 2"));
+    edit(&session, "Reloaded", || scratch.replace_at_once("common/src/lib.rs", "= 1", "= 2"));
     assert_eq!(answer(&mut session), "2");
 }
 
@@ -113,8 +114,8 @@ fn javascript_reloads_and_keeps_the_last_version_that_loads() {
     let scratch = Scratch::new();
     scratch.mcp("", &["new", "script", "--template", "javascript"]).exits(0);
     let mut session = start(&scratch, "script");
-    edit(&session, "Reloaded", || scratch.replace("script/src/greet.js", "Hello,", "Welcome,"));
-    edit(&session, "last good version", || scratch.replace("script/src/greet.js", "return", "return return"));
+    edit(&session, "Reloaded", || scratch.replace_at_once("script/src/greet.js", "Hello,", "Welcome,"));
+    edit(&session, "last good version", || scratch.replace_at_once("script/src/greet.js", "return", "return return"));
     assert_eq!(text(&session.call("greet", json!({ "name": "Ada" }))), "Welcome, Ada!");
 }
 

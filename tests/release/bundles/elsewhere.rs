@@ -97,13 +97,16 @@ fn ship(source: Scratch, folder: &str, name: &str, flags: &[&str], place: &Scrat
         }
         if bundle.ends_with(".mcpb") {
             // As some hosts do, this keeps no mode but that of the program to start.
+            let unpacked = Scratch::new();
             let mut archive = zip::ZipArchive::new(fs::File::open(bundle).unwrap()).unwrap();
             for index in 0..archive.len() {
                 let mut file = archive.by_index(index).unwrap();
-                let path = into.join(file.enclosed_name().unwrap());
+                let path = unpacked.path().join(file.enclosed_name().unwrap());
                 fs::create_dir_all(path.parent().unwrap()).unwrap();
                 std::io::copy(&mut file, &mut fs::File::create(path).unwrap()).unwrap();
             }
+            // Only a copy is run, for the reason that `write_program` gives.
+            run(Command::new("cp").args(["-R", "."]).arg(&into).current_dir(unpacked.path())).exits(0);
             run(Command::new("chmod").arg("+x").arg(into.join("server").join(name))).exits(0);
         } else {
             run(Command::new("cp").args(["-R", &format!("{bundle}/server")]).arg(&into)).exits(0);

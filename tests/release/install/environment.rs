@@ -3,10 +3,10 @@
 use super::{CLINE, CURSOR, Home, SECRET, start};
 use crate::package::{self, MANIFEST, greet};
 use crate::support::session::text;
-use crate::support::{Scratch, run};
+use crate::support::{Scratch, run, write_program};
 use serde_json::{Value, json};
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::process::Command;
 
 fn installer(home: &Home, package: &Scratch, clients: &str) -> Command {
@@ -14,8 +14,7 @@ fn installer(home: &Home, package: &Scratch, clients: &str) -> Command {
 }
 
 fn write_script(home: &Home, path: &str, line: &str) {
-    home.write(path, format!("#!/bin/sh\n{line}\n"));
-    fs::set_permissions(home.join(path), fs::Permissions::from_mode(0o755)).unwrap();
+    write_program(&home.join(path), format!("#!/bin/sh\n{line}\n"));
 }
 
 #[test]
