@@ -49,6 +49,7 @@ pub use {
     api::server::{Hold, Server},
     api::shipped,
     executor::WorkerCommand,
+    model::choice::ToolChoice,
     model::numbers::parse_exactly,
     model::revision::Revision,
     model::settings::{HttpOptions, Limits, LogFormat, ServeOptions, Settings, Transport},

@@ -25,6 +25,7 @@ mod reloading;
 mod results;
 mod revisions;
 mod schema_forms;
+mod search;
 mod secrets;
 mod starting;
 mod state;

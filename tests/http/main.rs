@@ -21,6 +21,7 @@ mod protocol;
 mod refusals;
 #[cfg(unix)]
 mod replicas;
+mod search;
 mod server;
 mod sessions;
 mod shop;

@@ -1,6 +1,7 @@
 //! The author's loop through the real binary: from `new` to a call, the host crate, `dev` and `test`.
 
 mod calling;
+mod choosing;
 mod derived;
 mod derived_scripts;
 mod dev;

@@ -5,13 +5,13 @@ use super::handshake::Options;
 use super::session::Client;
 use crate::util::error::{Error, Result};
 use mcp_tools_runtime::manifest::Manifest;
-use mcp_tools_runtime::{Package, Revision, Server, Settings};
+use mcp_tools_runtime::{Package, Revision, Server, Settings, ToolChoice};
 use std::collections::HashSet;
 use std::process::Command;
 
 /// Starts a built server, connects to it, and checks that it lists the tools that need no permission.
 pub fn check_start(mut command: Command, manifest: &Manifest) -> Result {
-    command.env_remove("MCP_TRANSPORT");
+    command.env_remove("MCP_TRANSPORT").envs(ToolChoice::LIST_EVERYTHING);
     // Without a probe, a server that fails is started only once, and says why only once.
     let options = Options { revision: Some(Revision::LAST_WITH_HANDSHAKE), ..Options::default() };
     let listed =

@@ -7,7 +7,7 @@ use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use mcp_tools_runtime::{Revision, Settings, parse_exactly};
+use mcp_tools_runtime::{Revision, Settings, ToolChoice, parse_exactly};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -54,11 +54,15 @@ pub(super) struct Connection {
 
 impl Connection {
     pub fn open(&self) -> Result<Client> {
-        Ok(self.open_for(None, false)?.0)
+        self.open_with(ToolChoice::default())
+    }
+
+    pub fn open_with(&self, choice: ToolChoice) -> Result<Client> {
+        Ok(self.open_for(None, choice, false)?.0)
     }
 
     /// Also gives the input schema of `tool`. An unknown tool is refused before the server starts.
-    fn open_for(&self, tool: Option<&str>, has_answers: bool) -> Result<(Client, Value)> {
+    fn open_for(&self, tool: Option<&str>, choice: ToolChoice, has_answers: bool) -> Result<(Client, Value)> {
         let can_elicit = has_answers || shell::is_interactive();
         let options = client::Options { can_elicit, revision: self.protocol.revision, timeout: self.timeout };
         let find = |tools: Vec<(&str, &Value)>| {
@@ -68,18 +72,37 @@ impl Connection {
             found.ok_or_else(|| Error::package(format!("unknown tool `{wanted}`")).help(hint()))
         };
         if let Some(server) = &self.server {
+            if !choice.tags.is_empty() || choice.read_only || choice.search {
+                return Err(Error::usage("--tag, --read-only and --search cannot be used with --server")
+                    .help("give them to that server itself"));
+            }
             let mut client = connect::remote(server, options)?;
             let tools = if tool.is_some() { client.list("tools/list", "tools")? } else { Vec::new() };
-            let schemas = tools.iter().map(|it| (it["name"].as_str().unwrap_or_default(), &it["inputSchema"]));
-            return Ok((client, find(schemas.collect())?));
+            return Ok((client, find(tools.iter().map(name_and_schema).collect())?));
         }
         let runnable = sync::runnable(self.package.find()?, &self.launch.options(), &Stderr)?;
-        let tools = &runnable.package.manifest.tools;
-        let schema = find(tools.iter().map(|tool| (tool.common.name.as_str(), &tool.input_schema)).collect())?;
-        let settings = Settings { grant: self.grant.clone(), debug: self.debug, ..Settings::default() };
-        let prepared = runnable.prepare(&self.launch.options(), &Stderr)?;
-        Ok((connect::local(prepared, settings, options)?, schema))
+        let manifest = &runnable.package.manifest;
+        let choice = choice.completed(manifest, &runnable.package.environment()?).map_err(Error::usage)?;
+        let own = || manifest.tools.iter().map(|tool| (tool.common.name.as_str(), &tool.input_schema));
+        // Only the server knows the tools that `--search` adds.
+        let schema = if choice.search { None } else { Some(find(own().collect())?) };
+        let settings = Settings { grant: self.grant.clone(), debug: self.debug, choice, ..Settings::default() };
+        let mut client = connect::local(runnable.prepare(&self.launch.options(), &Stderr)?, settings, options)?;
+        let schema = match schema {
+            Some(schema) => schema,
+            None => {
+                let listed = client.list("tools/list", "tools")?;
+                let mut tools: Vec<_> = own().collect();
+                tools.splice(..0, listed.iter().map(name_and_schema));
+                find(tools)?
+            }
+        };
+        Ok((client, schema))
     }
+}
+
+fn name_and_schema(listed: &Value) -> (&str, &Value) {
+    (listed["name"].as_str().unwrap_or_default(), &listed["inputSchema"])
 }
 
 #[derive(Args)]
@@ -126,12 +149,14 @@ pub struct Call {
     saving: Saving,
     #[command(flatten)]
     connection: Connection,
+    #[command(flatten)]
+    choice: ToolChoice,
 }
 
 impl Call {
     pub fn execute(self) -> Result {
         let mut arguments = self.arguments.json()?;
-        let (mut client, schema) = self.connection.open_for(Some(&self.tool), !self.answer.is_empty())?;
+        let (mut client, schema) = self.connection.open_for(Some(&self.tool), self.choice, !self.answer.is_empty())?;
         arguments.extend(terminal::typed_arguments(&schema, &self.arguments.assignments)?);
         if shell::is_interactive() {
             terminal::ask_for_properties(&schema, &mut arguments, false)?;

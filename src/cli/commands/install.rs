@@ -9,6 +9,7 @@ use crate::registry::fetch::Origin;
 use crate::util::error::{Error, Result};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, ValueEnum};
+use mcp_tools_runtime::ToolChoice;
 
 impl ValueEnum for Scope {
     fn value_variants<'a>() -> &'a [Self] {
@@ -69,14 +70,17 @@ pub struct Install {
     #[arg(long, value_name = "PATH")]
     node: Option<std::path::PathBuf>,
     #[command(flatten)]
+    choice: ToolChoice,
+    #[command(flatten)]
     source: PackageSource,
 }
 
 impl Install {
-    pub fn execute(self) -> Result {
+    pub fn execute(mut self) -> Result {
         let destination = self.destination.destination()?;
         let named = self.source.named();
-        let (project, origin) = self.source.find()?;
+        let is_run_from_git = self.source.is_git() && destination.scope == Scope::Project;
+        let (project, origin) = self.source.find(&mut self.choice)?;
         let Runnable { package, .. } = if origin == Origin::Local && !destination.dry_run {
             // The worker that `sync` builds is then the one to install.
             let build = BuildOptions { release: !self.debug, ..BuildOptions::default() };
@@ -88,13 +92,29 @@ impl Install {
         } else {
             Runnable::as_it_is(project, &Stderr)?
         };
-        let options = InstallOptions { named, name: self.name, grant: self.grant, debug: self.debug, node: self.node };
+        self.choice.check_tags(&package.manifest).map_err(Error::usage)?;
+        let choice_flags = flags_of(&self.choice, if is_run_from_git { "--tool-tag" } else { "--tag" });
+        let options = InstallOptions {
+            named,
+            choice_flags,
+            name: self.name,
+            grant: self.grant,
+            debug: self.debug,
+            node: self.node,
+        };
         for planned in install::install(&package, origin, &destination, &options, &Stderr)? {
             shell::status("Dry run", format_args!("would set this in {}", planned.file.display()));
             shell::json(&planned.change)?;
         }
         Ok(())
     }
+}
+
+fn flags_of(choice: &ToolChoice, tag_flag: &str) -> Vec<String> {
+    let mut flags: Vec<_> = choice.tags.iter().map(|tag| format!("{tag_flag}={tag}")).collect();
+    flags.extend(choice.read_only.then(|| "--read-only".into()));
+    flags.extend(choice.search.then(|| "--search".into()));
+    flags
 }
 
 #[derive(Args)]

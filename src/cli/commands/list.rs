@@ -4,6 +4,7 @@ use crate::package::tokens;
 use crate::util::count;
 use crate::util::error::Result;
 use clap::Args;
+use mcp_tools_runtime::ToolChoice;
 use serde_json::{Value, json};
 
 const MAX_DESCRIPTION_WIDTH: usize = 70;
@@ -12,6 +13,8 @@ const MAX_DESCRIPTION_WIDTH: usize = 70;
 pub struct List {
     #[command(flatten)]
     connection: Connection,
+    #[command(flatten)]
+    choice: ToolChoice,
 }
 
 impl List {
@@ -19,7 +22,7 @@ impl List {
         if self.connection.grant.is_empty() {
             self.connection.grant.push("*".into());
         }
-        let mut client = self.connection.open()?;
+        let mut client = self.connection.open_with(self.choice)?;
         let tools = client.list("tools/list", "tools")?;
         let mut list = |capability, method, key| {
             if client.may_have(capability) { client.list(method, key) } else { Ok(Vec::new()) }

@@ -1,4 +1,4 @@
-use super::flags::{LaunchFlags, PackagePath, SelectionFlags};
+use super::flags::{LaunchFlags, PackagePath};
 use super::shell::{self, Stderr};
 use crate::host::launch;
 use crate::ops::install::Named;
@@ -9,7 +9,7 @@ use crate::util::error::{Cannot, Error, Result};
 use crate::util::git::{self, Selection};
 use clap::Args;
 use mcp_tools_runtime::manifest::Manifest;
-use mcp_tools_runtime::{ServeOptions, Server};
+use mcp_tools_runtime::{ServeOptions, Server, ToolChoice};
 use std::collections::BTreeSet;
 
 /// The package that `run` and `install` take.
@@ -20,6 +20,9 @@ pub(super) struct PackageSource {
     spec: Option<String>,
     #[command(flatten)]
     package: PackagePath,
+    /// As --tag, also with a git URL, where --tag names the git tag
+    #[arg(long, value_name = "TAG", help_heading = "Choosing tools")]
+    tool_tag: Vec<String>,
     #[command(flatten)]
     fetch: FetchFlags,
 }
@@ -30,8 +33,15 @@ struct FetchFlags {
     /// A cargo registry's name, or an npm registry's URL
     #[arg(long, value_name = "NAME|URL")]
     registry: Option<String>,
-    #[command(flatten)]
-    selection: SelectionFlags,
+    /// The git branch to use; --tag names a git tag
+    #[arg(long, conflicts_with = "rev")]
+    branch: Option<String>,
+    /// The git commit to use
+    #[arg(long)]
+    rev: Option<String>,
+    /// The folder to use, within the repository
+    #[arg(long, value_name = "DIR")]
+    subfolder: Option<String>,
     /// Fetch a git URL again, although it is cached
     #[arg(long)]
     refresh: bool,
@@ -39,13 +49,26 @@ struct FetchFlags {
 
 impl PackageSource {
     pub fn named(&self) -> Named {
-        let subfolder = Selection::from(self.fetch.selection.clone()).subfolder;
+        let subfolder = self.fetch.subfolder.clone();
         Named { spec: self.spec.clone(), registry: self.fetch.registry.clone(), subfolder }
     }
 
-    pub fn find(self) -> Result<(Project, Origin)> {
-        let FetchFlags { registry, selection, refresh } = self.fetch;
-        let options = FetchOptions { registry, selection: selection.into(), refresh };
+    /// With a git URL, `--tag` names the git tag, and not the tools'.
+    pub fn is_git(&self) -> bool {
+        self.spec.as_deref().is_some_and(git::is_url)
+    }
+
+    /// Leaves only the tools' tags in `choice`.
+    pub fn find(self, choice: &mut ToolChoice) -> Result<(Project, Origin)> {
+        let git_tags = if self.is_git() { std::mem::take(&mut choice.tags) } else { Vec::new() };
+        choice.tags.extend(self.tool_tag);
+        let FetchFlags { registry, branch, rev, subfolder, refresh } = self.fetch;
+        if git_tags.len() + branch.iter().chain(&rev).count() > 1 {
+            return Err(Error::usage("--tag cannot be used with another --tag, --branch or --rev")
+                .help("with a git URL it names the git tag; choose tools with --tool-tag"));
+        }
+        let selection = Selection { branch, tag: git_tags.into_iter().next(), rev, subfolder };
+        let options = FetchOptions { registry, selection, refresh };
         match &self.spec {
             Some(spec) => fetch::find(spec, &options, &Stderr),
             None => Ok((self.package.find()?, Origin::Local)),
@@ -67,13 +90,13 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(self) -> Result {
+    pub fn execute(mut self) -> Result {
         if self.from_git_root
             && let Some(top) = git::top_level(".".as_ref())
         {
             std::env::set_current_dir(&top).cannot(format_args!("open {}", top.display()))?;
         }
-        let ((project, origin), options) = (self.source.find()?, self.launch.options());
+        let ((project, origin), options) = (self.source.find(&mut self.serve.settings.choice)?, self.launch.options());
         let runnable = if origin == Origin::Local {
             sync::runnable(project, &options, &Stderr)?
         } else {
@@ -96,8 +119,8 @@ pub(super) fn serve(
     started: impl FnOnce(&Server, &tokio::runtime::Handle) -> Result,
 ) -> Result {
     note_hidden(&package.manifest, options);
-    let (server, runtime) =
-        (Server::for_package(package, options.settings.clone()), Server::runtime().cannot("start the runtime")?);
+    let server = Server::configured(package, options.settings.clone()).map_err(Error::usage)?;
+    let runtime = Server::runtime().cannot("start the runtime")?;
     started(&server, runtime.handle())?;
     server.run(runtime, options).map_err(|error| match error.kind() {
         std::io::ErrorKind::InvalidInput => Error::usage(error),

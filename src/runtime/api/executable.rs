@@ -78,7 +78,7 @@ fn serve(
         (functions, unsafe { Environment::take_from_this_process(&manifest.variables()) })
     };
     let package = Package { manifest, version: version.into(), files, functions, environment };
-    let server = Server::for_package(package, flags.serve.settings.clone());
+    let server = Server::configured(package, flags.serve.settings.clone())?;
     if !flags.isolate {
         worker::capture_panic_stacks();
         standard_streams::capture_printing(server.state.secrets.clone())?;

@@ -4,6 +4,8 @@ use crate::model::settings::Settings;
 use crate::state::catalog::EntryKind;
 use crate::state::package::Package;
 use crate::state::server::{Change, ServerState};
+use crate::support::invalid;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -28,6 +30,12 @@ impl Server {
         let state = ServerState::new(settings);
         *state.catalog_mut() = state.catalog_of(package);
         Self { state }
+    }
+
+    /// As [`Server::for_package`], where the package's variables choose its tools too. An unknown tag is an error.
+    pub fn configured(package: Package, settings: Settings) -> io::Result<Self> {
+        let choice = settings.choice.completed(&package.manifest, &package.environment).map_err(invalid)?;
+        Ok(Self::for_package(package, Settings { choice, ..settings }))
     }
 
     /// Starts the package's worker and waits until it has loaded every function, but not for its `start`.
@@ -62,6 +70,7 @@ impl Server {
     ///
     /// Running calls finish on the old worker, and changed lists are announced.
     pub async fn replace(&self, package: Package) -> Result<(), String> {
+        self.state.settings.choice.check_tags(&package.manifest)?;
         let new = self.state.catalog_of(package);
         if let Some(supervisor) = &new.supervisor {
             let old = self.state.catalog().supervisor.clone();

@@ -104,7 +104,7 @@ fn serve(description: &Path) -> io::Result<()> {
     };
     let package =
         Package { manifest, version, files: Files::Folder(root), functions, environment: Environment::default() };
-    let (server, runtime) = (Server::for_package(package, flags.serve.settings.clone()), Server::runtime()?);
+    let (server, runtime) = (Server::configured(package, flags.serve.settings.clone())?, Server::runtime()?);
     if !flags.load_only {
         return server.run(runtime, &flags.serve);
     }

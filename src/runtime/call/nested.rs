@@ -55,8 +55,7 @@ fn replay(outer: &CallFrame, tool: &Tool, path: &str, digest: &str) -> Option<Re
         return Some(same.outcome.clone());
     }
     // Arguments that differ from run to run, such as the time, must not make a payment twice.
-    let is_read_only = tool.common.annotations.as_ref().is_some_and(|hints| hints["readOnlyHint"] == true);
-    (!earlier.is_empty() && !is_read_only).then(|| {
+    (!earlier.is_empty() && !tool.is_read_only()).then(|| {
         Err(format!(
             "`{}` has already run with other arguments, before the client was asked a question, and is not run \
              again; ask first, or give it the same arguments on every run",

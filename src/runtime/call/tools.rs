@@ -5,6 +5,7 @@ use super::error::CallError;
 use super::frame::CallFrame;
 use super::input::{self, Retry};
 use super::masking::mask_message;
+use super::offer;
 use super::reply::{Output, Reply};
 use super::request::Request;
 use crate::model::manifest::{Returns, TaskMode, Tool};
@@ -19,6 +20,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::Arc;
 
+/// The tool that a function calls, which need not be one that clients are offered.
 pub(super) fn find(server: &ServerState, request: &Request, name: &str) -> Result<Arc<Entry<Tool>>, String> {
     let catalog = server.catalog();
     catalog.tools.get(name).cloned().ok_or_else(|| {
@@ -36,8 +38,19 @@ pub(crate) async fn call(
     retry: Retry,
 ) -> Result<Reply, ErrorData> {
     server.until_not_held().await;
-    let tool = find(server, &request, name).map_err(|why| ErrorData::invalid_params(why, None))?;
-    input::resume(server, &request, ("tools/call", name, &arguments), retry)?;
+    let unknown = || ErrorData::invalid_params(offer::refusal(server, &request.caller, name), None);
+    let tool = offer::named(server, name).ok_or_else(unknown)?;
+    call_found(server, request, tool, arguments, retry).await
+}
+
+pub(super) async fn call_found(
+    server: &Arc<ServerState>,
+    request: Arc<Request>,
+    tool: Arc<Entry<Tool>>,
+    arguments: Value,
+    retry: Retry,
+) -> Result<Reply, ErrorData> {
+    input::resume(server, &request, ("tools/call", tool.name(), &arguments), retry)?;
     if tool.spec.task == TaskMode::Required {
         input::require_polling(&request)?;
     }

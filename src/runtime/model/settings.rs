@@ -1,5 +1,6 @@
 //! How a server is run: the flags that `cargo mcp run`, `dev` and built executables share.
 
+use super::choice::ToolChoice;
 use clap::{Args, FromArgMatches, ValueEnum};
 use std::net::IpAddr;
 use std::path::PathBuf;
@@ -56,6 +57,9 @@ pub struct Settings {
     /// Log every message to stderr, with secrets masked, and put stacks in error replies
     #[arg(long)]
     pub debug: bool,
+    /// Which tools clients are offered.
+    #[command(flatten)]
+    pub choice: ToolChoice,
     /// The limits.
     #[command(flatten)]
     pub limits: Limits,

@@ -1,15 +1,18 @@
 //! The four lists, holding only what the caller may use and its revision knows.
 
+use crate::call::offer::{self, without_own_keys};
 use crate::call::reply::Reply;
 use crate::call::request::Request;
-use crate::model::manifest::{Argument, Common};
+use crate::call::search;
+use crate::model::manifest::{Argument, Common, Tool};
 use crate::model::revision::Revision;
 use crate::state::catalog::{Catalog, Entries, Spec};
+use crate::state::server::ServerState;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
-pub(super) type List = fn(&Catalog, &Request) -> Reply;
+pub(super) type List = fn(&ServerState, &Catalog, &Request) -> Reply;
 
 /// An entry of any kind. It borrows, because a list can hold megabytes of schemas.
 #[derive(Serialize, Default)]
@@ -53,19 +56,6 @@ impl<'a> Listed<'a> {
     }
 }
 
-/// An object, or a list of objects, without the `x-` keys that are the author's own.
-fn without_own_keys(value: &Option<Value>) -> Option<Value> {
-    let mut value = value.clone()?;
-    let objects = match &mut value {
-        Value::Array(items) => items,
-        single => std::slice::from_mut(single),
-    };
-    for object in objects.iter_mut().filter_map(Value::as_object_mut) {
-        object.retain(|key, _| !key.starts_with("x-"));
-    }
-    Some(value)
-}
-
 fn visible<'a, T: Spec>(entries: &'a Entries<T>, request: &'a Request) -> impl Iterator<Item = &'a T> {
     entries.enabled().map(|entry| &entry.spec).filter(|spec| request.caller.may_use(spec.common()))
 }
@@ -74,11 +64,18 @@ fn reply<'a>(key: &str, entries: impl Iterator<Item = Listed<'a>>) -> Reply {
     Reply::cacheable(&HashMap::from([(key, entries.collect::<Vec<_>>())]))
 }
 
-pub(super) fn tools(catalog: &Catalog, request: &Request) -> Reply {
-    let revision = request.revision;
+pub(super) fn tools(server: &ServerState, catalog: &Catalog, request: &Request) -> Reply {
+    if server.settings.choice.search {
+        list_tools(search::listed(server, catalog, &request.caller).iter(), request.revision)
+    } else {
+        list_tools(offer::all(server, catalog, &request.caller).map(|tool| &tool.spec), request.revision)
+    }
+}
+
+fn list_tools<'a>(tools: impl Iterator<Item = &'a Tool>, revision: Revision) -> Reply {
     let knows =
         |schema: &&Value| revision.is_modern() || (revision >= Revision::V2025_06_18 && schema["type"] == "object");
-    let tools = visible(&catalog.tools, request).map(|tool| Listed {
+    let tools = tools.map(|tool| Listed {
         input_schema: Some(&tool.input_schema),
         output_schema: tool.output_schema.as_ref().filter(knows),
         annotations: without_own_keys(&tool.common.annotations).filter(|_| revision >= Revision::V2025_03_26),
@@ -100,15 +97,15 @@ fn all_resources<'a>(catalog: &'a Catalog, request: &'a Request) -> impl Iterato
     })
 }
 
-pub(super) fn resources(catalog: &Catalog, request: &Request) -> Reply {
+pub(super) fn resources(_: &ServerState, catalog: &Catalog, request: &Request) -> Reply {
     reply("resources", all_resources(catalog, request).filter(|resource| resource.uri.is_some()))
 }
 
-pub(super) fn resource_templates(catalog: &Catalog, request: &Request) -> Reply {
+pub(super) fn resource_templates(_: &ServerState, catalog: &Catalog, request: &Request) -> Reply {
     reply("resourceTemplates", all_resources(catalog, request).filter(|resource| resource.uri_template.is_some()))
 }
 
-pub(super) fn prompts(catalog: &Catalog, request: &Request) -> Reply {
+pub(super) fn prompts(_: &ServerState, catalog: &Catalog, request: &Request) -> Reply {
     let argument = |Argument { name, description, required, .. }: &Argument| match description {
         Some(description) => json!({ "name": name, "description": description, "required": required }),
         None => json!({ "name": name, "required": required }),

@@ -6,6 +6,7 @@ use super::{changes, lists};
 use crate::call::input::{Retry, require_polling};
 use crate::call::reply::{Output, Reply};
 use crate::call::request::{Request, log_rank};
+use crate::call::search::{self, FixedTool};
 use crate::call::{prompts, resources, tools};
 use crate::model::revision::Revision;
 use crate::model::uri_template::UriKey;
@@ -105,7 +106,11 @@ fn take_retry(params: &mut Params) -> Result<Retry, ErrorData> {
 
 async fn call_tool(server: &Arc<ServerState>, request: Request, params: &mut Params) -> Answer {
     let (name, arguments): (String, _) = (take(params, "name")?, take_arguments(params)?);
-    tools::call(server, Arc::new(request), &name, arguments.into(), take_retry(params)?).await
+    let (request, retry) = (Arc::new(request), take_retry(params)?);
+    match FixedTool::named(server, &name) {
+        Some(fixed) => Box::pin(search::call(server, request, fixed, arguments.into(), retry)).await,
+        None => tools::call(server, request, &name, arguments.into(), retry).await,
+    }
 }
 
 async fn answer(server: &Arc<ServerState>, session: &Session, request: Request, call: &mut Call) -> Answer {
@@ -198,7 +203,7 @@ async fn list(server: &ServerState, request: &Request, params: &mut Params, list
         return Err(ErrorData::invalid_params("unknown cursor: this list has one page", None));
     }
     server.until_not_held().await;
-    Ok(list(&server.catalog(), request))
+    Ok(list(server, &server.catalog(), request))
 }
 
 fn manage_task(server: &ServerState, request: &Request, method: &str, params: &mut Params) -> Answer {

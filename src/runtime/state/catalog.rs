@@ -5,6 +5,7 @@ use crate::executor::{Hooks, Starter, Supervisor, Target};
 use crate::model::environment::Environment;
 use crate::model::headers::HeaderArgument;
 use crate::model::manifest::{Common, FunctionRef, Prompt, Resource, Tool};
+use crate::model::ranking::Keywords;
 use crate::model::schema::Schema;
 use crate::model::uri_template::UriTemplate;
 use crate::worker::Function;
@@ -118,6 +119,8 @@ pub(crate) struct Entry<T: Spec> {
     pub spec: T,
     pub target: Option<Target>,
     pub completer: Option<Target>,
+    /// What a search finds it by, from the first search on.
+    pub keywords: OnceLock<Keywords>,
     enabled: AtomicBool,
     compiled: OnceLock<Result<T::Compiled, String>>,
 }
@@ -125,7 +128,7 @@ pub(crate) struct Entry<T: Spec> {
 impl<T: Spec> Entry<T> {
     pub fn new(spec: T, target: Option<Target>, completer: Option<Target>) -> Self {
         let enabled = AtomicBool::new(spec.common().enabled != Some(false));
-        Self { spec, target, completer, enabled, compiled: OnceLock::new() }
+        Self { spec, target, completer, enabled, keywords: OnceLock::new(), compiled: OnceLock::new() }
     }
 
     pub fn name(&self) -> &str {

@@ -30,6 +30,7 @@ fn a_new_burden_on_callers_breaks_them_and_lifting_it_does_not() {
         ("environment: [DIR]", "environment: [{ name: DIR, secret: true }]", "/environment/DIR"),
         ("environment: [KEY], reveals: [KEY]", "environment: [KEY]", "/reveals/KEY"),
         ("", "enabled: false", "/enabled"),
+        ("tags: [a, b]", "tags: [b]", "/tags/a"),
         ("", "timeout: 59s", "/timeout"),
         ("timeout: none", "", "/timeout"),
         ("task: true", "task: required", "/task"),

@@ -1,5 +1,6 @@
 //! `install` and `uninstall`, in a scratch home folder.
 
+mod choosing;
 mod copies;
 mod environment;
 mod neighbours;

@@ -6,7 +6,8 @@ const DOCS: &str = "\
 The server has more tools than clients take.
 
 OpenAI and VS Code refuse requests with over 128 tools, counted over all servers. With `--client`, the limit is 100
-for Windsurf and 40 for Cursor, which warn or drop the rest. Split the server, or serve a part with `--tools`.";
+for Windsurf and 40 for Cursor, which warn or drop the rest. Split the server, serve a part with `--tag` or
+`--read-only`, or serve it with `--search`.";
 
 fn check(subject: &Subject, report: &mut Report) {
     let count = subject.tools.iter().filter(|tool| tool.value["enabled"] != false).count();

@@ -44,6 +44,8 @@ pub struct InstallOptions {
     pub named: Named,
     pub name: Option<String>,
     pub grant: Vec<String>,
+    /// The flags that choose the entry's tools. The server is tried without them, so that it lists every tool.
+    pub choice_flags: Vec<String>,
     pub debug: bool,
     pub node: Option<PathBuf>,
 }
@@ -200,7 +202,8 @@ pub fn install(
     let configs = check_free()?;
     let start = Start::of(package, origin, destination.scope, &folder.join(&name), options)?;
     let entry_for = |client: &Client, old: Option<&Value>| {
-        let mut entry = Entry::new(client, destination.scope, &start.words(client));
+        let words = [start.words(client), options.choice_flags.clone()].concat();
+        let mut entry = Entry::new(client, destination.scope, &words);
         entry.pass_on(&package.manifest.variables(), client, old.unwrap_or(&Value::Null), progress);
         entry
     };

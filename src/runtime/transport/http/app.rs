@@ -4,7 +4,7 @@ use super::auth::Auth;
 use super::gate::Gate;
 use super::response::Refusal;
 use super::sessions::Sessions;
-use crate::call::resources;
+use crate::call::{resources, search};
 use crate::model::caller::Identity;
 use crate::model::manifest::Common;
 use crate::protocol::message::Call;
@@ -52,7 +52,9 @@ impl App {
         let check = |entry: &Common| self.auth.check_scopes(caller, entry);
         let text = |key| call.params.text(key).unwrap_or_default();
         let checked = match call.method.as_str() {
-            "tools/call" => self.server.catalog().tools.get(text("name")).map(|tool| check(&tool.spec.common)),
+            "tools/call" => {
+                search::target(&self.server, text("name"), &call.params.arguments).map(|tool| check(&tool.spec.common))
+            }
             "prompts/get" => self.server.catalog().prompts.get(text("name")).map(|prompt| check(&prompt.spec.common)),
             "resources/read" => {
                 resources::find(&self.server, text("uri")).ok().map(|(found, _)| check(&found.spec.common))

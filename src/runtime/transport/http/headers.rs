@@ -1,6 +1,8 @@
 //! What the headers of a request to `/mcp` must say.
 
 use super::response::{Refusal, single_header};
+use crate::call::offer;
+use crate::call::search::FixedTool;
 use crate::model::headers::{decode, name_key};
 use crate::model::revision::Revision;
 use crate::protocol::message::Call;
@@ -61,8 +63,9 @@ pub(super) fn check_against_body(server: &ServerState, headers: &HeaderMap, call
     expect(headers, "Mcp-Method", Some(&call.method))?;
     let Some(name) = name_key(&call.method).and_then(|key| call.params.text(key)) else { return Ok(()) };
     expect(headers, "Mcp-Name", Some(name))?;
-    let catalog = server.catalog();
-    let schemas = catalog.tools.get(name).filter(|_| call.method == "tools/call").and_then(|tool| tool.compiled().ok());
+    let is_own_tool = call.method == "tools/call" && FixedTool::named(server, name).is_none();
+    let tool = offer::named(server, name).filter(|_| is_own_tool);
+    let schemas = tool.as_ref().and_then(|tool| tool.compiled().ok());
     for argument in schemas.iter().flat_map(|schemas| &schemas.header_arguments) {
         expect(headers, &argument.header, argument.text_in(&call.params.arguments).as_deref())?;
     }
