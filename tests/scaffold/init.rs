@@ -75,7 +75,7 @@ fn what_could_not_compile_is_refused() {
     let optional = "[dependencies]\nserde = { version = \"1\", optional = true }\n";
     library("a", optional, "").refuses("", "init", 1).says("`serde` is optional");
     library("a", "", "\nfn broken(").refuses("", "init", 1).says("src/lib.rs:2");
-    library("a", "", "").refuses("", "init --template math", 2).says("leave --template out");
+    library("a", "", "").refuses("", "init --template javascript", 2).says("the package is in Rust");
     let old = Desk::with(&[("Cargo.toml", "[package]\nname = \"a\"\n")]);
     old.refuses("", "init", 1).says("has no library");
     old.write("src/lib.rs", "");

@@ -4,13 +4,16 @@
 mod support;
 
 mod adding;
+mod adopting;
 mod built_in;
 mod desk;
 mod init;
 mod keeping;
+mod members;
 mod new;
 mod porting;
 mod quoting;
+mod renames;
 mod rendering;
 mod secrets;
 mod sources;

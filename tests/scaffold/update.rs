@@ -2,10 +2,10 @@
 
 use crate::desk::Desk;
 
-const GUIDE: &str = "# {{project-name}}\n\nfirst\n\nsecond\n\nthird\n";
+pub const GUIDE: &str = "# {{project-name}}\n\nfirst\n\nsecond\n\nthird\n";
 
 /// A package `out` from a folder template of `files`, committed.
-fn generated(files: &[(&str, &str)]) -> Desk {
+pub fn generated(files: &[(&str, &str)]) -> Desk {
     let desk = Desk::with_template(files);
     desk.mcp("", "new out -t team").exits(0);
     desk.commit("out");
@@ -214,4 +214,67 @@ fn neither_a_link_nor_a_doctored_record_leads_outside_the_package() {
     desk.replace("out/.mcp-template.json", r#""files": {"#, r#""files": { "../outside/file": { "text": "kept" },"#);
     desk.commit("out");
     desk.refuses("out", "template update", 1).says("no plain path");
+}
+
+#[test]
+fn check_fails_while_the_package_is_behind_and_writes_nothing() {
+    let desk = generated(&[("guide.md.hbs", GUIDE)]);
+    desk.replace("out/guide.md", "first", "ours, and not committed");
+    desk.refuses("out", "template update --check", 0).says("Current");
+    desk.replace("team/guide.md.hbs", "third", "theirs");
+    desk.refuses("out", "template update --check", 1).says("Updating guide.md").says("behind its template");
+    desk.commit("out");
+    desk.mcp("out", "template update").exits(0);
+    desk.refuses("out", "template update --check", 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_executable_bit_follows_the_template_unless_only_the_package_changed_it() {
+    let desk = Desk::with_template(&["gains", "loses", "own", "moves"].map(|name| (name, name)));
+    desk.passes("team", "chmod +x loses");
+    desk.mcp("", "new out -t team").exits(0);
+    desk.passes("out", "chmod +x own moves");
+    desk.write("out/gains", "edited");
+    desk.commit("out");
+    desk.passes("team", "sh -c 'chmod +x gains; chmod -x loses; mv moves moved; echo more >> own'");
+    desk.refuses("out", "template update --check", 1).says("4 files would change");
+    desk.mcp("out", "template update").exits(0);
+    desk.passes("out", "sh -c 'test -x gains && test ! -x loses && test -x own && test -x moved'");
+    assert_eq!(desk.read("out/gains"), "edited");
+    desk.refuses("out", "template update --check", 0);
+}
+
+#[test]
+fn a_record_that_version_0_1_0_wrote_opens_whole() {
+    let desk = Desk::with_template(&[
+        ("template.toml", "variables.owner = {}\n"),
+        ("OWNERS.hbs", "{{owner}}\n"),
+        ("guide.md.hbs", GUIDE),
+        ("check.sh", "#!/bin/sh\n"),
+        ("icon.bin", "\0icon"),
+    ]);
+    #[cfg(unix)]
+    desk.passes("team", "chmod +x check.sh");
+    desk.repository("");
+    desk.mcp("", "new out -t team -d owner=payments").exits(0);
+    desk.write("out/.mcp-template.json", include_str!("record-0.1.0.json"));
+    desk.replace("out/guide.md", "first", "ours");
+    desk.commit("");
+    let old = desk.json("out/.mcp-template.json");
+    desk.refuses("out", "template update --check", 0);
+    desk.mcp("out", "template update").exits(0).says("0 files");
+    for (key, value) in old.as_object().unwrap() {
+        assert_eq!(desk.json("out/.mcp-template.json")[key], *value, "{key}");
+    }
+
+    desk.git("", &["checkout", "out"]);
+    desk.git("team", &["mv", "guide.md.hbs", "manual.md.hbs"]);
+    desk.replace("team/manual.md.hbs", "third", "third, {{owner}}");
+    desk.write("team/icon.bin", "\0new");
+    desk.mcp("out", "template update").exits(0);
+    assert_eq!(desk.read("out/manual.md"), "# out\n\nours\n\nsecond\n\nthird, payments\n");
+    assert_eq!(desk.read("out/icon.bin"), "\0new");
+    #[cfg(unix)]
+    desk.passes("out", "test -x check.sh");
 }

@@ -7,12 +7,21 @@ use std::process::Command;
 
 const ACTION: &str = "made/.github/actions/cargo-mcp/action.yml";
 const RELEASE: &str = "made/.github/workflows/release.yml";
+const SETTINGS: [&str; 3] = ["HAS_CARGO_TOKEN", "HAS_NPM_TOKEN", "LISTS_SERVER"];
 const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 
 /// A desk with a package in `made`.
 fn with_package(template: &str) -> Desk {
     let desk = Desk::with(&[("temp/.keep", "")]);
     desk.mcp("", &format!("new made --template {template}")).exits(0);
+    desk
+}
+
+/// A desk with a workspace in `made`, of a crate and an npm package.
+fn with_workspace() -> Desk {
+    let desk = Desk::with(&[("temp/.keep", ""), ("made/Cargo.toml", "[workspace]\nresolver = \"3\"\n")]);
+    desk.mcp("made", "new rust").exits(0);
+    desk.mcp("made", "new script --name @team/script --template javascript").exits(0);
     desk
 }
 
@@ -72,6 +81,10 @@ fn every_workflow_passes_actionlint() {
         desk.git(&folder, &["init", "-q"]);
         desk.passes(&folder, "actionlint -verbose").says("Found 0 errors in 2 files");
     }
+    let desk = with_workspace();
+    desk.write("made/deeper/Cargo.toml", "[workspace]\n");
+    desk.mcp("made/deeper", "new other").exits(0);
+    desk.passes("made", "actionlint -verbose").says("Found 0 errors in 4 files");
 }
 
 /// actionlint checks how a composite action is used, but not its steps.
@@ -150,7 +163,6 @@ fn the_action_downloads_a_release() {
 #[test]
 #[ignore = "needs npm and jq"]
 fn a_release_needs_its_version_and_lock_file_and_publishes_only_where_it_has_a_token() {
-    const SETTINGS: [&str; 3] = ["HAS_CARGO_TOKEN", "HAS_NPM_TOKEN", "LISTS_SERVER"];
     for (template, lock, all_flags) in [
         ("basic", "cargo generate-lockfile", "--registry=crates-io --npx --mcp-registry"),
         ("javascript", "npm install --package-lock-only --no-audit", "--npx --mcp-registry"),
@@ -171,5 +183,32 @@ fn a_release_needs_its_version_and_lock_file_and_publishes_only_where_it_has_a_t
             assert_eq!(desk.read("output"), format!("publish-flags={flags}\n"));
             assert_eq!(printed.contains("::warning::The secret NPM_TOKEN is not set"), flags.is_empty(), "{printed}");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs npm and jq"]
+fn a_workspaces_tag_releases_every_member_or_the_one_that_it_names() {
+    let desk = with_workspace();
+    let plan = |tag: &str, set: &[&str]| {
+        let values = SETTINGS.map(|name| (name, if set.contains(&name) { "true" } else { "false" }));
+        let file = "made/.github/workflows/mcp-release.yml";
+        let mut command = step(&desk, file, "Check the tag, the lock files and the tokens", &values);
+        command.env("GITHUB_REF_NAME", tag);
+        command
+    };
+    desk.passes("made", "cargo generate-lockfile");
+    fails_with(&mut plan("v0.1.0", &SETTINGS), "Commit ");
+    desk.passes("made", "npm install --package-lock-only --no-audit");
+    fails_with(&mut plan("rust-v0.2.0", &SETTINGS), "no member has that version");
+    for (tag, set, selection, flags) in [
+        ("v0.1.0", &SETTINGS[..], "--workspace", "--registry=crates-io --npx --mcp-registry"),
+        ("v0.1.0", &["HAS_CARGO_TOKEN"], "--workspace", "--registry=crates-io --exclude=@team/script"),
+        ("rust-v0.1.0", &["HAS_CARGO_TOKEN"], "--package=rust", "--registry=crates-io"),
+        ("@team/script-v0.1.0", &SETTINGS[..2], "--package=@team/script", "--npx"),
+        ("@team/script-v0.1.0", &["HAS_CARGO_TOKEN"], "--package=@team/script", ""),
+    ] {
+        run(&mut plan(tag, set)).exits(0);
+        assert_eq!(desk.read("output"), format!("selection={selection}\npublish-flags={flags}\n"));
     }
 }

@@ -2,6 +2,7 @@ use super::flags::{PackagePath, SelectionFlags, parse_assignment};
 use super::questions;
 use super::shell;
 use crate::ops::scaffold::add::{self, EntryKind, NewArgument, NewEntry};
+use crate::ops::scaffold::adopt::Adopted;
 use crate::ops::scaffold::functions::{self, Functions};
 use crate::ops::scaffold::init::{self, Initialized};
 use crate::ops::scaffold::new::{self, Created, NewOptions};
@@ -72,10 +73,13 @@ impl New {
     }
 }
 
-pub fn show_created(Created { name, root, template, workspace, git_error }: &Created) {
+pub fn show_created(Created { name, root, template, workspace, shared, git_error }: &Created) {
     shell::status("Created", format_args!("`{name}` in {}, from the template {template}", files::shown(root)));
-    if let Some(path) = workspace {
+    for path in workspace {
         shell::status("Added", format_args!("`{name}` to the workspace in {}", path.display()));
+    }
+    for path in shared {
+        shell::status("Created", format_args!("{}, for the whole workspace", files::shown(path)));
     }
     if let Some(error) = git_error {
         shell::warn(format_args!("the package has no git repository: {}", error.message));
@@ -109,9 +113,20 @@ impl Init {
         match init::init(&self.path.unwrap_or_else(|| ".".into()), &self.start.options(), &functions, &shell::Stderr)? {
             Initialized::Manifest(path) => shell::status("Created", files::shown(&path)),
             Initialized::Package(created) => show_created(&created),
+            Initialized::Adopted(adopted) => show_adopted(&adopted),
         }
         Ok(())
     }
+}
+
+fn show_adopted(Adopted { template, added, kept }: &Adopted) {
+    for path in added {
+        shell::status("Adding", files::shown(path));
+    }
+    for path in kept {
+        shell::status("Keeping", format_args!("{}, which differs from the template's", files::shown(path)));
+    }
+    shell::status("Adopted", format_args!("the template {template}; `template update` merges its later changes"));
 }
 
 impl ValueEnum for EntryKind {

@@ -1,11 +1,15 @@
-use super::flags::{PackagePath, SelectionFlags, parse_assignment};
+use super::flags::{SelectionFlags, parse_assignment};
+use super::members::{Packages, Tally};
 use super::new::show_created;
 use super::questions;
 use super::shell;
 use crate::ops::scaffold::check;
+use crate::ops::scaffold::template::clones::Clones;
 use crate::ops::scaffold::template::names;
-use crate::ops::scaffold::update::{self, FileChange, UpdateOptions};
+use crate::ops::scaffold::update::{self, ChangeKind, FileChange, Plan, UpdateOptions};
 use crate::ops::test;
+use crate::package::members::{Chosen, Member};
+use crate::package::project::RECORD_FILE;
 use crate::util::error::{Error, Result};
 use crate::util::git::Selection;
 use crate::util::{count, files};
@@ -39,7 +43,7 @@ pub enum Template {
     /// Merge a template's later changes into a package made from it
     Update {
         #[command(flatten)]
-        package: PackagePath,
+        packages: Packages,
         /// Where the template is now, if it has moved
         #[arg(long, value_name = "NAME|DIR|GIT-URL")]
         template: Option<String>,
@@ -51,6 +55,9 @@ pub enum Template {
         /// Show what would change
         #[arg(long)]
         dry_run: bool,
+        /// Change nothing, and exit 1 if an update would
+        #[arg(long, conflicts_with = "dry_run")]
+        check: bool,
     },
 }
 
@@ -74,15 +81,21 @@ impl Template {
                 shell::data(rows.collect::<Vec<_>>().join("\n"))
             }
             Self::Check { template, selection, define } => check_template(&template, selection.into(), define),
-            Self::Update { package, template, selection, define, dry_run } => {
+            Self::Update { packages, template, selection, define, dry_run, check } => {
                 let options = UpdateOptions {
                     template,
                     selection: selection.into(),
                     defined: define,
-                    dry_run,
-                    questions: questions::in_terminal(),
+                    dry_run: dry_run || check,
+                    questions: questions::in_terminal().filter(|_| !check),
                 };
-                update_package(&package.find()?.root, &options)
+                match packages.choose()? {
+                    Chosen::Package(project) => {
+                        let plan = update::plan(&project.root, &options, &Clones::default(), &shell::Stderr)?;
+                        carry_out(&project.root, plan, &options, check)
+                    }
+                    Chosen::Members(members) => update_members(&members, &options, check),
+                }
             }
         }
     }
@@ -96,18 +109,37 @@ fn check_template(template: &str, selection: Selection, defined: Vec<(String, St
     Ok(())
 }
 
-fn update_package(root: &Path, options: &UpdateOptions) -> Result {
-    let plan = update::plan(root, options, &shell::Stderr)?;
-    for (name, change) in &plan.files {
-        match change {
-            FileChange::Added => shell::status("Adding", name),
-            FileChange::Updated => shell::status("Updating", name),
-            FileChange::Removed => shell::status("Removing", name),
-            FileChange::Conflict(why) => shell::failed("Conflict", format_args!("{name}: {why}")),
+fn update_members(members: &[Member], options: &UpdateOptions, check: bool) -> Result {
+    let (clones, mut tally, mut plans) = (Clones::default(), Tally::default(), Vec::new());
+    // All are planned first, because a member may lie inside another, where its update would be uncommitted work.
+    for member in members {
+        if member.root.join(RECORD_FILE).exists() {
+            plans.push((member, update::plan(&member.root, options, &clones, &shell::Stderr)));
+        } else {
+            shell::status("Skipping", format_args!("{}, which follows no template", member.name));
         }
     }
+    for (member, plan) in plans {
+        shell::status("Comparing", format_args!("{} ({})", member.name, member.folder()));
+        tally.record(member, plan.and_then(|plan| carry_out(&member.root, plan, options, check)));
+    }
+    tally.conclude()
+}
+
+fn carry_out(root: &Path, plan: Plan, options: &UpdateOptions, check: bool) -> Result {
+    for change in &plan.files {
+        show_change(change);
+    }
     let changed = count(plan.files.len(), "file");
-    let conflicts = plan.files.iter().filter(|(_, change)| matches!(change, FileChange::Conflict(_))).count();
+    let conflicts = plan.files.iter().filter(|change| matches!(change.kind, ChangeKind::Conflict(_))).count();
+    if check && !plan.files.is_empty() {
+        return Err(Error::package(format!("the package is behind its template: {changed} would change"))
+            .help("run `cargo mcp template update`"));
+    }
+    if check {
+        shell::status("Current", format_args!("with {}", plan.template));
+        return Ok(());
+    }
     if options.dry_run {
         shell::status("Dry run", format_args!("{changed} would change, {conflicts} of them in conflict"));
         return Ok(());
@@ -121,4 +153,17 @@ fn update_package(root: &Path, options: &UpdateOptions) -> Result {
     }
     shell::status("Updated", format_args!("{changed} from {template}"));
     Ok(())
+}
+
+fn show_change(FileChange { path, renamed_from, kind }: &FileChange) {
+    if let Some(from) = renamed_from {
+        shell::status("Renaming", format_args!("{from} to {path}"));
+    }
+    match kind {
+        ChangeKind::Added => shell::status("Adding", path),
+        ChangeKind::Updated if renamed_from.is_some() => {}
+        ChangeKind::Updated => shell::status("Updating", path),
+        ChangeKind::Removed => shell::status("Removing", path),
+        ChangeKind::Conflict(why) => shell::failed("Conflict", format_args!("{path}: {why}")),
+    }
 }

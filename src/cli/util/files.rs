@@ -171,21 +171,66 @@ pub fn is_executable(path: &Path) -> bool {
     return path.extension().is_some_and(|extension| extension == "exe");
 }
 
+/// Lets whoever may read the file run it, or nobody. Windows has no such bit.
+fn set_executable(path: &Path, is_executable: bool) -> std::io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = fs::metadata(path)?.permissions().mode();
+        let mode = if is_executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 };
+        fs::set_permissions(path, fs::Permissions::from_mode(mode))?;
+    }
+    #[cfg(not(unix))]
+    let _ = (path, is_executable);
+    Ok(())
+}
+
+enum Edit {
+    /// The executable bit counts only for a new file.
+    Write(File),
+    Remove,
+    SetExecutable(bool),
+}
+
+impl Edit {
+    /// Returns the edit that undoes this one.
+    fn apply(&self, path: &Path) -> Result<Self> {
+        let old = path.exists().then(|| File::read(path)).transpose()?;
+        match self {
+            Self::Write(file) => replace(path, &file.bytes, if file.is_executable { 0o777 } else { 0o666 })?,
+            Self::Remove => fs::remove_file(path).cannot(format_args!("remove {}", path.display()))?,
+            Self::SetExecutable(wanted) => {
+                set_executable(path, *wanted).cannot(format_args!("change the mode of {}", path.display()))?;
+                return Ok(Self::SetExecutable(old.is_some_and(|old| old.is_executable)));
+            }
+        }
+        Ok(old.map_or(Self::Remove, Self::Write))
+    }
+}
+
 /// Edits to several files, made all or not at all. Ctrl-C takes effect after them.
 #[derive(Default)]
-pub struct Changes(Vec<(PathBuf, Option<Vec<u8>>, u32)>);
+pub struct Changes(Vec<(PathBuf, Edit)>);
 
 impl Changes {
     pub fn write(&mut self, path: PathBuf, contents: impl Into<Vec<u8>>) {
         self.write_file(path, contents.into(), false);
     }
 
-    pub fn write_file(&mut self, path: PathBuf, contents: Vec<u8>, is_executable: bool) {
-        self.0.push((path, Some(contents), if is_executable { 0o777 } else { 0o666 }));
+    pub fn write_file(&mut self, path: PathBuf, bytes: Vec<u8>, is_executable: bool) {
+        self.0.push((path, Edit::Write(File { bytes, is_executable })));
     }
 
     pub fn remove(&mut self, path: PathBuf) {
-        self.0.push((path, None, 0o666));
+        self.0.push((path, Edit::Remove));
+    }
+
+    pub fn set_executable(&mut self, path: PathBuf, is_executable: bool) {
+        self.0.push((path, Edit::SetExecutable(is_executable)));
+    }
+
+    pub fn touches(&self, path: &Path) -> bool {
+        self.0.iter().any(|(edited, _)| edited == path)
     }
 
     pub fn apply(self) -> Result {
@@ -193,25 +238,19 @@ impl Changes {
     }
 
     fn apply_or_undo(self) -> Result {
-        let set = |path: &Path, contents: &Option<Vec<u8>>, mode| match contents {
-            Some(contents) => replace(path, contents, mode),
-            None => fs::remove_file(path).cannot(format_args!("remove {}", path.display())),
-        };
         let (mut undo, mut new_folders) = (Vec::new(), Vec::new());
-        for (path, contents, mode) in &self.0 {
-            new_folders.extend(path.ancestors().skip(1).take_while(|folder| !folder.exists()).last());
-            let old = if path.exists() { read(path).map(Some) } else { Ok(None) };
-            let old_mode = if is_executable(path) { 0o777 } else { 0o666 };
-            match old.and_then(|old| set(path, contents, *mode).map(|()| old)) {
+        for (path, edit) in &self.0 {
+            new_folders.extend(path.ancestors().skip(1).take_while(|folder| !folder.is_dir()).last());
+            match edit.apply(path) {
                 // A file that was made behind a dangling link is undone there, so that the link stays.
-                Ok(old) => undo.push((behind_links(path).unwrap_or_else(|_| path.clone()), old, old_mode)),
+                Ok(opposite) => undo.push((behind_links(path).unwrap_or_else(|_| path.clone()), opposite)),
                 Err(error) => {
-                    // Undo as much as possible, and report the first error.
-                    for (path, old, mode) in undo.iter().rev() {
-                        let _ = set(path, old, *mode);
-                    }
+                    // Undo as much as possible, and report the first error. A new folder may be where a file was.
                     for folder in new_folders {
                         let _ = fs::remove_dir_all(folder);
+                    }
+                    for (path, opposite) in undo.iter().rev() {
+                        let _ = opposite.apply(path);
                     }
                     return Err(error);
                 }

@@ -1,6 +1,7 @@
-//! `init`: adds a manifest to an existing library, or creates a whole package in a folder that has none.
+//! `init`: adds a manifest or a template to an existing library, or creates a whole package in a folder that has none.
 
 use super::add::{self, Body, EntryKind, NewEntry};
+use super::adopt::{Adopted, Adoption};
 use super::functions::{self, Functions};
 use super::new::{self, Created, NewOptions};
 use super::parts::{library, port, source_folder};
@@ -23,6 +24,8 @@ pub enum Initialized {
     /// The folder already had a package, and this manifest was added to it.
     Manifest(PathBuf),
     Package(Box<Created>),
+    /// The folder already had a package, which now follows a template.
+    Adopted(Adopted),
 }
 
 pub fn init(
@@ -34,13 +37,15 @@ pub fn init(
     let root = files::canonical(folder)?;
     let lock = files::lock_for_edit(&root)?;
     let path = root.join(MANIFEST);
-    if path.symlink_metadata().is_ok() {
+    let has_manifest = path.symlink_metadata().is_ok();
+    if has_manifest && options.template.is_none() {
         return Err(Error::usage(format!("{} already exists", files::shown(&path)))
             .help("`cargo mcp add tool NAME` adds to it"));
     }
-    let project = Project::new(root.clone(), Document::parse(&path, ""));
+    let project =
+        if has_manifest { Project::at(&root)? } else { Project::new(root.clone(), Document::parse(&path, "")) };
     let package_file = project.language().unwrap_or(Language::JavaScript).package_file();
-    if !root.join(package_file).exists() {
+    if !has_manifest && !root.join(package_file).exists() {
         if !functions.tools.is_empty() {
             return Err(Error::usage(format!("there is no Cargo.toml or package.json in {}", root.display()))
                 .help("run this in the folder of the library that has the functions"));
@@ -49,10 +54,32 @@ pub fn init(
         drop(lock);
         return Ok(Initialized::Package(Box::new(new::create(&root, options, progress)?)));
     }
-    if options.template.is_some() {
-        return Err(Error::usage(format!("a template makes a whole package, and this folder has a {package_file}"))
-            .help("leave --template out"));
+    let mut changes = Changes::default();
+    let Some(wanted) = &options.template else {
+        add_manifest(&project, options, functions, &mut changes, progress)?;
+        changes.apply()?;
+        return Ok(Initialized::Manifest(path));
+    };
+    let adoption = Adoption::prepare(&project, wanted, options, progress)?;
+    let needs_manifest = !has_manifest && !adoption.has_manifest_for(&root);
+    if needs_manifest {
+        add_manifest(&project, options, functions, &mut changes, progress)?;
     }
+    let mut adopted = adoption.finish(&root, &mut changes, progress)?;
+    adopted.added.extend(needs_manifest.then_some(path));
+    changes.apply()?;
+    Ok(Initialized::Adopted(adopted))
+}
+
+fn add_manifest(
+    project: &Project,
+    options: &NewOptions,
+    functions: &Functions,
+    changes: &mut Changes,
+    progress: &dyn Progress,
+) -> Result {
+    let (root, path) = (&project.root, project.root.join(MANIFEST));
+    let package_file = project.language().unwrap_or(Language::JavaScript).package_file();
     let name = options
         .name
         .as_deref()
@@ -68,13 +95,12 @@ pub fn init(
     let description = defined.or_else(|| {
         project.package_file().and_then(|file| file.get("package").unwrap_or(file)["description"].as_str())
     });
-    let mut changes = Changes::default();
     let text = match &options.from {
         Some(_) if !is_rust => {
             return Err(Error::usage("--from starts Rust functions, and this is a JavaScript package"));
         }
-        Some(tools) => port_into(&project, tools, name, description, &mut changes, progress)?,
-        None if !functions.tools.is_empty() => functions::manifest_text(&root, name, description, functions, progress)?,
+        Some(tools) => port_into(project, tools, name, description, changes, progress)?,
+        None if !functions.tools.is_empty() => functions::manifest_text(root, name, description, functions, progress)?,
         None => {
             let arguments = "name:string:Who to greet".parse().into_iter().collect();
             let greet = NewEntry {
@@ -84,21 +110,20 @@ pub fn init(
                 arguments,
                 uri: None,
             };
-            let mut entry = greet.to_value(&project)?;
+            let mut entry = greet.to_value(project)?;
             entry["examples"] = serde_json::json!([{ "arguments": { "name": "Ada" }, "result": "Hello, Ada!" }]);
             let text = port::manifest_text(name, description, &[entry]);
             let manifest = Document::parse(&path, &text);
-            let file = add::write_function(&project, &manifest, &greet, Some(GREETING), &mut changes)?;
-            if is_typescript(&file) && !source_folder::has_tsx(&project) {
+            let file = add::write_function(project, &manifest, &greet, Some(GREETING), changes)?;
+            if is_typescript(&file) && !source_folder::has_tsx(project) {
                 progress.note("run `npm install tsx`, with which the server loads TypeScript");
             }
             text
         }
     };
     changes.write(root.join(SCHEMA_FILE), schema_text());
-    changes.write(path.clone(), text);
-    changes.apply()?;
-    Ok(Initialized::Manifest(path))
+    changes.write(path, text);
+    Ok(())
 }
 
 fn port_into(

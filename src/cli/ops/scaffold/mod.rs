@@ -1,12 +1,15 @@
 //! Creates packages from templates, and adds to them.
 //!
-//! The operations (`new`, `init`, `add`, `update` and `check`) are built on `template`, which is built on `parts`.
+//! The operations (`new`, `init`, `add`, `adopt`, `update` and `check`) are built on `template`, which is built on `parts`.
 
 pub mod add;
+pub mod adopt;
 pub mod check;
 pub mod functions;
 pub mod init;
+mod membership;
 pub mod new;
 mod parts;
 pub mod template;
 pub mod update;
+mod workflows;

@@ -1,6 +1,7 @@
 //! `new`: creates a package from a template.
 
-use super::parts::{package_name, port, workspace};
+use super::membership::Membership;
+use super::parts::{cargo_workspace, package_name, port};
 use super::template::answers::{self, Questions};
 use super::template::load::Template;
 use super::template::record::Record;
@@ -11,12 +12,14 @@ use crate::codegen::typescript::{self, location};
 use crate::document::Document;
 use crate::package::project::{Language, MANIFEST, RECORD_FILE, SCHEMA_FILE, TYPES_FILE, schema_text};
 use crate::package::rust_source::declares_module;
+use crate::package::workspace::Workspace;
 use crate::util::error::{Error, Kind, Result};
 use crate::util::files::{self, Changes, Files};
 use crate::util::git::{self, Selection};
 use crate::util::programs;
 use crate::util::progress::Progress;
 use serde::Deserialize;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
@@ -36,8 +39,10 @@ pub struct Created {
     pub name: String,
     pub root: PathBuf,
     pub template: Source,
-    /// The `Cargo.toml` of the workspace that the package was added to.
-    pub workspace: Option<PathBuf>,
+    /// The workspace's files in which the package was listed.
+    pub workspace: Vec<PathBuf>,
+    /// The new files that the workspace's members share, such as its workflows.
+    pub shared: Vec<PathBuf>,
     /// Why `git init` failed. The package is usable without it.
     pub git_error: Option<Error>,
 }
@@ -72,11 +77,16 @@ pub(super) fn create(root: &Path, options: &NewOptions, progress: &dyn Progress)
     let source = choose_template(root, options)?;
     let template = Template::load(&source, progress)?;
     package_name::check(&name, template.language())?;
-    let built_in = answers::built_in(&template, &name, root.exists(), workspace::enclosing(root)?.is_some());
+    let built_in = answers::built_in(&template, &name, root.exists(), cargo_workspace::enclosing(root)?.is_some());
     let answers = answers::complete(&template, built_in, &options.defined, options.questions.as_deref())?;
     let mut package = render::render(&template, &answers)?;
     if !source.is_built_in() {
         secrets::withhold(&template, &answers, &mut package, progress)?;
+    }
+    let _locks = lock_surroundings(existing)?;
+    let membership = Membership::of_new(root, &package)?;
+    let workflows = membership.as_ref().map(|membership| membership.adapt(&mut package, None, progress));
+    if !source.is_built_in() {
         let record = Record::new(&source, template.revision.clone(), answers.clone(), &package, root);
         package.insert(RECORD_FILE.into(), record.to_text()?.into());
     }
@@ -87,7 +97,6 @@ pub(super) fn create(root: &Path, options: &NewOptions, progress: &dyn Progress)
     }
     add_generated(&mut package).map_err(|error| error.help(format!("the template is {source}")))?;
     package_name::check_against_dependencies(&name, &package)?;
-    let _locks = lock_surroundings(existing)?;
     // A repository just created on a git host often has these files, so they are kept and are no error.
     package.retain(|path, _| {
         let is_kept = crate::util::regex!(r"^(?:README\.md|\.gitignore|LICENSE[^/]*)$").is_match(path)
@@ -102,30 +111,30 @@ pub(super) fn create(root: &Path, options: &NewOptions, progress: &dyn Progress)
             .help("move it away first"));
     }
 
-    let cargo_toml = package.get("Cargo.toml").map(|file| String::from_utf8_lossy(&file.bytes));
-    let is_own_workspace = cargo_toml.is_none_or(|text| {
-        Language::Rust.parse_package_file(&text).is_some_and(|parsed| parsed.get("workspace").is_some())
-    });
-    let workspace = if is_own_workspace { None } else { workspace::with_member(root)? };
     let mut changes = Changes::default();
     for (path, file) in package {
         changes.write_file(root.join(path), file.bytes, file.is_executable);
     }
-    if let Some((path, text)) = &workspace {
-        changes.write(path.clone(), text.as_str());
+    let (mut workspace, mut shared) = (Vec::new(), Vec::new());
+    if let Some((membership, workflows)) = membership.as_ref().zip(workflows) {
+        workspace = membership.join(&mut changes);
+        shared = membership.share_workflows(&workflows, &mut changes, progress)?;
     }
     changes.apply()?;
+    let top = membership.as_ref().map_or(root, |membership| &membership.root);
     let git_error = match git::top_level(root) {
         Some(_) => None,
-        None => programs::output(programs::git(root).args(["init", "--quiet"]), Kind::Environment).err(),
+        None => programs::output(programs::git(top).args(["init", "--quiet"]), Kind::Environment).err(),
     };
-    Ok(Created { name, root: root.into(), template: source, workspace: workspace.map(|(path, _)| path), git_error })
+    Ok(Created { name, root: root.into(), template: source, workspace, shared, git_error })
 }
 
-/// Locks the workspace around `folder`, whose members may change, and then `folder`.
+/// Locks the workspaces around `folder`, whose members may change, and then `folder`. The outermost comes first.
 fn lock_surroundings(folder: &Path) -> Result<Vec<std::fs::File>> {
-    let workspace = workspace::enclosing(folder)?.map(|(root, _)| root).filter(|root| root != folder);
-    workspace.as_deref().into_iter().chain([folder]).map(files::lock_for_edit).collect()
+    let cargo = cargo_workspace::enclosing(folder)?.map(|(root, _)| root);
+    let nearest = Workspace::enclosing(folder.parent().unwrap_or(folder))?.map(|workspace| workspace.root);
+    let folders: BTreeSet<_> = cargo.into_iter().chain(nearest).chain([folder.into()]).collect();
+    folders.iter().map(|folder| files::lock_for_edit(folder)).collect()
 }
 
 fn choose_template(root: &Path, options: &NewOptions) -> Result<Source> {

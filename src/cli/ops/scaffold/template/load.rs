@@ -1,5 +1,6 @@
 //! Loads a template's files and `template.toml`, and merges them with those of the template that it extends.
 
+use super::clones::Clones;
 use super::source::{BUILT_IN, Source};
 use crate::codegen;
 use crate::ops::scaffold::parts::ignored::IgnoreRules;
@@ -130,7 +131,12 @@ pub fn matcher(globs: &[String]) -> Result<impl Fn(&str) -> bool + use<>> {
 
 impl Template {
     pub fn load(source: &Source, progress: &dyn Progress) -> Result<Self> {
-        Self::load_within(source, None, 0, progress)
+        Self::load_sharing(source, &Clones::default(), progress)
+    }
+
+    /// Fetches only the repositories that are not among `clones` yet.
+    pub fn load_sharing(source: &Source, clones: &Clones, progress: &dyn Progress) -> Result<Self> {
+        Self::load_within(source, None, 0, clones, progress)
     }
 
     pub fn language(&self) -> Language {
@@ -142,7 +148,13 @@ impl Template {
     }
 
     /// `checkout` is the enclosing git clone, if any. A template from git may not extend a folder outside it.
-    fn load_within(source: &Source, checkout: Option<&Path>, depth: usize, progress: &dyn Progress) -> Result<Self> {
+    fn load_within(
+        source: &Source,
+        checkout: Option<&Path>,
+        depth: usize,
+        clones: &Clones,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         if depth > MAX_EXTENDS_DEPTH {
             return Err(Error::package(format!(
                 "the template {source} extends itself, or a chain of over {MAX_EXTENDS_DEPTH} others"
@@ -160,7 +172,9 @@ impl Template {
                 let path = files::normalized(file.path().strip_prefix(&source.source).ok()?)?;
                 Some((path, File { bytes: file.contents().into(), is_executable: false }))
             });
-            return Self::merge_with_base(files.collect(), |base| Self::load_within(&base, None, depth + 1, progress));
+            return Self::merge_with_base(files.collect(), |base| {
+                Self::load_within(&base, None, depth + 1, clones, progress)
+            });
         }
         let is_remote = git::is_url(&source.source);
         if !is_remote && !Path::new(&source.source).is_dir() {
@@ -175,17 +189,14 @@ impl Template {
                 "a template from git cannot extend {source}, which is outside its repository"
             )));
         }
-        let clone = (is_remote || source.selection.names_commit()).then(files::temporary_dir).transpose()?;
-        let revision = clone
-            .as_ref()
-            .map(|clone| git::clone(&source.source, &source.selection, clone.path(), progress))
-            .transpose()?;
-        let top = files::canonical(clone.as_ref().map_or(source.source.as_ref(), |clone| clone.path()))?;
+        let clone = (is_remote || source.selection.names_commit()).then(|| clones.of(source, progress)).transpose()?;
+        let revision = clone.as_ref().map(|clone| clone.commit.clone());
+        let top = files::canonical(clone.as_ref().map_or(source.source.as_ref(), |clone| clone.folder.path()))?;
         let folder = source.selection.folder_in(&top)?;
         let checkout = if clone.is_some() { Some(top.as_path()) } else { checkout };
         let ignored = ignored_files(&folder)?;
         let mut template = Self::merge_with_base(read_folder(&folder, &ignored)?, |base| {
-            Self::load_within(&base.resolved_from(&folder), checkout, depth + 1, progress)
+            Self::load_within(&base.resolved_from(&folder), checkout, depth + 1, clones, progress)
         })?;
         template.ignored.extend(ignored);
         template.dotenv.extend(dotenv::read(&folder.join(".env")).unwrap_or_default());

@@ -1,6 +1,7 @@
 //! Finds a template, loads it, gets values for its variables, and renders it.
 
 pub mod answers;
+pub mod clones;
 mod engine;
 pub mod load;
 pub mod names;

@@ -2,7 +2,7 @@
 
 use super::load::{self, Template};
 use super::source::{Source, is_built_in};
-use crate::ops::scaffold::parts::workspace;
+use crate::package::workspace::Workspace;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use crate::util::git::{self, Selection};
@@ -14,7 +14,7 @@ use toml_edit::{DocumentMut, Item, TableLike};
 
 const DEFAULT: &str = "basic";
 
-/// The user's `templates.toml`, and a repository's `[workspace.metadata.mcp]`.
+/// The user's `templates.toml`, and a workspace's settings.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Names {
@@ -32,15 +32,24 @@ fn user_names() -> Result<Names> {
         .cannot(format_args!("read {}", path.display()))
 }
 
+/// The keys of a workspace's settings that say nothing of templates.
+const OTHER_SETTINGS: [&str; 5] = ["members", "exclude", "lints", "rules", "token-budget"];
+
 fn repository_names(folder: &Path) -> Result<Names> {
-    let Some((root, manifest)) = workspace::enclosing(folder)? else { return Ok(Names::default()) };
-    let invalid = |error: &dyn std::fmt::Display| {
-        Error::package(format!("[workspace.metadata.mcp] in {} is not valid: {error}", root.display()))
-    };
-    let manifest: serde_json::Value = toml_edit::de::from_document(manifest).map_err(|error| invalid(&error))?;
-    let names = Option::<Names>::deserialize(&manifest["workspace"]["metadata"]["mcp"])
-        .map_err(|error| invalid(&error))?
-        .unwrap_or_default();
+    let Some(workspace) = Workspace::enclosing(folder)? else { return Ok(Names::default()) };
+    let mut names = Names::default();
+    for (file, settings) in workspace.settings() {
+        let mut settings = settings.clone();
+        if let Some(table) = settings.as_object_mut() {
+            table.retain(|key, _| !OTHER_SETTINGS.contains(&key.as_str()));
+        }
+        let found = Names::deserialize(settings).map_err(|error| {
+            Error::package(format!("the `mcp` settings in {} are not valid: {error}", file.display()))
+        })?;
+        names.default_template = names.default_template.or(found.default_template);
+        names.templates.extend(found.templates);
+    }
+    let root = workspace.root;
     let resolve_default = |default: String| {
         let is_folder = !names.templates.contains_key(&default) && default.contains('/');
         if is_folder { Source::new(&default).resolved_from(&root).source } else { default }

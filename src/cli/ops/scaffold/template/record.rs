@@ -10,7 +10,7 @@ use crate::util::error::{Cannot, Error, Result};
 use crate::util::files::Files;
 use crate::util::{files, git, programs};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 const FORMAT_VERSION: u64 = 1;
@@ -21,6 +21,8 @@ pub struct Record {
     pub template: Source,
     pub revision: Option<String>,
     pub answers: Answers,
+    /// Those of `files` that the template has as executable. Older records do not say.
+    pub executable: Option<BTreeSet<String>>,
     pub files: BTreeMap<String, Ancestor>,
 }
 
@@ -47,11 +49,13 @@ impl Record {
         let portable = relative_path(source.source.as_ref(), package)
             .unwrap_or_else(|| programs::without_passwords(&source.source));
         let files = rendered.iter().map(|(path, file)| (path.clone(), Ancestor::of(&file.bytes))).collect();
+        let executable = rendered.iter().filter(|(_, file)| file.is_executable).map(|(path, _)| path.clone()).collect();
         Self {
             version: FORMAT_VERSION,
             template: Source { source: portable, ..source.clone() },
             revision,
             answers,
+            executable: Some(executable),
             files,
         }
     }
@@ -60,7 +64,7 @@ impl Record {
         let text = files::read_if_present(&package.join(RECORD_FILE))?;
         let text = text.ok_or_else(|| {
             Error::usage(format!("this package has no {RECORD_FILE}"))
-                .help("only a package made from a team template can be updated")
+                .help("`cargo mcp init --template TEMPLATE` adopts a team template, which updates then follow")
         })?;
         let damaged = |error| Error::package(format!("{RECORD_FILE} is damaged: {error}")).help("restore it from git");
         let record: serde_json::Value = serde_json::from_str(files::without_bom(&text)).map_err(damaged)?;
@@ -71,6 +75,13 @@ impl Record {
             );
         }
         Self::deserialize(record).map_err(damaged)
+    }
+
+    pub fn text_of(&self, path: &str) -> Option<&str> {
+        match self.files.get(path)? {
+            Ancestor::Text(text) => Some(text),
+            Ancestor::Sha256(_) => None,
+        }
     }
 
     pub fn to_text(&self) -> Result<String> {

@@ -1,9 +1,9 @@
-//! Adds a new package to the cargo workspace that encloses it.
+//! Finds a cargo workspace's manifest, and edits its lists of folders.
 
 use crate::util::error::Result;
 use crate::util::files;
 use std::path::{Path, PathBuf};
-use toml_edit::{Array, DocumentMut, Item, Value};
+use toml_edit::{Array, DocumentMut, Item, Table, Value};
 
 /// The root and manifest of the workspace at or above `folder`, which need not exist yet.
 pub fn enclosing(folder: &Path) -> Result<Option<(PathBuf, DocumentMut)>> {
@@ -16,33 +16,26 @@ pub fn enclosing(folder: &Path) -> Result<Option<(PathBuf, DocumentMut)>> {
     Ok(None)
 }
 
-/// The path and new text of the workspace's manifest, or `None` if `package` is already a member or is excluded.
-pub fn with_member(package: &Path) -> Result<Option<(PathBuf, String)>> {
-    let Some((root, mut manifest)) = enclosing(package)? else { return Ok(None) };
-    let member = package.strip_prefix(&root).ok().and_then(files::normalized).unwrap_or_default();
-    let listed = |key: &str| -> Vec<String> {
-        let entries = manifest["workspace"].get(key).and_then(Item::as_array).into_iter().flatten();
-        entries.filter_map(|entry| files::normalized(entry.as_str()?)).collect()
-    };
-    let matches = |glob: &String| {
-        globset::GlobBuilder::new(glob)
-            .literal_separator(true)
-            .build()
-            .is_ok_and(|glob| glob.compile_matcher().is_match(&member))
-    };
-    if listed("members").iter().any(matches)
-        || listed("exclude").iter().any(|excluded| Path::new(&member).starts_with(excluded))
-    {
-        return Ok(None);
+/// Adds `folder` to the list at `path` below `[workspace]`, which stays sorted if it was.
+pub fn add_to_list(manifest: &mut DocumentMut, path: &[&str], folder: &str) -> Option<()> {
+    let mut item = &mut manifest["workspace"];
+    for key in path {
+        if item.is_none() {
+            let mut table = Table::new();
+            table.set_implicit(true);
+            *item = table.into();
+        }
+        item = item.as_table_like_mut()?.entry(key).or_insert(Item::None);
     }
-    let names = listed("members");
-    let place = if names.is_sorted() { names.partition_point(|name| *name < member) } else { names.len() };
-    if let Some(members) = manifest["workspace"]["members"].or_insert(toml_edit::value(Array::new())).as_array_mut() {
-        insert(members, place.min(members.len()), member);
-    }
-    let path = root.join("Cargo.toml");
-    let text = files::with_line_ends_of(&files::read_text(&path)?, &manifest.to_string());
-    Ok(Some((path, text)))
+    let list = item.or_insert(toml_edit::value(Array::new())).as_array_mut()?;
+    let names: Vec<_> = list.iter().filter_map(|entry| files::normalized(entry.as_str()?)).collect();
+    insert(list, sorted_place(&names, folder), folder.into());
+    Some(())
+}
+
+/// Where `name` keeps a sorted list sorted. In any other list it goes last.
+pub fn sorted_place(names: &[String], name: &str) -> usize {
+    if names.is_sorted() { names.partition_point(|other| other.as_str() < name) } else { names.len() }
 }
 
 /// Lays the new member out like its neighbours, and leaves each comment on its line.
