@@ -13,9 +13,9 @@ pub struct Generated {
     pub result_types: HashMap<String, String>,
 }
 
-/// A derived schema comes from a type that the package already has.
+/// A derived schema comes from a type that the package already has, and an HTTP tool has no function.
 fn written_by_hand<'a>(manifest: &'a Manifest, key: &'static str) -> impl Iterator<Item = &'a Tool> + Clone {
-    manifest.tools.iter().filter(move |tool| !tool.derived.has(key))
+    manifest.tools.iter().filter(move |tool| tool.http.is_none() && !tool.derived.has(key))
 }
 
 /// What each function is given: the entry's kind, the entry, the end of the type's name, and the schema.

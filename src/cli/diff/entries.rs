@@ -1,7 +1,7 @@
 //! Changes to tools, resources and prompts, apart from their schemas.
 
 use super::Kind::{self, Breaking, Compatible, Cosmetic};
-use super::{Change, Contract, schemas};
+use super::{Change, Contract, http, schemas};
 use crate::document::child_pointer;
 use mcp_tools_runtime::manifest::{Manifest, TaskMode, Tool, Variable};
 use serde::Deserialize;
@@ -16,7 +16,7 @@ const PROMISES: [(&str, bool); 4] =
 /// The manifest's keys that this file has a rule for. A change to a key in neither list counts as breaking.
 const COMPARED_KEYS: &str = "name title description instructions icons _meta annotations tools resources prompts \
     inputSchema outputSchema uri uriTemplate mimeType arguments template permissions environment enabled returns task \
-    timeout reveals tags";
+    timeout reveals tags apis http";
 /// The keys that callers cannot see.
 const IGNORED_KEYS: &str = "version lints implementation function file complete examples features start derived";
 
@@ -32,6 +32,10 @@ pub(super) fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
     let (mut changes, are_manifests) = (Vec::new(), old.is_manifest && new.is_manifest);
     let shared =
         [old, new].map(|contract| Vec::<Variable>::deserialize(&contract.value["environment"]).unwrap_or_default());
+    let with_apis = [old, new].map(|contract| Manifest {
+        apis: Deserialize::deserialize(&contract.value["apis"]).unwrap_or_default(),
+        ..Manifest::default()
+    });
     if are_manifests {
         let mut top_level = Pair { path: String::new(), old: &old.value, new: &new.value, changes: &mut changes };
         top_level.texts(&["name", "description", "instructions"]);
@@ -57,7 +61,7 @@ pub(super) fn compare(old: &Contract, new: &Contract) -> Vec<Change> {
                 _ => pair.prompt(),
             }
             if are_manifests {
-                pair.call_conditions(&shared);
+                pair.call_conditions(&shared, &with_apis);
                 pair.keys_without_a_rule();
             } else {
                 let needs_polling =
@@ -232,9 +236,10 @@ impl Pair<'_> {
     }
 
     /// Permissions, variables, time limits and the like, which only a manifest states.
-    fn call_conditions(&mut self, shared: &[Vec<Variable>; 2]) {
+    fn call_conditions(&mut self, shared: &[Vec<Variable>; 2], with_apis: &[Manifest; 2]) {
         // In these keys, a resource or prompt is like a tool that is never a task.
         let (old_tool, new_tool) = self.both(|entry| Tool::deserialize(entry).expect("the manifest has been read"));
+        self.changes.extend(http::compare(&self.path, with_apis, [&old_tool, &new_tool]));
         let (old, new) = (&old_tool.common, &new_tool.common);
         for permission in old.permissions.iter().chain(&new.permissions) {
             let needs = (old.permissions.contains(permission), new.permissions.contains(permission));

@@ -7,6 +7,7 @@ mod change;
 mod conjunction;
 mod delivery;
 mod entries;
+mod http;
 mod inclusion;
 mod sameness;
 mod schemas;

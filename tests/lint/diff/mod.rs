@@ -2,6 +2,7 @@
 
 mod delivery;
 mod entries;
+mod http;
 mod schemas;
 mod soundness;
 mod versions;
