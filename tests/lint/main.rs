@@ -10,6 +10,7 @@ mod formats;
 mod functions;
 mod levels;
 mod package;
+mod policy;
 mod rules;
 mod saved_files;
 mod snapshots;

@@ -96,22 +96,17 @@ impl Validate {
             let (current, _lock) = project.locked()?;
             (project, fixed) = lint::fix::fix(current, levels)?;
         }
-        let diagnostics = lint::check_project(&project, levels);
+        let diagnostics = lint::check_project(&project, levels)?;
         Ok(Findings { document: project.document, diagnostics, fixed })
     }
 
     fn levels(&self) -> Result<Levels> {
         let mut levels =
             Levels { deny_warnings: self.deny_warnings, clients: self.client.clone(), ..Levels::default() };
+        let path = self.subject.as_deref().or(self.packages.path.as_deref()).unwrap_or(Path::new("."));
         for (names, level) in [(&self.allow, Level::Allow), (&self.warn, Level::Warn), (&self.deny, Level::Deny)] {
             for name in names {
-                let rule = lint::rule(name)?;
-                if rule.level == Level::Error && level != Level::Deny {
-                    return Err(Error::usage(format!(
-                        "`{name}` is always an error, because the package cannot run with it"
-                    )));
-                }
-                levels.overrides.insert(rule.name, level);
+                levels.set(name, level, path)?;
             }
         }
         Ok(levels)
@@ -134,6 +129,8 @@ impl Validate {
     }
 
     fn validate_members(&self, members: &[Member], levels: &Levels) -> Result {
+        // A mistake in the policy is reported once, at its own file.
+        lint::RuleSet::of_workspace(&members[0].workspace)?;
         let checked = members::in_parallel(members, |member| self.check(member.project()?, levels));
         let (mut tally, mut all, mut packages) = (Tally::default(), Vec::new(), Vec::new());
         for (member, checked) in members.iter().zip(checked) {

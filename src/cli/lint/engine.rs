@@ -1,60 +1,90 @@
 //! Runs the rules, and gives each finding its level.
 
 use super::client::Client;
+use super::derived::Demand;
+use super::policy::{Policy, TeamLevel};
 use super::rule::{Diagnostic, Level, Report, Rule};
-use super::{RULES, Subject, derived, output};
+use super::rule_set::RuleSet;
+use super::rules::forbidden_level;
+use super::{Subject, derived, output, policy_file};
 use crate::document::{Document, without_nulls};
 use crate::package::project::Project;
-use crate::util::error::{Error, Result};
+use crate::util::error::Result;
 use serde_json::Value;
-use std::collections::HashMap;
-
-pub fn rule(name: &str) -> Result<&'static Rule> {
-    RULES.iter().copied().find(|rule| rule.name == name).ok_or_else(|| {
-        let close = mcp_tools_runtime::suggest::closest(name, RULES.iter().map(|rule| rule.name));
-        let help =
-            close.map_or("`cargo mcp explain` lists the rules".into(), |close| format!("did you mean `{close}`?"));
-        Error::usage(format!("there is no rule named `{name}`")).help(help)
-    })
-}
+use std::collections::BTreeMap;
+use std::path::Path;
 
 /// What the command line says about levels. It outranks the manifest.
 #[derive(Default, Clone)]
 pub struct Levels {
-    pub overrides: HashMap<&'static str, Level>,
+    /// By the rule's name.
+    pub overrides: BTreeMap<String, Level>,
     pub deny_warnings: bool,
     pub clients: Vec<Client>,
     /// Skips the rules that could only warn, to save time.
     pub skip_warnings: bool,
 }
 
-pub fn check_project(project: &Project, levels: &Levels) -> Vec<Diagnostic> {
-    check(&Subject::new(&project.document, &project.document.value, Some(project), &levels.clients), levels)
+impl Levels {
+    /// Gives a rule the level that a flag asks for. It is built in, or belongs to the team whose workspace has `path`.
+    pub fn set(&mut self, name: &str, level: Level, path: &Path) -> Result {
+        let rules = if RuleSet::built_in().named(name).is_ok() { RuleSet::built_in() } else { RuleSet::around(path)? };
+        rules.named(name)?;
+        if level != Level::Deny {
+            policy_file::check_adjustable(name, rules.policy)?;
+        }
+        self.overrides.insert(name.into(), level);
+        Ok(())
+    }
+}
+
+/// Fails only for a mistake in the policy of the package's workspace.
+pub fn check_project(project: &Project, levels: &Levels) -> Result<Vec<Diagnostic>> {
+    Ok(check_project_with(project, RuleSet::of(project)?, levels))
+}
+
+pub(super) fn check_project_with(project: &Project, rules: &'static RuleSet, levels: &Levels) -> Vec<Diagnostic> {
+    let document = &project.document;
+    check(&Subject::new(document, &document.value, Some(project), rules.policy, &levels.clients), rules, levels)
 }
 
 pub fn check_tools_list(document: &Document, levels: &Levels) -> Vec<Diagnostic> {
-    check(&Subject::new(document, &without_nulls(&document.value), None, &levels.clients), levels)
+    let rules = RuleSet::built_in();
+    check(&Subject::new(document, &without_nulls(&document.value), None, rules.policy, &levels.clients), rules, levels)
 }
 
-fn check(subject: &Subject, levels: &Levels) -> Vec<Diagnostic> {
+/// A rule's level where neither a flag nor the manifest gives one.
+fn default_level(rule: &Rule, policy: &Policy, clients: &[Client]) -> Level {
+    match policy.levels.get(rule.name) {
+        Some(TeamLevel::Allow) => Level::Allow,
+        Some(TeamLevel::Warn) => Level::Warn,
+        Some(TeamLevel::Deny | TeamLevel::Forbid) => Level::Deny,
+        None if rule.level == Level::Allow && rule.clients.iter().any(|client| clients.contains(client)) => Level::Warn,
+        None => rule.level,
+    }
+}
+
+fn check(subject: &Subject, rules: &'static RuleSet, levels: &Levels) -> Vec<Diagnostic> {
     let is_parsed = subject.document.syntax_error.is_none();
     let mut diagnostics = Vec::new();
-    for &rule in RULES.iter().filter(|rule| is_parsed || rule.name == "syntax") {
+    for rule in rules.all().filter(|rule| is_parsed || rule.name == "syntax") {
         let in_manifest = |owner: &Value| {
             let name = owner["lints"][rule.name].as_str().filter(|_| subject.project.is_some())?;
             [Level::Allow, Level::Warn, Level::Deny].into_iter().find(|level| level.name() == name)
         };
-        let is_asked_for = rule.clients.iter().any(|client| levels.clients.contains(client));
-        let by_default = if is_asked_for && rule.level == Level::Allow { Level::Warn } else { rule.level };
-        let for_package = in_manifest(subject.value).unwrap_or(by_default);
-        let level_at = |entry: Option<&Value>| {
-            let on_command_line = levels.overrides.get(rule.name).copied();
-            match on_command_line.or(entry.and_then(in_manifest)).unwrap_or(for_package) {
-                _ if rule.level == Level::Error => Level::Error,
-                Level::Warn if levels.deny_warnings => Level::Deny,
-                Level::Warn if levels.skip_warnings => Level::Allow,
-                level => level,
-            }
+        let for_package =
+            in_manifest(subject.value).unwrap_or_else(|| default_level(rule, subject.policy, &levels.clients));
+        let (on_command_line, is_forbidden) = (levels.overrides.get(rule.name), subject.policy.forbids(rule.name));
+        let level_at = |entry: Option<&Value>| match on_command_line
+            .copied()
+            .or(entry.and_then(in_manifest))
+            .unwrap_or(for_package)
+        {
+            _ if rule.level == Level::Error => Level::Error,
+            _ if is_forbidden => Level::Deny,
+            Level::Warn if levels.deny_warnings => Level::Deny,
+            Level::Warn if levels.skip_warnings => Level::Allow,
+            level => level,
         };
         if level_at(None) == Level::Allow && subject.entries().all(|entry| level_at(Some(entry.value)) == Level::Allow)
         {
@@ -62,11 +92,23 @@ fn check(subject: &Subject, levels: &Levels) -> Vec<Diagnostic> {
         }
         let mut report = Report { rule, found: Vec::new() };
         (rule.check)(subject, &mut report);
-        for diagnostic in report.found.into_iter().filter_map(|found| derived::adjust(subject.value, found)) {
+        if rule.name == forbidden_level::RULE.name {
+            report_forbidden_flags(subject, levels, &mut report);
+        }
+        for diagnostic in report.found {
             // The first two steps of the pointer, such as `/tools/3`, lead to the entry.
             let entry_end =
                 diagnostic.pointer.match_indices('/').nth(2).map_or(diagnostic.pointer.len(), |(end, _)| end);
             let entry = subject.value.pointer(&diagnostic.pointer[..entry_end]);
+            let is_stated = on_command_line.is_some()
+                || subject.policy.levels.contains_key(rule.name)
+                || entry.into_iter().chain([subject.value]).any(|owner| in_manifest(owner).is_some());
+            let demand = match (is_forbidden, is_stated) {
+                (true, _) => Demand::Forbidden,
+                (false, true) => Demand::Stated,
+                (false, false) => Demand::ByDefault,
+            };
+            let Some(diagnostic) = derived::adjust(subject.value, diagnostic, demand) else { continue };
             // Such a rule may say that a finding lets the package run, but no setting can.
             let level = if rule.level == Level::Error { diagnostic.level } else { level_at(entry) };
             if level != Level::Allow {
@@ -78,4 +120,14 @@ fn check(subject: &Subject, levels: &Levels) -> Vec<Diagnostic> {
     }
     diagnostics.sort_by_cached_key(|diagnostic| output::span(subject.document, diagnostic).start);
     diagnostics
+}
+
+/// Rules do not see the command line, so these findings are made here.
+fn report_forbidden_flags(subject: &Subject, levels: &Levels, report: &mut Report) {
+    for (name, level) in &levels.overrides {
+        if *level < Level::Deny && subject.policy.forbids(name) {
+            let flag = format!("`--{}`", level.name());
+            report.at("/name", forbidden_level::cannot_lower(subject, &flag, name)).help("leave the flag out");
+        }
+    }
 }

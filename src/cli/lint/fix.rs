@@ -20,7 +20,7 @@ pub fn fix(mut project: Project, levels: &Levels) -> Result<(Project, usize)> {
         // Edits are grouped by position. Equal ones, which reach one YAML anchor, are applied together. A different
         // edit at the same position waits for the next round.
         let mut by_place = BTreeMap::<usize, (String, Vec<Edit>)>::new();
-        for diagnostic in check_project(&project, levels) {
+        for diagnostic in check_project(&project, levels)? {
             if let Some(Fix::Edit(edit)) = diagnostic.fix
                 && let Some((range, text)) = project.document.replacement(&edit)
             {
@@ -44,7 +44,7 @@ pub fn fix(mut project: Project, levels: &Levels) -> Result<(Project, usize)> {
     if fixed > 0 {
         changes.write(project.document.path.clone(), project.document.contents());
     }
-    if check_project(&project, levels).iter().any(|diagnostic| matches!(diagnostic.fix, Some(Fix::RegenerateTypes)))
+    if check_project(&project, levels)?.iter().any(|diagnostic| matches!(diagnostic.fix, Some(Fix::RegenerateTypes)))
         && let Some((path, source)) =
             project.manifest().and_then(|manifest| crate::codegen::update(&project, &manifest))
     {

@@ -1,6 +1,6 @@
 //! The same diagnostics for people, scripts, code scanning and GitHub's annotations.
 
-use super::{Diagnostic, RULES};
+use super::{Diagnostic, RULES, Rule};
 use crate::document::Document;
 use crate::util::{credentials, files};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -96,6 +96,8 @@ pub struct Located<'a> {
     pointer: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     help: Option<&'a str>,
+    #[serde(skip)]
+    definition: &'static Rule,
 }
 
 impl Located<'_> {
@@ -109,7 +111,17 @@ pub fn locate<'a>(document: &Document, diagnostics: &'a [Diagnostic], file: &str
         let (line, column) = document.position(span(document, diagnostic).start);
         let Diagnostic { rule, message, pointer, help, .. } = diagnostic;
         let level = if diagnostic.is_error() { "error" } else { "warning" };
-        Located { rule: rule.name, level, message, file: file.into(), line, column, pointer, help: help.as_deref() }
+        Located {
+            rule: rule.name,
+            level,
+            message,
+            file: file.into(),
+            line,
+            column,
+            pointer,
+            help: help.as_deref(),
+            definition: rule,
+        }
     };
     diagnostics.iter().map(locate).collect()
 }
@@ -127,7 +139,10 @@ pub fn github(diagnostics: &[Located]) -> String {
 pub fn sarif(diagnostics: &[Located]) -> Value {
     const IN_PATH: &percent_encoding::AsciiSet =
         &percent_encoding::NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-    let rules = RULES.iter().map(|rule| {
+    // A team's own rules are known only from their findings.
+    let mut known = HashSet::new();
+    let rules = RULES.iter().copied().chain(diagnostics.iter().map(|found| found.definition));
+    let rules = rules.filter(|rule| known.insert(rule.name)).map(|rule| {
         json!({
             "id": rule.name,
             "shortDescription": { "text": super::reference::summary(rule) },

@@ -1,10 +1,11 @@
 //! What rules look at: entries and schema nodes with their pointers, taken from a value that may hold any mistake.
 
 use super::Client;
+use super::policy::Policy;
 use crate::document::{Document, child_pointer, tools_pointer};
 use crate::package::project::Project;
 use mcp_tools_runtime::schema::{Child, Node, Schema};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use std::cell::OnceCell;
 
 /// The manifest or `tools/list` result that is being linted.
@@ -13,6 +14,7 @@ pub struct Subject<'a> {
     pub value: &'a Value,
     /// Absent for a `tools/list` result.
     pub project: Option<&'a Project>,
+    pub policy: &'a Policy,
     pub clients: &'a [Client],
     pub tools: Vec<Entry<'a>>,
     pub resources: Vec<Entry<'a>>,
@@ -145,7 +147,13 @@ impl<'a> Root<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(document: &'a Document, value: &'a Value, project: Option<&'a Project>, clients: &'a [Client]) -> Self {
+    pub fn new(
+        document: &'a Document,
+        value: &'a Value,
+        project: Option<&'a Project>,
+        policy: &'a Policy,
+        clients: &'a [Client],
+    ) -> Self {
         let pointer = if project.is_some() { "" } else { tools_pointer(value).trim_end_matches("/tools") };
         let top = Entry { pointer: pointer.into(), value: value.pointer(pointer).unwrap_or(value) };
         let entries = |key| {
@@ -159,6 +167,7 @@ impl<'a> Subject<'a> {
             document,
             value,
             project,
+            policy,
             clients,
             tools,
             resources: entries("resources"),
@@ -206,6 +215,14 @@ impl<'a> Subject<'a> {
     pub fn variables(&self) -> impl Iterator<Item = Entry<'a>> {
         let shared = Entry { pointer: String::new(), value: self.value }.items("environment");
         shared.chain(self.entries().flat_map(|entry| entry.items("environment"))).filter(|_| self.project.is_some())
+    }
+
+    /// Each `lints` mapping, of an entry or the top level, with its pointer. A `tools/list` result has none.
+    pub fn lint_settings(&self) -> impl Iterator<Item = (String, &'a Map<String, Value>)> {
+        let owners = self.entries().map(|entry| (entry.pointer.as_str(), entry.value)).chain([("", self.value)]);
+        owners
+            .filter(|_| self.project.is_some())
+            .filter_map(|(pointer, owner)| owner["lints"].as_object().map(|lints| (format!("{pointer}/lints"), lints)))
     }
 
     /// Every key and string in the document, with its pointer.

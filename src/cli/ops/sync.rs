@@ -111,7 +111,7 @@ impl Synced {
 impl Runnable {
     /// For a package that is never synced, such as a download.
     pub fn as_it_is(project: Project, progress: &dyn Progress) -> Result<Self> {
-        Ok(Self { package: check::runnable(project, progress)?, worker: None })
+        Ok(Self { package: check::published(project, progress)?, worker: None })
     }
 
     pub fn prepare(&self, options: &LaunchOptions, progress: &dyn Progress) -> Result<Package> {

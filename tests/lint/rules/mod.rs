@@ -17,6 +17,7 @@ macro_rules! rules {
 
 mod correctness;
 mod errors;
+mod http;
 mod portability;
 mod safety;
 
@@ -64,7 +65,8 @@ fn registered() -> BTreeSet<String> {
 
 #[test]
 fn every_rule_has_cases() {
-    let covered = [errors::COVERED, correctness::COVERED, safety::COVERED, portability::COVERED].concat();
+    let covered =
+        [errors::COVERED, correctness::COVERED, http::COVERED, safety::COVERED, portability::COVERED].concat();
     assert_eq!(registered(), covered.into_iter().map(String::from).collect());
 }
 

@@ -2,6 +2,7 @@
 
 mod additional_properties;
 mod anthropic_strict;
+mod argument_style;
 mod array_items;
 mod bad_pattern;
 mod boolean_schema;
@@ -10,16 +11,20 @@ pub mod description_length;
 mod description_too_long;
 mod duplicate_tool;
 mod entry_source;
+pub mod forbidden_level;
 mod function_name_case;
 mod function_signature;
 mod gemini_schema;
 mod header_annotation;
 mod hidden_characters;
+mod http_argument;
 mod ignored_argument;
 mod impossible_bounds;
+mod invalid_api;
 mod invalid_default;
 mod invalid_enum;
 mod invalid_example;
+mod invalid_request;
 mod invalid_schema;
 pub mod invalid_template;
 mod literal_credential;
@@ -35,8 +40,10 @@ mod openai_strict;
 mod output_root;
 mod package_name;
 mod panic_abort;
+mod path_variable;
 mod pattern_lookaround;
 mod placeholder_description;
+mod plain_http;
 mod prefixed_name_length;
 mod property_name;
 mod required_unknown;
@@ -49,11 +56,13 @@ mod stale_types;
 mod structure;
 mod syntax;
 mod template_variables;
+mod token_budget;
 mod too_many_tools;
 mod tool_name_case;
 mod tool_name_portability;
 mod type_array;
 mod undescribed_property;
+mod unknown_api;
 mod unknown_keyword;
 mod unknown_lint;
 mod unknown_variable;
@@ -74,6 +83,11 @@ pub const RULES: &[&super::Rule] = &[
     &function_signature::RULE,
     &ignored_argument::RULE,
     &missing_export::RULE,
+    &unknown_api::RULE,
+    &invalid_api::RULE,
+    &invalid_request::RULE,
+    &path_variable::RULE,
+    &http_argument::RULE,
     &unknown_lint::RULE,
     &unknown_variable::RULE,
     &tool_name_case::RULE,
@@ -90,14 +104,18 @@ pub const RULES: &[&super::Rule] = &[
     &undescribed_property::RULE,
     &placeholder_description::RULE,
     &contradictory_annotations::RULE,
+    &argument_style::RULE,
     &template_variables::RULE,
     &name_collision::RULE,
     &package_name::RULE,
     &stale_types::RULE,
     &function_name_case::RULE,
     &panic_abort::RULE,
+    &token_budget::RULE,
+    &forbidden_level::RULE,
     &secret_argument::RULE,
     &literal_credential::RULE,
+    &plain_http::RULE,
     &hidden_characters::RULE,
     &tool_name_portability::RULE,
     &too_many_tools::RULE,

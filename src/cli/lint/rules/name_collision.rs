@@ -1,5 +1,6 @@
 use crate::codegen::names;
 use crate::document::child_pointer;
+use crate::lint::subject::Entry;
 use crate::lint::{Level, Report, Rule, Subject};
 use std::collections::HashMap;
 
@@ -12,6 +13,7 @@ Tools such as `get-user` and `get_user`, or properties such as `userId` and `use
 `src/mcp.rs` only by a number that follows their order. Models confuse them too.";
 
 fn check(subject: &Subject, report: &mut Report) {
+    let gets_types = |tool: &Entry| tool.value.get("http").is_none();
     let mut distinct = |convert: fn(&str) -> String, written: &mut dyn Iterator<Item = (String, &str)>| {
         let mut first = HashMap::new();
         for (pointer, name) in written {
@@ -22,9 +24,12 @@ fn check(subject: &Subject, report: &mut Report) {
             }
         }
     };
-    distinct(names::pascal_case, &mut subject.tools.iter().map(|tool| (tool.at("name"), tool.name())));
+    distinct(
+        names::pascal_case,
+        &mut subject.tools.iter().filter(|tool| gets_types(tool)).map(|tool| (tool.at("name"), tool.name())),
+    );
     let is_rust = subject.project.is_some_and(|project| project.is_rust());
-    for (_, node) in subject.nodes().filter(|(root, _)| root.is_input || is_rust) {
+    for (_, node) in subject.nodes().filter(|(root, _)| (root.is_input || is_rust) && gets_types(&root.tool)) {
         let properties = node.value["properties"].as_object().into_iter().flatten();
         distinct(
             names::snake_case,

@@ -145,10 +145,24 @@ fn check_against((schema, validator): &(Value, Validator), base: &str, subject: 
             Kind::Pattern { .. } if pointer.contains("/environment/") => {
                 report.at(pointer, "a variable's name is made of letters, digits and `_`");
             }
+            Kind::Pattern { .. } if pointer.ends_with("/reply/select") => {
+                report
+                    .at(pointer, "`select` is a JSON pointer, which starts with `/`")
+                    .help("write it as `/data/items`");
+            }
+            Kind::Pattern { .. } if is_in_auth(&pointer) || pointer.ends_with("/url/env") => {
+                report
+                    .at(pointer, format!("{name} must be a variable's name, made of letters, digits and `_`"))
+                    .help("write the bare name, such as `API_TOKEN`; its value belongs in `.env`");
+            }
             _ => {
                 report.at(pointer.clone(), error.masked_with(name).to_string());
             }
         }
+    }
+    // The credential itself may stand where its variable's name belongs.
+    for found in report.found.iter_mut().filter(|found| is_in_auth(&found.pointer)) {
+        found.is_sensitive = true;
     }
     // `API_KEY=...` or `API_KEY: ...` here would put a secret in the log.
     let is_in_environment = |pointer: &str| [1, 3].iter().any(|&at| pointer.split('/').nth(at) == Some("environment"));
@@ -158,6 +172,10 @@ fn check_against((schema, validator): &(Value, Validator), base: &str, subject: 
             found.help("list names, as `- API_KEY` or `- { name: API_URL, required: false }`; values belong in `.env`");
         }
     }
+}
+
+fn is_in_auth(pointer: &str) -> bool {
+    crate::util::regex!(r"^/(?:apis/[^/]+|tools/\d+/http)/auth(?:/|$)").is_match(pointer)
 }
 
 /// Describes the value of a `type` keyword with YAML's words.

@@ -240,7 +240,7 @@ fn check_new_entry(project: &Project, edited: &Document, entry: &str) -> Result 
     let findings = lint::check_project(
         &Project::new(project.root.clone(), edited.clone()),
         &Levels { skip_warnings: true, ..Levels::default() },
-    );
+    )?;
     // The function has not been written yet, so findings about it are expected.
     let is_in_entry = |pointer: &str| {
         let key = pointer.strip_prefix(entry).and_then(|rest| rest.strip_prefix('/'));

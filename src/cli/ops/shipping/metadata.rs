@@ -2,8 +2,10 @@
 
 use super::{crates_io, npm_name};
 use crate::lint::check::Checked;
+use crate::lint::policy_file;
 use crate::package::cargo::CargoPackage;
 use crate::package::project::Language;
+use crate::package::workspace::Workspace;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::programs;
 use semver::Version;
@@ -105,6 +107,12 @@ impl Metadata {
             .zip(package.version())
             .ok_or_else(|| Error::package("package.json must be valid, and have a `name` and a `version`"))?;
         let file = package.package_file().unwrap_or(&Value::Null);
+        let mut own_settings = file["mcp"].clone();
+        if let Some(keys) = own_settings.as_object_mut()
+            && Workspace::at(&package.root)?.is_some()
+        {
+            keys.retain(|key, _| !policy_file::is_workspace_key(key));
+        }
         let text = |key: &str, inner: &str| file[key].as_str().or(file[key][inner].as_str()).map(String::from);
         Ok(Self {
             name: name.into(),
@@ -113,7 +121,7 @@ impl Metadata {
             license: text("license", "type"),
             author: text("author", "name"),
             repository: text("repository", "url").map(without_npm_shorthand),
-            mcp: settings(&file["mcp"])?,
+            mcp: settings(&own_settings)?,
             dist: package.root.join("node_modules/.cache/cargo-mcp"),
             cargo: None,
             is_private: file["private"] == true,
