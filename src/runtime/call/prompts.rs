@@ -6,7 +6,7 @@ use super::frame::CallFrame;
 use super::input::{self, Retry};
 use super::reply::Reply;
 use super::request::Request;
-use super::tools;
+use super::results::content_block;
 use crate::executor::Target;
 use crate::model::manifest::{Argument, Common, Prompt, Returns, Source};
 use crate::state::catalog::Entry;
@@ -75,7 +75,7 @@ async fn render(frame: &CallFrame, prompt: &Entry<Prompt>, given: Map<String, Va
         for (key, member) in message.as_object_mut().into_iter().flatten() {
             match key.as_str() {
                 "role" => {}
-                "content" => *member = tools::content_block(frame, member.take())?,
+                "content" => *member = content_block(frame, member.take())?,
                 _ => frame.mask().value(member),
             }
         }

@@ -24,6 +24,8 @@ pub(crate) enum Output {
     Json {
         json: String,
         has_schema: bool,
+        /// A second block of text, such as what was left out of an API's reply.
+        note: Option<String>,
     },
     Content(Vec<Value>),
     /// `fault` goes into `_meta`, where `cargo mcp test` looks for it.
@@ -90,13 +92,17 @@ impl Output {
     fn write_members(&self, out: &mut Vec<u8>, revision: Revision) -> io::Result<()> {
         out.write_all(br#""content":"#)?;
         match self {
-            Self::Json { json, has_schema } => {
+            Self::Json { json, has_schema, note } => {
                 let is_string = json.starts_with('"');
                 out.write_all(br#"[{"type":"text","text":"#)?;
                 if is_string {
                     out.write_all(json.as_bytes())?
                 } else {
                     serde_json::to_writer(&mut *out, json)?
+                }
+                if let Some(note) = note {
+                    out.write_all(br#"},{"type":"text","text":"#)?;
+                    serde_json::to_writer(&mut *out, note)?;
                 }
                 out.write_all(b"}]")?;
                 let is_structured = match revision {

@@ -7,7 +7,7 @@ use super::input::{self, Retry};
 use super::masking::mask_parts;
 use super::reply::Reply;
 use super::request::Request;
-use super::run::too_large;
+use super::results::too_large;
 use crate::model::manifest::{Resource, Returns, Source};
 use crate::model::uri_template::UriKey;
 use crate::state::catalog::Entry;

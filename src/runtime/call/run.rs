@@ -4,6 +4,7 @@ use super::context::{self, Notifications};
 use super::error::CallError;
 use super::frame::CallFrame;
 use super::input;
+use super::results::too_large;
 use crate::executor::{Fate, Guard, MAX_LOADING, Report, Target, Unreadable};
 use crate::lock::lock;
 use crate::model::manifest::Common;
@@ -23,11 +24,6 @@ pub(super) struct Finished {
 }
 
 impl Finished {
-    pub fn value(&self) -> Result<Value, CallError> {
-        serde_json::from_str(&self.json)
-            .map_err(|error| CallError::unfit(format!("the result cannot be sent as JSON: {error}")))
-    }
-
     /// A string as itself, and anything else as JSON text.
     pub fn into_text(self) -> String {
         self.json.starts_with('"').then(|| serde_json::from_str(&self.json).ok()).flatten().unwrap_or(self.json)
@@ -164,11 +160,4 @@ async fn until(deadline: Option<Instant>) {
         Some(deadline) => tokio::time::sleep_until(deadline).await,
         None => std::future::pending().await,
     }
-}
-
-pub(super) fn too_large(entry: &Common, limit: usize) -> CallError {
-    CallError::failed(format!(
-        "the result of `{}` is over the limit of {limit} bytes; ask for less, or raise --max-message-bytes",
-        entry.name
-    ))
 }

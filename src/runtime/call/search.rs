@@ -182,7 +182,7 @@ pub(crate) async fn call(
         },
     };
     Ok(Reply::Tool(match admitted(server, &request, ("tool", recorded_as), async { outcome }).await {
-        Ok(result) => Output::Json { json: result.to_string(), has_schema: false },
+        Ok(result) => Output::Json { json: result.to_string(), has_schema: false, note: None },
         Err(error) => Output::Error { message: error.message(server), fault: None },
     }))
 }

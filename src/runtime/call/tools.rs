@@ -3,21 +3,20 @@
 use super::checks::{admitted, check_environment, check_permissions};
 use super::error::CallError;
 use super::frame::CallFrame;
+use super::http;
 use super::input::{self, Retry};
-use super::masking::mask_message;
 use super::offer;
 use super::reply::{Output, Reply};
 use super::request::Request;
+use super::results::{check_output, content_block};
+use crate::executor::Target;
 use crate::model::manifest::{Returns, TaskMode, Tool};
-use crate::model::revision::Revision;
 use crate::model::schema::Problems;
 use crate::state::catalog::Entry;
 use crate::state::server::ServerState;
 use crate::state::tasks::End;
 use rmcp::ErrorData;
-use rmcp::model::ContentBlock;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::sync::Arc;
 
 /// The tool that a function calls, which need not be one that clients are offered.
@@ -115,6 +114,10 @@ pub(super) async fn run(frame: &CallFrame, tool: &Entry<Tool>, mut arguments: Va
     if frame.depth == 0 && matches!(task, TaskMode::Preferred | TaskMode::Required) {
         frame.request.start_task().await;
     }
+    if let Some(Target::Http(request)) = &tool.target {
+        // Boxed, or every function's call would carry the room for a request.
+        return Box::pin(http::run(frame, &tool.spec, request, schemas.output.as_ref(), arguments)).await;
+    }
     let finished = frame.run(common, tool.target.as_ref(), tool.spec.time_limit(), arguments).await?;
     if common.returns == Returns::Content {
         let blocks = finished.into_list()?;
@@ -124,33 +127,6 @@ pub(super) async fn run(frame: &CallFrame, tool: &Entry<Tool>, mut arguments: Va
             .collect::<Result<_, _>>()
             .map(Output::Content);
     }
-    if let Some(schema) = &schemas.output {
-        let problems = schema.problems_masking(&finished.value()?, &|text| frame.server.secrets.mask(text));
-        if !problems.is_empty() {
-            let problems = problems.join("\n- ");
-            return Err(CallError::unfit(format!(
-                "the result of `{}` does not match its outputSchema:\n- {problems}",
-                common.name
-            )));
-        }
-    }
-    Ok(Output::Json { json: frame.mask().json(finished.json), has_schema: schemas.output.is_some() })
-}
-
-/// Checks and masks a block, and puts text in the place of a kind that the client's revision lacks.
-pub(super) fn content_block(frame: &CallFrame, mut block: Value) -> Result<Value, CallError> {
-    ContentBlock::deserialize(&block).map_err(|error| {
-        CallError::unfit(format!("with `returns: content`, the result must be MCP content blocks: {error}"))
-    })?;
-    mask_message(frame.mask(), &mut block);
-    let revision = frame.request.revision;
-    let text = |key: &str| block[key].as_str().unwrap_or_default();
-    let stand_in = match text("type") {
-        "audio" if revision < Revision::V2025_03_26 => {
-            format!("[{} audio, which this client cannot receive]", text("mimeType"))
-        }
-        "resource_link" if revision < Revision::V2025_06_18 => format!("{}: {}", text("name"), text("uri")),
-        _ => return Ok(block),
-    };
-    Ok(json!({ "type": "text", "text": stand_in }))
+    check_output(frame, common, schemas.output.as_ref(), &finished.json)?;
+    Ok(Output::Json { json: frame.mask().json(finished.json), has_schema: schemas.output.is_some(), note: None })
 }

@@ -1,8 +1,9 @@
-//! Runs a function, in this process or in a worker, behind one interface.
+//! Runs a function, in this process or in a worker, behind one interface, or sends a tool's HTTP request.
 
 mod back_off;
 mod calls;
 mod hooks;
+pub(crate) mod http;
 mod in_process;
 mod incoming;
 mod oversight;
@@ -34,6 +35,8 @@ pub(crate) enum Target {
     /// With what runs `start` first, if the package has one.
     InProcess(Arc<Function>, Option<Arc<Starter>>),
     Worker(Arc<Supervisor>, usize),
+    /// A request, or why no call could send it.
+    Http(Arc<Result<http::HttpTool, String>>),
 }
 
 impl Target {
@@ -51,7 +54,7 @@ impl Target {
         (!starter.is_up()).then(|| Box::pin(attempt) as _)
     }
 
-    /// Starts a call. `guard` is kept until the function has really ended, even if nobody waits for that.
+    /// Starts a function's call. `guard` is kept until the function has really ended, even if nobody waits for that.
     pub fn start(&self, hooks: &Arc<Hooks>, arguments: Value, guard: Guard) -> Result<Running, Failure> {
         match self {
             Self::Worker(supervisor, index) => Running::in_worker(supervisor, *index, arguments, guard),
@@ -59,6 +62,7 @@ impl Target {
                 let (sender, receiver) = reports::queue();
                 Ok(Running::in_process(in_process::start(function, hooks, arguments, sender, guard), receiver))
             }
+            Self::Http(_) => Err(Failure::new("only a tool can be an HTTP request")),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What a server offers at one moment.
 
 use super::package::{Files, Functions, Package};
+use crate::executor::http::HttpTools;
 use crate::executor::{Hooks, Starter, Supervisor, Target};
 use crate::model::environment::Environment;
 use crate::model::headers::HeaderArgument;
@@ -255,10 +256,18 @@ impl Catalog {
         let targets: HashMap<_, _> = wanted.into_iter().zip(targets).collect();
         let target = |function: &FunctionRef| targets.get(function).cloned();
         let is_served = |tool: &Tool| serves_tool(&tool.common.name);
+        let served = std::mem::take(&mut manifest.tools).into_iter().filter(is_served);
+        let mut requests = HttpTools::new(&manifest, &environment, &variables, &hooks.secrets);
+        let mut tools = Entries::default();
+        for mut tool in served {
+            let request = requests.prepare(&mut tool).map(|request| Target::Http(Arc::new(request)));
+            let target = request.or_else(|| target(&tool.common.function_ref()?));
+            tools.put(Entry::new(tool, target, None));
+        }
         Self {
             info: json!({ "name": manifest.name, "version": version }),
             instructions: manifest.instructions,
-            tools: Entries::of(manifest.tools.into_iter().filter(is_served), &target),
+            tools,
             resources: Entries::of(manifest.resources, &target),
             prompts: Entries::of(manifest.prompts, &target),
             files: Some(files),

@@ -13,7 +13,7 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 use std::error::Error;
 use std::io;
 
-const MAX_REDIRECTS: usize = 10;
+pub(crate) const MAX_REDIRECTS: usize = 10;
 const USER_AGENT: &str = concat!("cargo-mcp/", env!("CARGO_PKG_VERSION"));
 
 /// A pool of connections, which its clones share. Making one reads the proxy variables, and does no I/O.
@@ -33,6 +33,8 @@ impl Default for Client {
 
 impl Client {
     /// Sends one request. Any status is a response, and a redirect is not followed.
+    ///
+    /// An error of kind `NotConnected` means that nothing was sent.
     pub async fn send(&self, request: Request<Bytes>) -> io::Result<Response<Body>> {
         let (mut head, content) = request.into_parts();
         head.headers.entry(header::USER_AGENT).or_insert(HeaderValue::from_static(USER_AGENT));
@@ -53,13 +55,13 @@ impl Client {
             if why.contains("UnknownIssuer") {
                 why += "; to trust a private certificate authority, name its PEM file in SSL_CERT_FILE";
             }
-            io::Error::other(why)
+            io::Error::new(if error.is_connect() { io::ErrorKind::NotConnected } else { io::ErrorKind::Other }, why)
         })
     }
 
     /// Sends a request and follows each redirect whose target `may_follow` allows; any other is the response.
     ///
-    /// Another origin gets none of the request's headers but `Accept` and `Content-Type`, since any may be a secret.
+    /// Another origin gets none of the request's credentials.
     pub async fn follow(
         &self,
         mut request: Request<Bytes>,
@@ -70,26 +72,33 @@ impl Client {
             let Some(target) = redirect_target(request.uri(), &response).filter(&may_follow) else {
                 return Ok(response);
             };
-            if !is_same_origin(request.uri(), &target) {
-                let headers = std::mem::take(request.headers_mut());
-                let kept = headers.iter().filter(|(name, _)| [header::ACCEPT, header::CONTENT_TYPE].contains(name));
-                request.headers_mut().extend(kept.map(|(name, value)| (name.clone(), value.clone())));
-            }
-            let becomes_get = match response.status() {
-                StatusCode::SEE_OTHER => request.method() != Method::HEAD,
-                StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND => request.method() == Method::POST,
-                _ => false,
-            };
-            if becomes_get {
-                *request.method_mut() = Method::GET;
-                *request.body_mut() = Bytes::new();
-                request.headers_mut().remove(header::CONTENT_TYPE);
-                request.headers_mut().remove(header::CONTENT_LENGTH);
-            }
-            *request.uri_mut() = target;
+            redirect(&mut request, response.status(), target);
         }
         Err(io::Error::other(format!("it redirects more than {MAX_REDIRECTS} times")))
     }
+}
+
+/// Makes `request` the one that follows a redirect to `target`.
+///
+/// Another origin gets none of its headers but `Accept` and `Content-Type`, since any may be a secret.
+pub(crate) fn redirect(request: &mut Request<Bytes>, status: StatusCode, target: Uri) {
+    if !is_same_origin(request.uri(), &target) {
+        let headers = std::mem::take(request.headers_mut());
+        let kept = headers.iter().filter(|(name, _)| [header::ACCEPT, header::CONTENT_TYPE].contains(name));
+        request.headers_mut().extend(kept.map(|(name, value)| (name.clone(), value.clone())));
+    }
+    let becomes_get = match status {
+        StatusCode::SEE_OTHER => request.method() != Method::HEAD,
+        StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND => request.method() == Method::POST,
+        _ => false,
+    };
+    if becomes_get {
+        *request.method_mut() = Method::GET;
+        *request.body_mut() = Bytes::new();
+        request.headers_mut().remove(header::CONTENT_TYPE);
+        request.headers_mut().remove(header::CONTENT_LENGTH);
+    }
+    *request.uri_mut() = target;
 }
 
 /// The `user:password@` of a URL, as Basic authentication.

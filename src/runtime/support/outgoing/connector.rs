@@ -27,22 +27,13 @@ pub(super) struct Connector {
     proxies: Option<Arc<Matcher>>,
 }
 
-/// Whether `host` can only mean this machine, which a proxy would take to mean its own.
-fn is_this_machine(host: &str) -> bool {
-    let host = host.trim_end_matches('.');
-    match loopback::ip_address(host) {
-        Some(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        None => host.rsplit('.').next().is_some_and(loopback::is_host),
-    }
-}
-
 impl Connector {
     pub fn from_environment() -> Self {
         Self { proxies: Some(Arc::new(Matcher::from_env())) }
     }
 
     pub fn proxy_for(&self, url: &Uri) -> Option<Intercept> {
-        self.proxies.as_ref()?.intercept(url).filter(|_| !url.host().is_some_and(is_this_machine))
+        self.proxies.as_ref()?.intercept(url).filter(|_| !url.host().is_some_and(loopback::is_this_machine))
     }
 
     async fn connect(self, url: Uri) -> Result<Stream, Failure> {

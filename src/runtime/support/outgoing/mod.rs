@@ -11,5 +11,6 @@ mod tls;
 pub use address::{is_same_origin, redirect_target, resolve};
 pub use body::Body;
 pub use client::Client;
+pub(crate) use client::{MAX_REDIRECTS, redirect};
 pub use hyper::body::Bytes;
 pub use hyper::{Method, Request, Response, StatusCode, Uri, header};

@@ -46,6 +46,16 @@ impl Secrets {
         self.insert(Secret { value: value.into(), variable: Some(name.into()), is_masked_in_results });
     }
 
+    /// Stops masking a value that is no longer in use, such as an old token.
+    pub(crate) fn forget(&self, value: &str) {
+        let Known { secrets, index } = &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
+        secrets.retain(|secret| secret.value != value);
+        *index = Index::default();
+        for (number, secret) in secrets.iter().enumerate() {
+            forms::forms_of(&secret.value).into_iter().for_each(|form| index.add(number, form));
+        }
+    }
+
     fn insert(&self, secret: Secret) {
         let Known { secrets, index } = &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
         let is_same = |known: &&mut Secret| known.value == secret.value && known.variable == secret.variable;
@@ -70,7 +80,7 @@ impl Secrets {
         value
     }
 
-    fn in_logs(&self) -> Mask<'_> {
+    pub(crate) fn in_logs(&self) -> Mask<'_> {
         Mask { secrets: self, reveals: None }
     }
 

@@ -1,0 +1,13 @@
+//! Tools that are HTTP requests, tried against APIs on loopback that record what they are sent.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod api;
+mod bodies;
+mod credentials;
+mod failures;
+mod mixed;
+mod package;
+mod parameters;
+mod replies;
