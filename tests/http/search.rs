@@ -20,7 +20,7 @@ fn logs_and_metrics_name_the_real_tool() {
     let server = Server::guarded(&["--search"]);
     server.caller(ADMIN).call("call_write_tool", json!({ "name": "erase" })).answers("erased");
     server.line_with(r#"tool="erase""#);
-    let metrics = server.caller(ADMIN).get("/metrics");
+    let mut metrics = server.caller(ADMIN).get("/metrics");
     let text = metrics.text();
     assert!(text.contains(r#""erase""#) && !text.contains("call_write_tool"), "{text}");
 }
