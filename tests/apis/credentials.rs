@@ -114,6 +114,15 @@ fn secrets_are_masked_in_replies_and_errors_in_every_form() {
     }
 }
 
+#[test]
+fn a_token_is_masked_without_the_scheme_that_its_variable_holds() {
+    let api = Api::replying([Reply::json(401, json!({ "unknown": "0123abcd" }))]);
+    let auth = json!({ "header": { "Authorization": "TRACKER_API_KEY" } });
+    let mut served = serve(&api, auth, &[("TRACKER_API_KEY", "token 0123abcd")]);
+    served.fails("get", json!({}), r#"{"unknown":"[secret]"}"#);
+    assert_eq!(api.last().header("authorization"), Some("token 0123abcd"));
+}
+
 /// Gives the tokens `fetched-token-0`, `fetched-token-1` and so on, to requests that `accepts`.
 fn issuer(expires_in: u32, accepts: fn(&Request) -> bool) -> Api {
     let issued = AtomicUsize::new(0);

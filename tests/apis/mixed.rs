@@ -1,7 +1,7 @@
 //! HTTP tools in the one call pipeline: with functions, transports, revisions, tasks and embedders.
 
 use crate::api::{Api, Reply};
-use crate::package::{Served, package, tool, with};
+use crate::package::{Served, note, package, tool, with};
 use crate::support::session::{PATIENCE, SOON, Session, eventually, modern_meta, text};
 use crate::support::{self, Scratch, cargo_mcp, fixture, run};
 use serde_json::{Value, json};
@@ -138,4 +138,45 @@ fn the_servers_own_token_is_never_sent_to_an_api() {
     let mut served = Served::start(package, &[("MCP_TOKEN", "token-of-the-caller")]);
     served.fails("list", json!({}), "MCP_TOKEN is the server's own credential");
     assert!(api.requests().is_empty());
+}
+
+#[test]
+fn a_search_calls_an_http_tool_as_a_client_would() {
+    let (api, _) = long_then_missing();
+    let list = tool("list", json!({ "request": "GET /numbers", "reply": { "maxBytes": 100 } }), &[]);
+    let package = package(json!({ "url": api.url }), &[with(list, json!({ "annotations": { "readOnlyHint": true } }))]);
+    let mut session = Session::start(&mut cargo_mcp(package.path(), &["run", "--search"]));
+    session.initialize("2025-11-25", json!({}));
+    let result = session.call("call_read_tool", json!({ "name": "list" }));
+    assert!(text(&result).len() <= 100 && note(&result).contains("shortened"), "{result}");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_embedder_serves_a_manifest_with_variables_of_its_own() {
+    use mcp_tools_runtime::{Files, Functions, Package, Server, Settings};
+    use std::io::{BufRead, BufReader, Write};
+    use std::os::{fd::OwnedFd, unix::net::UnixStream};
+
+    let api = Api::ok();
+    let apis = json!({ "tracker": { "url": api.url, "auth": { "bearer": "TRACKER_TOKEN" } } });
+    let manifest = json!({ "name": "tracker", "apis": apis, "tools": [tool("list", json!("GET /"), &[])] });
+    let package = Package {
+        manifest: serde_json::from_value(manifest).unwrap(),
+        version: "1.0.0".into(),
+        files: Files::Embedded(&[]),
+        functions: Functions::InProcess(Vec::new()),
+        environment: [("TRACKER_TOKEN".into(), "token-of-the-tracker".into())].into_iter().collect(),
+    };
+    let (server, runtime) =
+        (Server::for_package(package, Settings::default()), tokio::runtime::Runtime::new().unwrap());
+    let (mut ours, theirs) = UnixStream::pair().unwrap();
+    ours.set_read_timeout(Some(SOON)).unwrap();
+    let input = OwnedFd::from(theirs.try_clone().unwrap());
+    runtime.spawn(async move { server.serve_files(input.into(), OwnedFd::from(theirs).into()).await });
+    let params = json!({ "name": "list", "_meta": modern_meta(json!({})) });
+    writeln!(ours, "{}", json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params })).unwrap();
+    let answer = BufReader::new(ours).lines().next().unwrap().unwrap();
+    assert!(answer.contains(r#""structuredContent":{"ok":true}"#), "{answer}");
+    assert_eq!(api.last().header("authorization"), Some("Bearer token-of-the-tracker"));
 }

@@ -4,11 +4,14 @@ use crate::support::session::{Session, text};
 use crate::support::{Scratch, cargo_mcp};
 use serde_json::{Map, Value, json};
 
-/// A tool with this `http`, whose optional `arguments` take any value.
+/// A tool with this `http`, whose `arguments` take any value. Only those in the path are required.
 pub fn tool(name: &str, http: Value, arguments: &[&str]) -> Value {
     let any = json!({ "description": "Any value" });
     let properties: Map<_, _> = arguments.iter().map(|&name| (name.into(), any.clone())).collect();
-    let schema = json!({ "type": "object", "properties": properties, "additionalProperties": false });
+    let request = http.get("request").unwrap_or(&http).to_string();
+    let required: Vec<_> = arguments.iter().filter(|name| request.contains(&format!("{{{name}}}"))).collect();
+    let schema =
+        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
     json!({ "name": name, "description": "Send a request to the API", "http": http, "inputSchema": schema })
 }
 

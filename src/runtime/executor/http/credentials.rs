@@ -40,7 +40,12 @@ impl Signature {
         let mut signature = Self::default();
         for (name, variable) in &credentials.header {
             let name = HeaderName::try_from(name).map_err(|_| format!("`{name}` is not a header's name"))?;
-            signature.headers.insert(name, header_value(&values.get(variable)?, variable)?);
+            let value = values.get(variable)?;
+            // The API may show the token without its scheme, as in `token abc`.
+            if let Some((_, token)) = value.trim().split_once(' ').filter(|_| name == AUTHORIZATION) {
+                secrets.add_variable(variable, token, true);
+            }
+            signature.headers.insert(name, header_value(&value, variable)?);
         }
         if let Some(Basic { user, password }) = &credentials.basic {
             let secret = password.as_deref().map(|name| values.get(name)).transpose()?.unwrap_or_default();

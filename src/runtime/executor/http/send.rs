@@ -51,7 +51,8 @@ impl Sender<'_> {
             let Attempt { outcome, was_redirected } = self.attempt(&request).await;
             // A 401 says that the request was not applied, so even a POST can be sent with a new token.
             let is_unauthorized = outcome.as_ref().is_ok_and(|reply| reply.status() == StatusCode::UNAUTHORIZED);
-            if is_unauthorized && !was_redirected && self.signature.oauth.is_some() && refused_token.is_none() {
+            let may_repeat = self.is_idempotent || !was_redirected;
+            if is_unauthorized && may_repeat && self.signature.oauth.is_some() && refused_token.is_none() {
                 refused_token = request.headers().get(AUTHORIZATION).cloned();
                 continue;
             }
