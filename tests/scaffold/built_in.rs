@@ -11,7 +11,7 @@ const SCRIPT: [&str; 2] = ["javascript", "typescript"];
 #[test]
 fn these_are_all_of_them() {
     let listed = Desk::new().mcp("", "template list").exits(0).stdout;
-    let mut expected = [&RUST[..], &SCRIPT].concat();
+    let mut expected = [&RUST[..], &SCRIPT, &["api"]].concat();
     expected.sort();
     assert_eq!(listed.lines().map(|line| line.split(' ').next().unwrap()).collect::<Vec<_>>(), expected);
 }
@@ -49,6 +49,19 @@ fn script_templates_pass_every_check() {
     for template in SCRIPT {
         passes_every_check(template, &["npm install --no-audit", "npm test"]);
     }
+}
+
+#[test]
+fn the_api_template_passes_every_check_with_no_other_program() {
+    let desk = Desk::new();
+    desk.mcp("", "new only-yaml --template api").exits(0);
+    desk.commit("only-yaml");
+    let alone = |line| run(desk.cargo_mcp("only-yaml", line).env("PATH", "").env("CARGO", "none")).exits(0);
+    alone("validate --deny-warnings");
+    alone("package --format neatcontext");
+    assert_eq!(desk.git("only-yaml", &["status", "--porcelain"]).stdout, "");
+    let workflow = desk.yaml("only-yaml/.github/workflows/ci.yml")["jobs"]["check"]["steps"].to_string();
+    assert!(workflow.contains("cargo mcp test") && !workflow.contains("npm"), "{workflow}");
 }
 
 #[test]
