@@ -9,6 +9,8 @@ mod bundles;
 mod derived;
 mod downloads;
 mod gate;
+#[cfg(unix)]
+mod http_tools;
 #[cfg(target_os = "linux")]
 mod install;
 mod listing;

@@ -119,6 +119,10 @@ fn behind_launcher(folder: PathBuf) -> Result<PathBuf> {
     let text = files::read_if_present(&folder.join("package.json"))?.unwrap_or_default();
     let about = Language::JavaScript.parse_package_file(&text).unwrap_or_default();
     let Some(platforms) = about["cargoMcp"]["platforms"].as_array() else { return Ok(folder) };
+    // The launcher has the manifest and its files, which are all of a package without functions.
+    if Project::at(&folder).is_ok_and(|project| project.implementations().next().is_none()) {
+        return Ok(folder);
+    }
     let real = files::canonical(&folder)?;
     let servers = platforms
         .iter()

@@ -12,7 +12,7 @@ pub mod stamp;
 use crate::host::BuildOptions;
 use crate::host::launch::{self, LaunchOptions};
 use crate::lint::check::{self, Checked};
-use crate::ops::shipping::metadata::Metadata;
+use crate::ops::shipping::metadata::{Metadata, way_to_a_version};
 use crate::ops::shipping::secrets::Scanner;
 use crate::ops::shipping::{server, trial};
 use crate::ops::sync;
@@ -58,6 +58,9 @@ pub fn package(
     let launch = LaunchOptions { build, ..LaunchOptions::default() };
     let package = check::strict(sync::sync(project, &launch, progress)?.project, progress)?;
     let metadata = Metadata::for_bundle(&package)?.with_dist(options.out_dir.as_deref())?;
+    if package.language().is_none() {
+        progress.note(&format!("the bundle has the version 0.0.0; for another, {}", way_to_a_version(&package)));
+    }
     let targets: Vec<_> = if targets.is_empty() { vec![None] } else { targets.iter().cloned().map(Some).collect() };
     let mut written = Vec::new();
     for target in targets {
@@ -123,6 +126,7 @@ pub(super) fn make(
     } else {
         progress.warn(&format!("{} is for another platform, so it is not started", bundle.name));
     }
+    metadata.hide_dist()?;
     let path = bundle.save_packed(packed, &metadata.dist)?;
     progress.status("Packaged", &format!("{}: {}", bundle.name, summary(&bundle.files)));
     Ok(path)

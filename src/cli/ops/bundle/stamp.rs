@@ -53,7 +53,9 @@ fn source_hash(package: &Checked) -> Result<String> {
         if launch::needs_node(package) { node_modules::published_files(&package.root)? } else { Files::new() };
     let mut listing: String = published.into_iter().map(|(name, file)| line_of(&name, file.bytes)).collect();
     let locks = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"].map(String::from);
-    for name in server::named_files(package).into_iter().chain(locks) {
+    // Without functions, package.json is not among the published files, but a bundle still repeats what it says.
+    let package_file = (!launch::needs_node(package)).then(|| "package.json".to_owned());
+    for name in server::named_files(package).into_iter().chain(locks).chain(package_file) {
         listing += &line_for(&package.root, &name)?;
     }
     Ok(files::sha256(listing))

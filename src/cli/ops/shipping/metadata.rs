@@ -4,13 +4,13 @@ use super::{crates_io, npm_name};
 use crate::lint::check::Checked;
 use crate::lint::policy_file;
 use crate::package::cargo::CargoPackage;
-use crate::package::project::Language;
+use crate::package::project::{Language, MANIFEST, Project};
 use crate::package::workspace::Workspace;
 use crate::util::error::{Cannot, Error, Result};
-use crate::util::programs;
+use crate::util::{files, programs};
 use semver::Version;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 /// `[package.metadata.mcp]` in `Cargo.toml`, or `"mcp"` in `package.json`.
@@ -74,11 +74,21 @@ fn without_npm_shorthand(repository: String) -> String {
     }
 }
 
+/// Where bundles go below a package that has no target directory.
+const OWN_DIST: &str = ".cache/cargo-mcp";
+
+/// What to do about a package that is only a manifest, and so has no version.
+pub fn way_to_a_version(package: &Project) -> String {
+    let name = package.document.value["name"].as_str().unwrap_or("my-tools");
+    let sample = json!({ "name": name, "version": "0.1.0", "description": "...", "license": "..." });
+    format!("add a package.json beside {MANIFEST}, such as {sample}")
+}
+
 impl Metadata {
     pub fn of(package: &Checked) -> Result<Self> {
         let language = package.language().ok_or_else(|| {
             Error::package("the package has neither a Cargo.toml nor a package.json, so no registry can take it")
-                .help("add one of them, with a name and a version")
+                .help(way_to_a_version(package))
         })?;
         let settings = |value: &Value| {
             let settings = Option::<McpSettings>::deserialize(value).map(Option::unwrap_or_default);
@@ -122,7 +132,7 @@ impl Metadata {
             author: text("author", "name"),
             repository: text("repository", "url").map(without_npm_shorthand),
             mcp: settings(&own_settings)?,
-            dist: package.root.join("node_modules/.cache/cargo-mcp"),
+            dist: package.root.join("node_modules").join(OWN_DIST),
             cargo: None,
             is_private: file["private"] == true,
         })
@@ -138,12 +148,12 @@ impl Metadata {
                 .replace_all(package.manifest.name.trim_start_matches('@'), "-")
                 .into(),
             version: Version::new(0, 0, 0),
-            description: None,
+            description: package.manifest.description.clone(),
             license: None,
             author: None,
             repository: None,
             mcp: McpSettings::default(),
-            dist: package.root.join(".cache/cargo-mcp"),
+            dist: package.root.join(OWN_DIST),
             cargo: None,
             is_private: true,
         })
@@ -153,6 +163,11 @@ impl Metadata {
     pub fn with_dist(self, folder: Option<&Path>) -> Result<Self> {
         let Some(folder) = folder else { return Ok(self) };
         Ok(Self { dist: std::path::absolute(folder).cannot(format_args!("use {}", folder.display()))?, ..self })
+    }
+
+    /// Keeps bundles out of git, since a package that is only a manifest may ignore neither of their usual folders.
+    pub fn hide_dist(&self) -> Result {
+        if self.dist.ends_with(OWN_DIST) { files::write(&self.dist.join(".gitignore"), "*\n") } else { Ok(()) }
     }
 
     pub fn npm_name(&self) -> &str {
@@ -233,8 +248,6 @@ impl Metadata {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::package::project::{MANIFEST, Project};
-    use crate::util::files;
 
     #[test]
     fn reads_a_repository_however_it_is_spelt() {

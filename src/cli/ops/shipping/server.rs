@@ -140,14 +140,22 @@ pub fn named_files(package: &Checked) -> BTreeSet<String> {
     named.filter_map(files::normalized).collect()
 }
 
+/// Takes out what npm packs and a server never reads: `.env`, and the documents that tools were imported from.
+pub fn drop_unread_files(package: &Checked, own: &mut Files) {
+    own.remove(".env");
+    let imports = package.manifest.apis.values().filter_map(|api| api.openapi.as_ref());
+    for path in imports.filter_map(|import| files::normalized(&import.document)) {
+        own.remove(&path);
+    }
+}
+
 /// The package with its production dependencies.
 pub fn javascript_package(package: &Checked, own_files: OwnFiles, scanner: &mut Scanner) -> Result<Files> {
     let has_typescript = package.implementations().any(is_typescript);
     // The worker loads TypeScript with the package's tsx, which is often listed only for development.
     let tools = if has_typescript { &["tsx"][..] } else { &[] };
     let node_modules::Tree { mut authored, downloaded } = node_modules::collect(&package.root, tools, own_files)?;
-    // A server never reads it, and npm packs it unless it is ignored.
-    authored.remove(".env");
+    drop_unread_files(package, &mut authored);
     // `files` in package.json lists what a library's users need, which may be less than the server does.
     for path in named_files(package) {
         let file = File::read(&package.root.join(&path))?;

@@ -9,7 +9,7 @@ use super::stamp::Stamp;
 use crate::host::launch;
 use crate::lint::check::Checked;
 use crate::ops::shipping::metadata::Metadata;
-use crate::ops::shipping::server::inside;
+use crate::ops::shipping::server::{self, inside};
 use crate::ops::shipping::{node_modules, npm_name};
 use crate::package::project::MANIFEST;
 use crate::util::error::{Error, Result};
@@ -55,8 +55,11 @@ pub(super) fn launcher(package: &Checked, metadata: &Metadata, notices: Files) -
     let mut contents = notices;
     let mut about = json!({});
     if !package.is_rust() {
-        contents.extend(node_modules::published_files(&package.root)?);
-        contents.remove(".env");
+        // Without any code there is nothing for npm to pack.
+        if launch::needs_node(package) || is_library(package) {
+            contents.extend(node_modules::published_files(&package.root)?);
+            server::drop_unread_files(package, &mut contents);
+        }
         about = javascript_package_file(package, command)?;
     }
     for path in package.manifest.files().chain([MANIFEST]) {
