@@ -1,8 +1,12 @@
 //! Several servers in one repository, through the real binary.
 
+mod building;
 mod choosing;
+mod comparing;
+mod reports;
 #[path = "../support/mod.rs"]
 mod support;
+mod variables;
 
 use support::Scratch;
 

@@ -33,6 +33,7 @@ pub(super) struct Connection {
     package: PackagePath,
     /// Use any server in place of the package: a command line, or a URL (with the token in MCP_TOKEN)
     #[arg(long, value_name = "CMD|URL", conflicts_with_all = ["path", "grant", "release", "node", "debug"])]
+    #[arg(conflicts_with_all = ["member", "env_file", "features", "all_features", "no_default_features"])]
     server: Option<String>,
     #[command(flatten)]
     launch: LaunchFlags,

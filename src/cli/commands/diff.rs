@@ -1,10 +1,11 @@
-use super::flags::{Format, PackagePath};
+use super::flags::Format;
+use super::members::{self, Packages, Tally};
 use super::shell;
-use crate::diff::{self, Bump, Kind, baseline, sources};
-use crate::util::count;
-use crate::util::error::{Error, Result};
+use crate::ops::compare::{Comparison, Request, WorkspaceDiff};
+use crate::package::members::{Chosen, Member};
+use crate::util::error::Result;
 use clap::Args;
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[derive(Args)]
 pub struct Diff {
@@ -13,7 +14,7 @@ pub struct Diff {
     /// The same [default: the package as it is now]
     new: Option<String>,
     #[command(flatten)]
-    package: PackagePath,
+    packages: Packages,
     /// Fail only if the new version number is not raised enough for a breaking change
     #[arg(long)]
     check_version: bool,
@@ -26,44 +27,73 @@ pub struct Diff {
 
 impl Diff {
     pub fn execute(self) -> Result {
-        let package = || self.package.find();
-        let load = |spec: &str| sources::load(spec, &package, self.registry.as_deref());
-        let load_new = || self.new.as_deref().map_or_else(|| sources::of_project(&package()?), load);
-        let old = match &self.old {
-            Some(name) => Some((name.clone(), load(name)?)),
-            None if self.check_version => baseline::release_before(&package()?, &load_new()?)?,
-            None => baseline::last_release(&package()?)?,
-        };
-        let new = load_new()?;
-        let changes = old.as_ref().map_or_else(Vec::new, |(_, old)| diff::compare(old, &new));
-        let old_version = old.as_ref().and_then(|(_, old)| old.version.clone());
-        let bump = Bump::demanded(&changes, old_version.as_ref());
-        let next = old_version.as_ref().map(|old| bump.after(old));
-        let breaking = changes.iter().filter(|change| change.kind == Kind::Breaking).count();
-        match self.format {
-            Format::Json => {
-                shell::json(&json!({ "changes": changes, "breaking": breaking > 0, "bump": bump, "version": next }))?
+        let Self { old, new, packages, check_version, registry, format } = self;
+        let request = Request { old, new, check_version, registry };
+        if request.stands_alone() {
+            return show(&request.compare_package(|| packages.choose_one())?, format);
+        }
+        let project = match packages.choose() {
+            Ok(Chosen::Members(chosen)) => {
+                return compare_members(&request, &chosen, !packages.names_members(), format);
             }
-            Format::Human if changes.is_empty() => {}
-            Format::Human => shell::data(changes.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))?,
-        }
-        let Some((old_name, _)) = old else {
-            shell::status("Compared", "the package has no earlier release, so nothing can have broken");
-            return Ok(());
+            Ok(Chosen::Package(project)) => Ok(*project),
+            // A mistake in OLD or NEW is named before the lack of a package.
+            Err(error) => Err(error),
         };
-        let to = next.filter(|_| bump != Bump::None).map_or(String::new(), |next| format!(", to {next}"));
-        let demand = if bump == Bump::None {
-            String::new()
-        } else {
-            format!("; that demands a {} version bump{to}", bump.name())
-        };
-        let summary = format!("{} since {old_name}, {breaking} breaking{demand}", count(changes.len(), "change"));
-        let is_announced =
-            self.check_version && old_version.zip(new.version).is_some_and(|(old, new)| bump.is_met(&old, &new));
-        if breaking > 0 && !is_announced {
-            return Err(Error::package(summary));
-        }
-        shell::status("Compared", summary);
-        Ok(())
+        show(&request.compare_package(|| project)?, format)
     }
+}
+
+fn show(comparison: &Comparison, format: Format) -> Result {
+    match format {
+        Format::Json => shell::json(&as_json(comparison))?,
+        Format::Human => list_changes("", comparison)?,
+    }
+    shell::status("Compared", comparison.conclude()?);
+    Ok(())
+}
+
+fn compare_members(request: &Request, chosen: &[Member], with_removed: bool, format: Format) -> Result {
+    let diff = WorkspaceDiff::new(request, chosen)?;
+    let compared = members::in_parallel(chosen, |member| diff.compare(member));
+    let mut rows: Vec<_> =
+        chosen.iter().zip(compared).map(|(member, outcome)| (member.name.clone(), member.folder(), outcome)).collect();
+    match with_removed.then(|| diff.removed()).transpose() {
+        Ok(removed) => rows.extend(removed.into_iter().flatten().map(|it| (it.name, it.folder, Ok(it.comparison)))),
+        Err(error) => shell::warn(format_args!("cannot tell whether a member was removed: {}", error.message)),
+    }
+    let (mut tally, mut packages) = (Tally::default(), Vec::new());
+    for (name, folder, outcome) in rows {
+        let mut package = match &outcome {
+            Ok(comparison) => as_json(comparison),
+            Err(error) => json!({ "error": error.message }),
+        };
+        if let Ok(comparison) = &outcome
+            && format == Format::Human
+        {
+            list_changes(&format!("{name}: "), comparison)?;
+        }
+        let summary = tally.record_named(&name, outcome.and_then(|comparison| comparison.conclude()));
+        if let Some(summary) = &summary {
+            shell::status("Compared", format_args!("{name}: {summary}"));
+        }
+        (package["name"], package["path"], package["passed"]) = (name.into(), folder.into(), summary.is_some().into());
+        packages.push(package);
+    }
+    if format == Format::Json {
+        let is_breaking = packages.iter().any(|package| package["breaking"] == true);
+        shell::json(&json!({ "packages": packages, "breaking": is_breaking }))?;
+    }
+    tally.conclude()
+}
+
+fn as_json(comparison: &Comparison) -> Value {
+    let Comparison { changes, bump, next, baseline, .. } = comparison;
+    let is_breaking = comparison.breaking() > 0;
+    json!({ "changes": changes, "breaking": is_breaking, "bump": bump, "version": next, "baseline": baseline })
+}
+
+fn list_changes(prefix: &str, comparison: &Comparison) -> Result {
+    let lines: Vec<_> = comparison.changes.iter().map(|change| format!("{prefix}{change}")).collect();
+    if lines.is_empty() { Ok(()) } else { shell::data(lines.join("\n")) }
 }

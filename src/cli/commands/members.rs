@@ -32,7 +32,20 @@ impl Packages {
     }
 
     pub fn choose_at(&self, path: Option<&Path>) -> Result<Chosen> {
-        Choice { path, whole_workspace: self.workspace, packages: &self.member, excluded: &self.exclude }.resolve()
+        self.choice(path).resolve()
+    }
+
+    pub fn choose_one(&self) -> Result<Project> {
+        self.choice(self.path.as_deref()).resolve_one()
+    }
+
+    /// Whether `-p` narrows the workspace to certain members.
+    pub fn names_members(&self) -> bool {
+        !self.workspace && !self.member.is_empty()
+    }
+
+    fn choice<'a>(&'a self, path: Option<&'a Path>) -> Choice<'a> {
+        Choice { path, whole_workspace: self.workspace, packages: &self.member, excluded: &self.exclude }
     }
 
     /// Does `work` on the one package, or else on each chosen member under a heading such as "Testing NAME".
@@ -85,12 +98,16 @@ pub struct Tally {
 impl Tally {
     /// Prints a failure at once, under the member's name.
     pub fn record<T>(&mut self, member: &Member, outcome: Result<T>) -> Option<T> {
+        self.record_named(&member.name, outcome)
+    }
+
+    pub fn record_named<T>(&mut self, name: &str, outcome: Result<T>) -> Option<T> {
         self.members += 1;
         match outcome {
             Ok(value) => Some(value),
             Err(error) => {
-                self.failures.push((member.name.clone(), error.kind));
-                shell::error(&Error { message: format!("{}: {}", member.name, error.message), ..error });
+                self.failures.push((name.into(), error.kind));
+                shell::error(&Error { message: format!("{name}: {}", error.message), ..error });
                 None
             }
         }

@@ -3,7 +3,8 @@ use super::shell::{self, Stderr};
 use crate::host::launch;
 use crate::ops::install::Named;
 use crate::ops::sync::{self, Runnable};
-use crate::package::project::Project;
+use crate::package::features::FeatureChoice;
+use crate::package::project::{Language, Project};
 use crate::registry::fetch::{self, FetchOptions, Origin};
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::git::{self, Selection};
@@ -16,7 +17,7 @@ use std::collections::BTreeSet;
 #[derive(Args)]
 pub(super) struct PackageSource {
     /// A folder, an installed npm package, a git URL, or NAME@VERSION; a bare name downloads nothing
-    #[arg(value_name = "PACKAGE", conflicts_with = "path")]
+    #[arg(value_name = "PACKAGE", conflicts_with_all = ["path", "member"])]
     spec: Option<String>,
     #[command(flatten)]
     package: PackagePath,
@@ -70,7 +71,12 @@ impl PackageSource {
         let selection = Selection { branch, tag: git_tags.into_iter().next(), rev, subfolder };
         let options = FetchOptions { registry, selection, refresh };
         match &self.spec {
-            Some(spec) => fetch::find(spec, &options, &Stderr),
+            Some(spec) => {
+                let (project, origin) = fetch::find(spec, &options, &Stderr)?;
+                FeatureChoice::current()
+                    .check(|| Language::Rust.read_package_file(&project.root).into_iter().collect())?;
+                Ok((project, origin))
+            }
             None => Ok((self.package.find()?, Origin::Local)),
         }
     }

@@ -7,11 +7,15 @@ mod change;
 mod conjunction;
 mod delivery;
 mod entries;
+pub mod history;
 mod http;
 mod inclusion;
+mod past;
+pub mod removed;
 mod sameness;
 mod schemas;
 pub mod sources;
+mod tags;
 mod undecidable;
 mod variants;
 

@@ -1,13 +1,14 @@
 //! Where a contract comes from: a file, a folder, a git revision or a published version.
 
-use super::Contract;
+use super::history::History;
+use super::past::Past;
+use super::{Contract, tags};
 use crate::document::{Document, tools_pointer};
-use crate::package::project::{MANIFEST, Project};
+use crate::package::project::{MANIFEST, MANIFEST_SCHEMA, Project};
 use crate::registry::{self, Registry};
-use crate::util::error::{Error, Kind, Result};
-use crate::util::{git, programs};
+use crate::util::error::{Error, Result};
 use jsonschema::error::ValidationErrorKind;
-use mcp_tools_runtime::manifest::{self, Manifest};
+use mcp_tools_runtime::manifest::Manifest;
 use mcp_tools_runtime::schema::filter_entries;
 use semver::{Version, VersionReq};
 use serde::Deserialize;
@@ -45,8 +46,7 @@ fn of_document(document: &Document, is_manifest: bool, version: Option<Version>)
 
 /// A misspelt key or value must not be compared as if it were the default. Required keys may be missing.
 fn check_readable(value: &Value) -> std::result::Result<(), String> {
-    let validator = jsonschema::validator_for(&manifest::json_schema()).expect("our schema is valid");
-    for error in validator.iter_errors(value) {
+    for error in MANIFEST_SCHEMA.1.iter_errors(value) {
         if let ValidationErrorKind::AdditionalProperties { unexpected } = error.kind() {
             return Err(format!("unknown key `{}/{}`", error.instance_path(), unexpected[0]));
         }
@@ -54,33 +54,63 @@ fn check_readable(value: &Value) -> std::result::Result<(), String> {
     Manifest::deserialize(value).map(drop).map_err(|error| error.to_string())
 }
 
-/// `package` finds the package that revisions and bare versions belong to.
-pub fn load(spec: &str, package: &dyn Fn() -> Result<Project>, registry: Option<&str>) -> Result<Contract> {
+pub enum Loaded {
+    Found(Contract),
+    /// The package did not exist at that revision, or has no such published version.
+    Absent(Error),
+}
+
+impl Loaded {
+    pub fn required(self) -> Result<Contract> {
+        match self {
+            Self::Found(contract) => Ok(contract),
+            Self::Absent(error) => Err(error),
+        }
+    }
+}
+
+pub fn at_path(path: &str) -> Result<Contract> {
+    of_project(&Project::find(Some(path.as_ref()))?)
+}
+
+/// Revisions and bare versions are those of `project`, whose repository is `history`.
+pub fn load(spec: &str, project: &Project, history: Option<&History>, registry: Option<&str>) -> Result<Loaded> {
     if Path::new(spec).exists() {
-        return of_project(&Project::find(Some(spec.as_ref()))?);
+        return at_path(spec).map(Loaded::Found);
     }
-    let project = package();
-    if let Ok(project) = &project
-        && let Some(commit) = git::commit(&project.root, spec)
+    if let Some(history) = history
+        && let Some(commit) = history.commit(spec)
     {
-        return at_commit(project, &commit, spec)?
-            .ok_or_else(|| Error::package(format!("the package had no {MANIFEST} at `{spec}`")));
+        let absent = || Loaded::Absent(Error::package(format!("the package had no {MANIFEST} at `{spec}`")));
+        return Ok(at_commit(project, history, &commit, spec)?.map_or_else(absent, Loaded::Found));
     }
+    let (name, wanted) = published_name(spec)?;
+    let name = name.or(project.package_name()).unwrap_or_default();
+    from_registry(&Registry::of(project, registry)?, name, &wanted, spec)
+}
+
+/// For `NAME@VERSION` outside any package.
+pub fn of_crate(spec: &str, registry: Option<&str>) -> Result<Loaded> {
+    let (name, wanted) = published_name(spec)?;
+    from_registry(&Registry::cargo(registry, Path::new("."))?, name.unwrap_or_default(), &wanted, spec)
+}
+
+/// Reads `NAME@VERSION` or `VERSION`, the last form that a spec can have.
+pub fn published_name(spec: &str) -> Result<(Option<&str>, VersionReq)> {
     let (name, version) = spec.rsplit_once('@').map_or((None, spec), |(name, version)| (Some(name), version));
     let wanted = registry::requirement(version).ok_or_else(|| {
         Error::usage(format!("`{spec}` is no file, folder, git revision or version"))
             .help("a published version is `1.2.3`, `latest` or `NAME@1.2.3`")
     })?;
-    let (registry, name) = match (project, name) {
-        (Err(_), Some(name)) => (Registry::cargo(registry, Path::new("."))?, name.into()),
-        (project, _) => {
-            let project = project?;
-            (Registry::of(&project, registry)?, name.or(project.package_name()).unwrap_or_default().to_owned())
-        }
+    Ok((name, wanted))
+}
+
+fn from_registry(registry: &Registry, name: &str, wanted: &VersionReq, spec: &str) -> Result<Loaded> {
+    let Some((_, contract)) = published(registry, name, wanted)? else {
+        let version = spec.rsplit('@').next().unwrap_or(spec);
+        return Ok(Loaded::Absent(Error::usage(format!("`{name}` has no published version `{version}`"))));
     };
-    let found = published(&registry, &name, &wanted)?
-        .ok_or_else(|| Error::usage(format!("`{name}` has no published version `{version}`")))?;
-    found.1.ok_or_else(|| {
+    contract.map(Loaded::Found).ok_or_else(|| {
         Error::package(format!("the published `{name}` has no {MANIFEST}")).help("the name may be someone else's")
     })
 }
@@ -97,41 +127,9 @@ pub fn published(registry: &Registry, name: &str, wanted: &VersionReq) -> Result
 }
 
 /// The package's contract at a commit, or `None` if the package did not exist then.
-pub(super) fn at_commit(project: &Project, commit: &str, label: &str) -> Result<Option<Contract>> {
-    let Some(folder) = folder_at_commit(project, commit)? else { return Ok(None) };
-    let show = |file: &str| file_at_commit(project, commit, &format!("{folder}{file}"));
-    let text = show(MANIFEST)?;
-    let package_file =
-        project.language().and_then(|language| language.parse_package_file(&show(language.package_file()).ok()?));
-    let version = package_file
-        .as_ref()
-        .and_then(crate::package::project::declared_version)
-        .or_else(|| tag_version(label, project));
-    of_document(&Document::parse(format!("{label}:{MANIFEST}").as_ref(), &text), true, version).map(Some)
-}
-
-fn file_at_commit(project: &Project, commit: &str, path: &str) -> Result<String> {
-    programs::output(programs::git(&project.root).args(["show", &format!("{commit}:{path}")]), Kind::Package)
-}
-
-/// Where the package was, as the start of a path for git. One that has moved since is found by its name.
-fn folder_at_commit(project: &Project, commit: &str) -> Result<Option<String>> {
-    if file_at_commit(project, commit, &format!("./{MANIFEST}")).is_ok() {
-        return Ok(Some("./".into()));
-    }
-    let list = ["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit];
-    let files = programs::output(programs::git(&project.root).args(list), Kind::Environment)?;
-    let has_same_name = |path: &&str| {
-        let text = file_at_commit(project, commit, path);
-        text.is_ok_and(|text| Document::parse(path.as_ref(), &text).value["name"] == project.document.value["name"])
-    };
-    let mut manifests = files.split('\0').filter(|path| path.rsplit('/').next() == Some(MANIFEST));
-    Ok(manifests.find(has_same_name).map(|path| path.trim_end_matches(MANIFEST).into()))
-}
-
-/// The version in `1.2.3`, `v1.2.3`, `NAME-v1.2.3`, `NAME/v1.2.3` or `NAME@1.2.3`.
-pub(super) fn tag_version(tag: &str, project: &Project) -> Option<Version> {
-    let own =
-        project.package_name().and_then(|name| tag.strip_prefix(name)?.strip_prefix(['-', '/', '@'])).unwrap_or(tag);
-    own.strip_prefix('v').unwrap_or(own).parse().ok()
+pub(super) fn at_commit(project: &Project, history: &History, commit: &str, label: &str) -> Result<Option<Contract>> {
+    let Some(past) = Past::find(project, history, commit, label)? else { return Ok(None) };
+    let in_tag = || Some(tags::version(label, &tags::names(project))?.1);
+    let version = project.language().and_then(|language| past.version(language)).or_else(in_tag);
+    of_document(&past.document, true, version).map(Some)
 }

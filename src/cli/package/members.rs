@@ -12,24 +12,12 @@ use std::sync::Arc;
 /// A member that has a manifest. Nothing is known yet of what its files hold, so any of them may be unreadable.
 #[derive(Clone)]
 pub struct Member {
-    /// The name in its package file, or else in its manifest, or else its folder's.
     pub name: String,
     pub root: PathBuf,
     pub workspace: Arc<Workspace>,
 }
 
 impl Member {
-    fn new(root: PathBuf, workspace: Arc<Workspace>) -> Self {
-        let in_package_file = |language: Language| {
-            let file = language.read_package_file(&root)?;
-            file.get("package").unwrap_or(&file)["name"].as_str().map(String::from)
-        };
-        let name = [Language::Rust, Language::JavaScript].into_iter().find_map(in_package_file);
-        let name = name.or_else(|| server_name(&root));
-        let name = name.unwrap_or_else(|| root.file_name().unwrap_or_default().to_string_lossy().into());
-        Self { name, root, workspace }
-    }
-
     pub fn project(&self) -> Result<Project> {
         Ok(Project::find(Some(&self.root))?.in_workspace(self.workspace.clone()))
     }
@@ -42,7 +30,18 @@ impl Member {
     }
 }
 
-fn server_name(root: &Path) -> Option<String> {
+/// The name in the package file, or else in the manifest, or else the folder's.
+pub fn name_of(root: &Path) -> String {
+    let in_package_file = |language: Language| {
+        let file = language.read_package_file(root)?;
+        file.get("package").unwrap_or(&file)["name"].as_str().map(String::from)
+    };
+    let name = [Language::Rust, Language::JavaScript].into_iter().find_map(in_package_file);
+    name.or_else(|| server_name(root)).unwrap_or_else(|| root.file_name().unwrap_or_default().to_string_lossy().into())
+}
+
+/// The name in the manifest.
+pub fn server_name(root: &Path) -> Option<String> {
     Project::at(root).ok()?.document.value["name"].as_str().map(String::from)
 }
 
@@ -52,7 +51,7 @@ pub fn all(workspace: Workspace) -> Result<Vec<Member>> {
     let has_manifest = |folder: &PathBuf| [MANIFEST, MISSPELT_MANIFEST].iter().any(|name| folder.join(name).exists());
     let folders = workspace.folders()?.into_iter().filter(has_manifest);
     let workspace = Arc::new(workspace);
-    Ok(folders.map(|folder| Member::new(folder, workspace.clone())).collect())
+    Ok(folders.map(|root| Member { name: name_of(&root), root, workspace: workspace.clone() }).collect())
 }
 
 /// What a command line says about the packages to work on.

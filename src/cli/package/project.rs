@@ -8,13 +8,14 @@ use crate::package::rust_source::{Features, Library};
 use crate::package::workspace::Workspace;
 use crate::util::error::{Error, Result};
 use crate::util::files;
+use jsonschema::Validator;
 use mcp_tools_runtime::environment::Environment;
 use mcp_tools_runtime::manifest::Manifest;
 use serde::Deserialize;
 use serde_json::Value;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 pub const MANIFEST: &str = "mcp-tools.yaml";
 pub(super) const MISSPELT_MANIFEST: &str = "mcp-tools.yml";
@@ -30,6 +31,13 @@ pub const SCRIPT_EXTENSIONS: [&str; 6] = ["js", "cjs", "mjs", "ts", "cts", "mts"
 pub fn is_typescript(file: &str) -> bool {
     [".ts", ".cts", ".mts"].iter().any(|extension| file.ends_with(extension))
 }
+
+/// The manifest's JSON Schema, and its validator. Compiling that takes longer than checking a package.
+pub static MANIFEST_SCHEMA: LazyLock<(Value, Validator)> = LazyLock::new(|| {
+    let schema = mcp_tools_runtime::manifest::json_schema();
+    let validator = jsonschema::validator_for(&schema).expect("our schema is valid");
+    (schema, validator)
+});
 
 /// The manifest's JSON Schema, as the text of a file for editors.
 pub fn schema_text() -> String {

@@ -10,8 +10,11 @@ use std::path::{Path, PathBuf};
 const CARGO_FILE: &str = "Cargo.toml";
 const NPM_FILE: &str = "package.json";
 const PNPM_FILE: &str = "pnpm-workspace.yaml";
+/// The files that say who the members are.
+pub const ROOT_FILES: [&str; 3] = [CARGO_FILE, NPM_FILE, PNPM_FILE];
 
 /// A root may be of several kinds at once, and then has the members of each.
+#[derive(Clone)]
 pub struct Workspace {
     pub root: PathBuf,
     /// Each of these is a whole file, or null if that file makes no workspace.

@@ -13,7 +13,7 @@ pub enum Kind {
     Environment = 3,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Error {
     pub kind: Kind,
     pub message: String,

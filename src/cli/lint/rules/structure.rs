@@ -3,12 +3,12 @@ use crate::document::edit::Edit;
 use crate::document::tools_pointer;
 use crate::lint::Fix;
 use crate::lint::{Level, Report, Rule, Subject};
+use crate::package::project::MANIFEST_SCHEMA;
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind as Kind;
-use mcp_tools_runtime::manifest::{self, Timeout};
+use mcp_tools_runtime::manifest::Timeout;
 use mcp_tools_runtime::suggest;
 use serde_json::{Value, json};
-use std::sync::LazyLock;
 
 pub const RULE: Rule = Rule { name: "structure", level: Level::Error, clients: &[], docs: DOCS, check };
 
@@ -59,9 +59,6 @@ fn check(subject: &Subject, report: &mut Report) {
         }
     }
 }
-
-/// Compiling it takes longer than checking a package, so the members of a workspace share it.
-static MANIFEST_SCHEMA: LazyLock<(Value, Validator)> = LazyLock::new(|| compiled(manifest::json_schema()));
 
 fn compiled(schema: Value) -> (Value, Validator) {
     let validator = jsonschema::validator_for(&schema).expect("our schema is valid");
