@@ -75,6 +75,15 @@ fn a_root_that_is_a_package_stands_alone_unless_the_workspace_is_asked_for() {
 }
 
 #[test]
+fn a_root_may_name_templates_beside_its_members() {
+    let settings =
+        "members = [\"apis/*\"]\ndefault-template = \"service\"\ntemplates.service = \"templates/service\"\n";
+    let scratch = Scratch::with(&[("Cargo.toml", &format!("[workspace.metadata.mcp]\n{settings}"))]);
+    write_manifest_only(&scratch, "apis/prompts", "prompts");
+    scratch.mcp("", &["validate"]).exits(0).says("Finished 1 package");
+}
+
+#[test]
 fn a_root_that_cannot_be_read_is_named() {
     let scratch = npm_workspace(&["billing"]);
     for (text, problem) in [

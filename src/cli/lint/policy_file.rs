@@ -14,13 +14,13 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 const POLICY_KEYS: [&str; 3] = ["lints", "rules", "token-budget"];
-const MEMBERSHIP_KEYS: [&str; 2] = ["members", "exclude"];
+const OTHER_ROOT_KEYS: [&str; 4] = ["members", "exclude", "templates", "default-template"];
 /// In a `package.json`, the root package's own settings share the `"mcp"` object with the workspace's.
 const PACKAGE_KEYS: [&str; 4] = ["registry-name", "image", "remote", "npm-name"];
 
 /// Whether this key of the `mcp` settings is a workspace's, and not a package's.
 pub fn is_workspace_key(key: &str) -> bool {
-    POLICY_KEYS.contains(&key) || MEMBERSHIP_KEYS.contains(&key)
+    POLICY_KEYS.contains(&key) || OTHER_ROOT_KEYS.contains(&key)
 }
 
 /// A policy as its file states it, which may hold any mistake.
@@ -36,7 +36,7 @@ pub(super) fn find(workspace: &Workspace) -> Result<Option<Stated>> {
     for (file, settings) in workspace.settings() {
         let stated = Stated { file, settings: settings.clone() };
         let of_package: &[&str] = if stated.is_toml() { &[] } else { &PACKAGE_KEYS };
-        stated.check_keys(&[], &[&POLICY_KEYS[..], &MEMBERSHIP_KEYS, of_package].concat())?;
+        stated.check_keys(&[], &[&POLICY_KEYS[..], &OTHER_ROOT_KEYS, of_package].concat())?;
         let Some(key) = POLICY_KEYS.into_iter().find(|key| settings.get(key).is_some()) else { continue };
         if let Some(other) = &found {
             let why = format!("{} states a policy too", files::shown(&other.file));
