@@ -1,9 +1,10 @@
 //! Runs cargo-mcp beside its peers, and prints ratios. docs/performance.md has the method and the figures.
 //!
-//! `cargo bench --bench compare -- [stdio] [javascript] [http] [loop] [shipping] [scale]`; with no name, all of them.
-//! It needs Linux, Node, `wrk` and `taskset`.
+//! `cargo bench --bench compare -- [stdio] [javascript] [http] [loop] [shipping] [scale] [members]`; with no name,
+//! all of them. It needs Linux, Node, `wrk` and `taskset`.
 
 mod authoring;
+mod members;
 mod scale;
 mod serving;
 mod shipping;
@@ -15,13 +16,14 @@ use workspace::Workspace;
 
 type Part = fn(&Workspace);
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 7] = [
     ("stdio", serving::executable),
     ("javascript", serving::javascript),
     ("http", serving::http),
     ("loop", authoring::compare),
     ("shipping", shipping::compare),
     ("scale", scale::measure),
+    ("members", members::measure),
 ];
 
 fn main() {

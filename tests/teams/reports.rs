@@ -55,7 +55,7 @@ fn fix_mends_every_member() {
     let scratch = npm_workspace(&["billing", "search"]);
     let manifests = ["servers/billing/mcp-tools.yaml", "servers/search/mcp-tools.yaml"];
     for manifest in manifests {
-        scratch.replace(manifest, ", additionalProperties: false", "");
+        scratch.replace(manifest, "{}, additionalProperties: false", "{ text: { type: string, description: Any } }");
     }
     scratch.mcp("", &["validate", "--deny-warnings"]).exits(1).says("--fix` mends 2 findings");
     scratch.mcp("", &["validate", "--deny-warnings", "--fix"]).exits(0).says("Fixed 2 findings");
