@@ -8,6 +8,7 @@ mod diff;
 mod document;
 mod host;
 mod lint;
+mod openapi;
 mod ops;
 mod package;
 mod registry;

@@ -10,7 +10,8 @@ use std::path::Path;
 /// Each crate's folders, lowest first.
 const RUNTIME: &[&str] = &["worker", "support", "model", "executor", "state", "call", "protocol", "transport", "api"];
 const CLI: &[&str] = &[
-    "util", "document", "package", "codegen", "derive", "lint", "registry", "diff", "host", "client", "ops", "commands",
+    "util", "document", "package", "codegen", "derive", "lint", "openapi", "registry", "diff", "host", "client", "ops",
+    "commands",
 ];
 
 const MAX_LOOSE_FILES: usize = 4;

@@ -6,7 +6,7 @@ use crate::package::members::Choice;
 use crate::package::project::Project;
 use crate::util::error::Result;
 use crate::util::git::Selection;
-use clap::{Args, ValueEnum};
+use clap::{ArgAction, Args, ValueEnum};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -66,8 +66,9 @@ pub struct SelectionFlags {
     #[arg(long, conflicts_with_all = ["tag", "rev"])]
     branch: Option<String>,
     /// The git tag to use
-    #[arg(long, conflicts_with = "rev")]
-    tag: Option<String>,
+    // A list, because `new` and `init` let it be repeated for an OpenAPI document.
+    #[arg(long, conflicts_with = "rev", action = ArgAction::Set)]
+    pub tag: Vec<String>,
     /// The git commit to use
     #[arg(long)]
     rev: Option<String>,
@@ -78,6 +79,6 @@ pub struct SelectionFlags {
 
 impl From<SelectionFlags> for Selection {
     fn from(SelectionFlags { branch, tag, rev, subfolder }: SelectionFlags) -> Self {
-        Self { branch, tag, rev, subfolder }
+        Self { branch, tag: tag.into_iter().next(), rev, subfolder }
     }
 }

@@ -6,6 +6,7 @@ mod cargo_flags;
 mod dev;
 mod diff;
 mod flags;
+mod import;
 mod install;
 mod list;
 mod members;

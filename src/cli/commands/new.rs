@@ -1,18 +1,23 @@
 use super::flags::{PackagePath, SelectionFlags, parse_assignment};
+use super::import::{ImportFlags, show_imported};
 use super::questions;
 use super::shell;
 use crate::ops::scaffold::add::{self, EntryKind, NewArgument, NewEntry};
 use crate::ops::scaffold::adopt::Adopted;
 use crate::ops::scaffold::functions::{self, Functions};
+use crate::ops::scaffold::import::{self, Wanted};
 use crate::ops::scaffold::init::{self, Initialized};
 use crate::ops::scaffold::new::{self, Created, NewOptions};
 use crate::util::error::{Error, Result};
 use crate::util::files;
 use clap::builder::PossibleValue;
-use clap::{Args, ValueEnum};
+use clap::{ArgAction, Args, ValueEnum};
 use std::path::PathBuf;
 
+const TAG_HELP: &str = "The template's git tag. With an OpenAPI document, import only this tag; may then be repeated";
+
 #[derive(Args)]
+#[command(mut_arg("tag", |tag| tag.action(ArgAction::Append).help(TAG_HELP)))]
 struct StartFlags {
     /// A template's name (see `cargo mcp template list`), folder or git URL [default: basic]
     #[arg(long, short, value_name = "NAME|DIR|GIT-URL")]
@@ -22,9 +27,11 @@ struct StartFlags {
     /// Set one of the template's variables, such as `description`
     #[arg(long, short, value_name = "NAME=VALUE", value_parser = parse_assignment)]
     define: Vec<(String, String)>,
-    /// Start from another server's tools/list result
-    #[arg(long, value_name = "TOOLS.json", conflicts_with = "template")]
+    /// Start from an OpenAPI or Swagger document, or from another server's tools/list result
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["template", "branch", "rev", "subfolder"])]
     from: Option<PathBuf>,
+    #[command(flatten)]
+    import: ImportFlags,
     /// The package's name [default: the folder's]
     #[arg(long)]
     name: Option<String>,
@@ -34,8 +41,15 @@ struct StartFlags {
 }
 
 impl StartFlags {
+    fn document(&self) -> Result<Option<Wanted>> {
+        if self.from.is_none() && self.selection.tag.len() > 1 {
+            return Err(Error::usage("a template has one git tag, and --tag is given several times"));
+        }
+        self.import.wanted(self.from.as_deref(), &self.selection.tag)
+    }
+
     fn options(self) -> NewOptions {
-        let Self { template, selection, define, from, name, yes } = self;
+        let Self { template, selection, define, from, name, yes, .. } = self;
         NewOptions {
             name,
             template,
@@ -58,7 +72,7 @@ pub struct New {
 
 impl New {
     pub fn execute(self) -> Result {
-        let options = self.start.options();
+        let (document, options) = (self.start.document()?, self.start.options());
         let folder = match (self.folder, &options.questions) {
             (Some(folder), _) => folder,
             (None, Some(questions)) => {
@@ -68,7 +82,10 @@ impl New {
             }
             (None, None) => return Err(Error::usage("the package needs a name").help("run `cargo mcp new NAME`")),
         };
-        show_created(&new::new(&folder, &options, &shell::Stderr)?);
+        match document {
+            Some(document) => show_imported(&import::new(&folder, &document, &options, &shell::Stderr)?),
+            None => show_created(&new::new(&folder, &options, &shell::Stderr)?),
+        }
         Ok(())
     }
 }
@@ -109,6 +126,11 @@ pub struct Init {
 
 impl Init {
     pub fn execute(self) -> Result {
+        if let Some(document) = self.start.document()? {
+            let folder = self.path.unwrap_or_else(|| ".".into());
+            show_imported(&import::init(&folder, &document, &self.start.options(), &shell::Stderr)?);
+            return Ok(());
+        }
         let functions = Functions { tools: self.functions, start: self.start_function, features: self.features };
         match init::init(&self.path.unwrap_or_else(|| ".".into()), &self.start.options(), &functions, &shell::Stderr)? {
             Initialized::Manifest(path) => shell::status("Created", files::shown(&path)),
@@ -141,9 +163,10 @@ impl ValueEnum for EntryKind {
 
 #[derive(Args)]
 pub struct Add {
-    kind: EntryKind,
+    #[arg(required_unless_present = "from")]
+    kind: Option<EntryKind>,
     /// Its name [default with --function: the function's]
-    #[arg(required_unless_present = "function")]
+    #[arg(required_unless_present_any = ["function", "from"])]
     name: Option<String>,
     /// Make a tool of a function that the package has: its path from the crate's root, or FILE#EXPORT in JavaScript
     #[arg(long, value_name = "PATH", conflicts_with_all = ["description", "arguments", "uri"])]
@@ -157,14 +180,34 @@ pub struct Add {
     /// A resource's URI or URI template [default: made from its name and arguments]
     #[arg(long)]
     uri: Option<String>,
+    /// Add the tools of an OpenAPI or Swagger document
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["function", "description", "arguments", "uri"])]
+    from: Option<PathBuf>,
+    /// The API's name, which starts its variables [default: the package's, or for a second API the document's title]
+    #[arg(long = "name", value_name = "NAME", requires = "from", conflicts_with = "name")]
+    api: Option<String>,
+    /// Import only the operations that have this tag; may be repeated
+    #[arg(long = "tag", value_name = "TAG", requires = "from")]
+    tags: Vec<String>,
+    #[command(flatten)]
+    import: ImportFlags,
     #[command(flatten)]
     package: PackagePath,
 }
 
 impl Add {
     pub fn execute(self) -> Result {
-        let Self { kind, name, function, description, arguments, uri, package } = self;
+        let Self { kind, name, function, description, arguments, uri, from, api, tags, import, package } = self;
         let project = package.find()?;
+        if let Some(path) = from {
+            if kind.is_some_and(|kind| kind != EntryKind::Tool) {
+                return Err(Error::usage("--from adds tools"));
+            }
+            let document = import.required(&path, &tags)?;
+            show_imported(&import::add(project, &document, api.or(name).as_deref(), &shell::Stderr)?);
+            return Ok(());
+        }
+        let kind = kind.expect("clap demands it without --from");
         if let Some(path) = function {
             if kind != EntryKind::Tool {
                 return Err(Error::usage("--function is for a tool"));

@@ -8,7 +8,7 @@ use clap::Args;
 
 #[derive(Args)]
 pub struct Sync {
-    /// Write nothing, and fail if the manifest is behind the code
+    /// Write nothing, and fail if the manifest is behind the code or an API's document
     #[arg(long)]
     check: bool,
     #[command(flatten)]
@@ -24,12 +24,12 @@ impl Sync {
 
     fn sync(&self, project: Project) -> Result {
         let options = self.launch.options();
-        let is_derived = sync::has_derived_tools(&project);
+        let (is_derived, origin) = (sync::has_derived_tools(&project), sync::origin(&project));
         let has_changed = if self.check && is_derived {
             sync::require_current(&project, &options, &Stderr)?;
             false
         } else {
-            let synced = sync::sync(project, &options, &Stderr)?;
+            let synced = sync::sync_strictly(project, &options, &Stderr)?;
             let has_changed = synced.has_changed;
             // This also tells of a manifest that cannot be read, and of a function without a doc comment.
             synced.runnable(&Stderr)?;
@@ -38,7 +38,7 @@ impl Sync {
         if !is_derived {
             shell::note("no tool is derived; `cargo mcp add tool --function PATH` adds one");
         } else if !has_changed {
-            shell::status("Fresh", format_args!("{MANIFEST} matches the code"));
+            shell::status("Fresh", format_args!("{MANIFEST} matches {origin}"));
         }
         Ok(())
     }

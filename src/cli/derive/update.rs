@@ -1,8 +1,8 @@
 //! Writes derived keys into a manifest's text.
 
+use super::key_edits::KeyEdits;
 use super::normalize::{as_input, normalize};
 use crate::document::Document;
-use crate::document::edit::Edit;
 use crate::util::error::{Error, Result};
 use mcp_tools_runtime::manifest::{Derived, Manifest, Returns, Tool};
 use mcp_tools_runtime::schema::Node;
@@ -29,35 +29,28 @@ pub struct Update {
     pub stale: Vec<(String, Vec<&'static str>)>,
 }
 
-/// The manifest with its derived keys as `describe` gives them, which is asked only about tools that have any.
+/// The manifest with its derived keys as `describe` gives them, which is asked only about functions that have any.
 pub fn update(
     document: &Document,
     manifest: &Manifest,
     origin: Origin,
     mut describe: impl FnMut(&Tool) -> Result<Described>,
 ) -> Result<Update> {
-    let (mut stale, mut small_edits, mut whole_keys) = (Vec::new(), Vec::new(), Vec::new());
-    for (index, tool) in manifest.tools.iter().enumerate().filter(|(_, tool)| tool.derived.any()) {
+    let (mut stale, mut edits) = (Vec::new(), KeyEdits::default());
+    let derived = manifest.tools.iter().enumerate().filter(|(_, tool)| tool.derived.any() && tool.http.is_none());
+    for (index, tool) in derived {
         let (pointer, written) = (format!("/tools/{index}"), &document.value["tools"][index]);
-        let values = Derived::KEYS.into_iter().zip(derived_values(tool, describe(tool)?, origin));
-        let changed: Vec<_> =
-            values.filter(|(key, new)| tool.derived.has(key) && written.get(key) != new.as_ref()).collect();
-        for (key, new) in &changed {
-            small_edits.extend(Edit::between(&pointer, key, written.get(key), new.as_ref()));
-            whole_keys.extend(match written.get(key) {
-                Some(_) => vec![Edit::Replace { pointer: pointer.clone(), key: (*key).into(), value: new.clone() }],
-                None => Edit::between(&pointer, key, None, new.as_ref()),
-            });
+        let mut changed = Vec::new();
+        for (key, new) in Derived::KEYS.into_iter().zip(derived_values(tool, describe(tool)?, origin)) {
+            if tool.derived.has(key) && edits.set(&pointer, written, key, new.as_ref()) {
+                changed.push(key);
+            }
         }
         if !changed.is_empty() {
-            stale.push((tool.common.name.clone(), changed.into_iter().map(|(key, _)| key).collect()));
+            stale.push((tool.common.name.clone(), changed));
         }
     }
-    if stale.is_empty() {
-        return Ok(Update { document: document.clone(), stale });
-    }
-    // Small edits leave comments where they are, but cannot be made inside an alias.
-    let edited = document.edited(&small_edits).or_else(|| document.edited(&whole_keys)).ok_or_else(|| {
+    let edited = edits.apply(document).ok_or_else(|| {
         let names: Vec<_> = stale.iter().map(|(name, _)| format!("`{name}`")).collect();
         Error::package(format!("cannot write the derived keys of {}", names.join(", ")))
             .help("take them out of any anchor or merge key, or delete them, and run `cargo mcp sync`")

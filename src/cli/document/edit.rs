@@ -2,7 +2,7 @@
 //!
 //! The result is parsed again, and is refused unless it holds exactly the value that was meant.
 
-use super::{Document, child_pointer, yaml, yaml_tokens};
+use super::{Document, child_pointer, compact, yaml, yaml_tokens};
 use serde_json::Value;
 use std::ops::Range;
 
@@ -16,6 +16,10 @@ pub enum Edit {
     Replace { pointer: String, key: String, value: Option<Value> },
     /// Adds an item to the list at `pointer`.
     Append { pointer: String, value: Value },
+    /// Adds many mappings to the list at `pointer`.
+    Extend { pointer: String, values: Vec<Value> },
+    /// Removes an item of the block list at `pointer`, with the comments inside it. List the later of two first.
+    Remove { pointer: String, index: usize },
 }
 
 impl Edit {
@@ -51,6 +55,10 @@ impl Edit {
                 }
             }
             Self::Append { pointer, value } => root.pointer_mut(pointer)?.as_array_mut()?.push(value.clone()),
+            Self::Extend { pointer, values } => root.pointer_mut(pointer)?.as_array_mut()?.extend(values.clone()),
+            Self::Remove { pointer, index } => {
+                root.pointer_mut(pointer)?.as_array_mut().filter(|items| *index < items.len())?.remove(*index);
+            }
         }
         Some(())
     }
@@ -109,7 +117,31 @@ impl Document {
                     &format!("{}{item}", if value.is_object() { "\n" } else { "" }),
                 )
             }
+            Edit::Extend { pointer, values } => {
+                let is_empty = self.value.pointer(pointer)?.as_array()?.is_empty();
+                let flow: Vec<_> = values.iter().map(yaml::to_flow).collect();
+                self.extension(pointer, is_empty, &flow.join(", "), &format!("\n{}", compact::list(values)))
+            }
+            Edit::Remove { pointer, index } => Some((self.item_lines(&format!("{pointer}/{index}"))?, String::new())),
         }
+    }
+
+    /// The lines of a block list's item, from its `-`, with the empty lines that follow it.
+    fn item_lines(&self, pointer: &str) -> Option<Range<usize>> {
+        let dash = self.text[..self.spans.get(pointer)?.value.start].rfind('-')?;
+        let start = self.line(dash).1.start;
+        let (mut end, mut next) = (start, start);
+        for (index, line) in self.text[start..].split_inclusive('\n').enumerate() {
+            let content = line.trim_start();
+            let is_inside = index == 0 || (!content.is_empty() && line.len() - content.len() > dash - start);
+            if is_inside || (content.is_empty() && end == next) {
+                end = next + line.len();
+            } else if !content.is_empty() && !content.starts_with('#') {
+                break;
+            }
+            next += line.len();
+        }
+        Some(start..end)
     }
 
     /// Replaces or removes a key with its value. The comments inside it move above it.

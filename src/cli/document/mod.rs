@@ -1,5 +1,6 @@
 //! A YAML or JSON file as a value, with the place in the text of every node.
 
+pub mod compact;
 pub mod edit;
 mod json;
 mod spans;

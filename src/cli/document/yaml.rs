@@ -51,6 +51,29 @@ pub(super) fn parse(text: &str) -> Result<(Value, SpanMap), SyntaxError> {
     Ok((into_value(root, String::new(), None, &mut spans)?, spans))
 }
 
+/// For a file of someone else's making, in which no positions are needed. Of two equal keys, the later one counts.
+pub fn parse_leniently(text: &str) -> Result<Value, SyntaxError> {
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        allow_numeric_underscores: false,
+        null_as_string: true,
+        with_snippet: false,
+        emit_comments: false,
+        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::PassThrough,
+        non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 4 * MAX_REPLAYED_EVENTS },
+        budget: serde_saphyr::budget! {
+            max_nodes: 2 * MAX_NODES,
+            max_events: 4 * MAX_NODES,
+            max_depth: 128,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
+    let root: Unspanned = serde_saphyr::from_str_with_options(text, options).map_err(|error| explain(text, &error))?;
+    Ok(root.0)
+}
+
 fn range(location: &Location) -> Range<usize> {
     let start = location.span().byte_offset().unwrap_or(0) as usize;
     start..start + location.span().byte_len().unwrap_or(0) as usize
@@ -118,37 +141,41 @@ impl<'de> Deserialize<'de> for Node {
 
 struct NodeVisitor;
 
+/// The methods of a visitor that makes each scalar with `$make`.
 macro_rules! scalars {
-    ($($method:ident($type:ty)),*) => {
-        $(fn $method<E>(self, value: $type) -> Result<Node, E> { Ok(Node::Scalar(value.into())) })*
+    ($make:path) => {
+        fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+            formatter.write_str("a value that JSON can hold")
+        }
+
+        scalars!($make: visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+        // Integers beyond 64 bits become floats, as in serde_json.
+        fn visit_i128<E>(self, value: i128) -> Result<Self::Value, E> {
+            Ok($make((value as f64).into()))
+        }
+
+        fn visit_u128<E>(self, value: u128) -> Result<Self::Value, E> {
+            Ok($make((value as f64).into()))
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok($make(Value::Null))
+        }
+
+        fn visit_none<E>(self) -> Result<Self::Value, E> {
+            Ok($make(Value::Null))
+        }
+    };
+    ($make:path: $($method:ident($type:ty)),*) => {
+        $(fn $method<E>(self, value: $type) -> Result<Self::Value, E> { Ok($make(value.into())) })*
     };
 }
 
 impl<'de> Visitor<'de> for NodeVisitor {
     type Value = Node;
 
-    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("a value that JSON can hold")
-    }
-
-    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
-
-    // Integers beyond 64 bits become floats, as in serde_json.
-    fn visit_i128<E>(self, value: i128) -> Result<Node, E> {
-        Ok(Node::Scalar((value as f64).into()))
-    }
-
-    fn visit_u128<E>(self, value: u128) -> Result<Node, E> {
-        Ok(Node::Scalar((value as f64).into()))
-    }
-
-    fn visit_unit<E>(self) -> Result<Node, E> {
-        Ok(Node::Scalar(Value::Null))
-    }
-
-    fn visit_none<E>(self) -> Result<Node, E> {
-        Ok(Node::Scalar(Value::Null))
-    }
+    scalars!(Node::Scalar);
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
         std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Node::List)
@@ -156,6 +183,33 @@ impl<'de> Visitor<'de> for NodeVisitor {
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Node, A::Error> {
         std::iter::from_fn(|| entries.next_entry().transpose()).collect::<Result<_, _>>().map(Node::Map)
+    }
+}
+
+/// Unlike `Value` itself, it reads integers of any size.
+struct Unspanned(Value);
+
+impl<'de> Deserialize<'de> for Unspanned {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(UnspannedVisitor)
+    }
+}
+
+struct UnspannedVisitor;
+
+impl<'de> Visitor<'de> for UnspannedVisitor {
+    type Value = Unspanned;
+
+    scalars!(Unspanned);
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Unspanned, A::Error> {
+        let items = std::iter::from_fn(|| items.next_element().transpose());
+        items.map(|item| item.map(|Unspanned(value)| value)).collect::<Result<_, _>>().map(Unspanned)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Unspanned, A::Error> {
+        let entries = std::iter::from_fn(|| entries.next_entry::<String, _>().transpose());
+        entries.map(|entry| entry.map(|(key, Unspanned(value))| (key, value))).collect::<Result<_, _>>().map(Unspanned)
     }
 }
 

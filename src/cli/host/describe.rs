@@ -57,7 +57,7 @@ impl Schemars {
 }
 
 pub fn derived_tools(package: &Checked) -> Vec<&Tool> {
-    package.manifest.tools.iter().filter(|tool| tool.derived.any()).collect()
+    package.manifest.tools.iter().filter(|tool| tool.derived.any() && tool.http.is_none()).collect()
 }
 
 fn callable(package: &Checked, tool: &Tool) -> Result<Callable> {

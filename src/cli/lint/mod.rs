@@ -20,6 +20,7 @@ pub use client::Client;
 pub use engine::{Levels, check_project, check_tools_list};
 pub use rule::{Diagnostic, Fix, Level, Report, Rule};
 pub use rule_set::RuleSet;
+pub use rules::bad_pattern::is_portable as is_portable_pattern;
 pub use rules::invalid_template::looks_like_uri;
 pub use rules::{RULES, description_length};
 pub use subject::Subject;

@@ -39,6 +39,11 @@ pub(super) fn is_readable(pattern: &str) -> bool {
     javascript_error(pattern).is_none() && server_reads(pattern)
 }
 
+/// Whether model APIs accept `pattern` too.
+pub fn is_portable(pattern: &str) -> bool {
+    !super::pattern_lookaround::looks_around(pattern) && is_readable(pattern)
+}
+
 /// Whether a pattern of `node` keeps its schema from being compiled.
 pub(super) fn stops_compiling(node: &Subschema) -> bool {
     patterns(node).iter().any(|(_, pattern)| !server_reads(pattern))

@@ -4,7 +4,7 @@ mod additional_properties;
 mod anthropic_strict;
 mod argument_style;
 mod array_items;
-mod bad_pattern;
+pub(super) mod bad_pattern;
 mod boolean_schema;
 mod contradictory_annotations;
 pub mod description_length;

@@ -64,7 +64,7 @@ pub fn publish(project: Project, options: &PublishOptions, progress: &dyn Progre
     let mut list = Checklist { progress, uploaded: None };
     let package = list.step("validate the manifest", || check::strict(project, progress))?;
     if sync::has_derived_tools(&package) {
-        list.step("compare the derived tools with the code", || {
+        list.step(&format!("compare the derived tools with {}", sync::origin(&package)), || {
             sync::require_current(&package, &Default::default(), progress)
         })?;
     }

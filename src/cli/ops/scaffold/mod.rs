@@ -6,6 +6,7 @@ pub mod add;
 pub mod adopt;
 pub mod check;
 pub mod functions;
+pub mod import;
 pub mod init;
 mod membership;
 pub mod new;

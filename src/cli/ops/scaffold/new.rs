@@ -56,17 +56,22 @@ pub fn check_folder(folder: &Path, options: &NewOptions) -> Result {
     package_name::check(&chosen_name(folder, options), Language::JavaScript)
 }
 
-fn chosen_name(folder: &Path, options: &NewOptions) -> String {
+pub(super) fn chosen_name(folder: &Path, options: &NewOptions) -> String {
     options.name.clone().unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into())
 }
 
 pub fn new(folder: &Path, options: &NewOptions, progress: &dyn Progress) -> Result<Created> {
+    create(&root_for(folder, options)?, options, progress)
+}
+
+/// The absolute path of a new package's folder.
+pub(super) fn root_for(folder: &Path, options: &NewOptions) -> Result<PathBuf> {
     check_folder(folder, options)?;
     let existing = folder.ancestors().find(|above| above.is_dir()).unwrap_or(Path::new(""));
     let missing = folder.strip_prefix(existing).ok().and_then(files::normalized).filter(|missing| !missing.is_empty());
     let missing =
         missing.ok_or_else(|| Error::usage(format!("`{}` cannot be a package's folder", folder.display())))?;
-    create(&files::canonical(&Path::new(".").join(existing))?.join(missing), options, progress)
+    Ok(files::canonical(&Path::new(".").join(existing))?.join(missing))
 }
 
 /// Writes a package into `root`, an absolute path that has none of its files yet.

@@ -57,6 +57,9 @@ pub struct OpenApiImport {
     /// Whether only operations that change nothing are imported.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub read_only: bool,
+    /// Of `url` and `auth` as they were imported. `sync` rewrites those two only until they are edited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checksum: Option<String>,
 }
 
 /// A URL that the manifest states, or that a variable holds.

@@ -1,4 +1,7 @@
-//! `sync`: keeps the derived keys of a manifest in step with the code. Commands that build do this first.
+//! `sync`: keeps the derived keys of a manifest in step with the code and with imported documents. Commands that build
+//! or serve do this first.
+
+pub mod documents;
 
 use crate::derive::{self, Described, Origin, Update};
 use crate::host::describe_scripts::describe_scripts;
@@ -27,19 +30,40 @@ pub struct Runnable {
 }
 
 pub fn has_derived_tools(project: &Project) -> bool {
+    has_derived_functions(project) || documents::paths(project).next().is_some()
+}
+
+fn has_derived_functions(project: &Project) -> bool {
     let mut tools = project.document.value["tools"].as_array().into_iter().flatten();
-    tools.any(|tool| tool.get("derived").is_some_and(|derived| derived != false))
+    tools.any(|tool| tool.get("http").is_none() && tool.get("derived").is_some_and(|derived| derived != false))
 }
 
 /// Writes the derived keys that are out of date. A package without any costs nothing.
 pub fn sync(mut project: Project, options: &LaunchOptions, progress: &dyn Progress) -> Result<Synced> {
-    while has_derived_tools(&project) {
+    let has_changed = documents::refresh(&mut project, progress);
+    sync_functions(project, has_changed, options, progress)
+}
+
+/// As [`sync`], but every document is imported again, and one that is missing or broken is an error.
+pub fn sync_strictly(mut project: Project, options: &LaunchOptions, progress: &dyn Progress) -> Result<Synced> {
+    let has_changed = documents::sync(&mut project, progress)?;
+    sync_functions(project, has_changed, options, progress)
+}
+
+/// `has_changed` says whether this sync has already written the manifest.
+fn sync_functions(
+    mut project: Project,
+    has_changed: bool,
+    options: &LaunchOptions,
+    progress: &dyn Progress,
+) -> Result<Synced> {
+    while has_derived_functions(&project) {
         let package = check::before_sync(project, progress)?;
         host::refresh_types(&package, progress)?;
         let (Update { document, stale }, worker) = describe(&package, options, progress)?;
         let root = package.root.clone();
         if stale.is_empty() {
-            return Ok(Synced { project: Project::new(root, document), has_changed: false, worker });
+            return Ok(Synced { project: Project::new(root, document), has_changed, worker });
         }
         // An editor takes no lock, so the manifest may have been saved during the build. Then this starts again.
         let (current, _lock) = Project::new(root.clone(), package.document.clone()).locked()?;
@@ -50,7 +74,7 @@ pub fn sync(mut project: Project, options: &LaunchOptions, progress: &dyn Progre
         }
         project = current;
     }
-    Ok(Synced { project, has_changed: false, worker: None })
+    Ok(Synced { project, has_changed, worker: None })
 }
 
 /// Fails if a derived key is out of date, and writes nothing.
@@ -58,13 +82,27 @@ pub fn require_current(project: &Project, options: &LaunchOptions, progress: &dy
     if !has_derived_tools(project) {
         return Ok(());
     }
+    refuse_stale("the API's document", &documents::summed_up(&documents::compare(project, progress)?.changes))?;
     let package = check::before_sync(Project::new(project.root.clone(), project.document.clone()), progress)?;
     let stale: Vec<_> = describe(&package, options, progress)?.0.stale.iter().map(in_words).collect();
+    refuse_stale("the code", &stale)
+}
+
+fn refuse_stale(source: &str, stale: &[String]) -> Result {
     if stale.is_empty() {
         return Ok(());
     }
-    Err(Error::package(format!("{MANIFEST} is behind the code:\n  {}", stale.join("\n  ")))
+    Err(Error::package(format!("{MANIFEST} is behind {source}:\n  {}", stale.join("\n  ")))
         .help("run `cargo mcp sync`, and commit the file"))
+}
+
+/// What the derived tools are written from, for messages.
+pub fn origin(project: &Project) -> &'static str {
+    match (has_derived_functions(project), documents::paths(project).next()) {
+        (_, None) => "the code",
+        (false, Some(_)) => "the API's document",
+        (true, Some(_)) => "the code and the API's document",
+    }
 }
 
 /// Syncs a package that its author is working on, and checks that it can run.

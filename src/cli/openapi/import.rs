@@ -1,0 +1,174 @@
+//! Converts a whole document.
+
+use super::operation::{self, Operation, Skipped};
+use super::schema::{Finisher, Reader};
+use super::security::{Key, Security};
+use super::servers::{self, Server};
+use super::source::Source;
+use super::{arguments, body, filter, names, parameters, prose};
+use crate::util::error::{Error, Result};
+use crate::util::files;
+use mcp_tools_runtime::manifest::{Auth, Credentials, Http, OpenApiImport};
+use serde_json::{Value, json};
+use std::collections::HashMap;
+
+/// Far more than any API has. A few kilobytes of references could otherwise ask for any number.
+const MAX_OPERATIONS: usize = 50_000;
+/// Of input schemas as JSON. A manifest with more could not be read back.
+const MAX_SCHEMA_BYTES: usize = crate::document::LARGEST_FILE as usize * 3 / 4;
+
+pub struct Import {
+    /// How many the document has, before any filter.
+    pub operations: usize,
+    /// The main server, and the others that the tools use.
+    pub servers: Vec<Server>,
+    /// What tools send unless they say otherwise.
+    pub auth: Auth,
+    pub tools: Vec<ImportedTool>,
+    pub skipped: Vec<Skipped>,
+    /// What else could not be imported as the document has it.
+    pub warnings: Vec<String>,
+    /// A complaint about each filter that matches nothing.
+    pub unmatched: Vec<Error>,
+}
+
+pub struct ImportedTool {
+    pub name: String,
+    pub description: String,
+    pub tags: Vec<String>,
+    pub annotations: Value,
+    /// It always names its API.
+    pub http: Http,
+    pub input_schema: Value,
+}
+
+/// `api` is the key under `apis`.
+pub fn import(source: &Source, api: &str, filter: &OpenApiImport) -> Result<Import> {
+    let document = files::shown(&source.folder.join(&source.root_name));
+    let too_large = |why: &str| {
+        Error::package(format!("{document} is too large to import: {why}"))
+            .help("import a part of it, with --tag or --operation")
+    };
+    let (operations, mut skipped) = operation::find_all(source);
+    let count = operations.len() + skipped.len();
+    if count > MAX_OPERATIONS {
+        return Err(Error::package(format!("{document} has over {MAX_OPERATIONS} operations")));
+    }
+    let names = names::tool_names(&operations);
+    let selection = filter::select(filter, &operations, &names)?;
+    let (mut servers, server_indices) = servers::assign(source, &operations, api);
+    let security = Security::new(source, &operations, api);
+    let auth = security.of_document().unwrap_or_else(|| most_common_auth(&security, &operations));
+    let mut converter = Converter { source, security, reader: Reader::new(source), finisher: Finisher::default() };
+    let (mut tools, mut warnings, mut schema_bytes) = (Vec::new(), Vec::new(), 0);
+    for (index, operation) in operations.iter().enumerate().filter(|(index, _)| selection.is_chosen[*index]) {
+        match converter.tool(operation, &names[index]) {
+            Ok(mut tool) => {
+                tool.http.api = Some(servers[server_indices[index]].name.clone());
+                tool.http.auth = tool.http.auth.filter(|own| *own != auth);
+                schema_bytes += tool.input_schema.to_string().len();
+                tools.push(tool);
+            }
+            Err(reason) => skipped.push(Skipped { request: operation.request(), reason }),
+        }
+        let broken = std::mem::take(&mut converter.reader.broken_references);
+        warnings.extend(broken.iter().map(|why| format!("`{}` accepts any value where it {why}", names[index])));
+        if converter.reader.is_exhausted() || schema_bytes > MAX_SCHEMA_BYTES {
+            return Err(too_large("its schemas are huge once their references are written out"));
+        }
+    }
+    warnings.extend(
+        converter
+            .security
+            .unsupported()
+            .map(|name| format!("the security scheme `{}` is of a kind that cannot be sent", prose::printable(name))),
+    );
+    for skipped in &mut skipped {
+        skipped.request = prose::printable(&skipped.request);
+    }
+    let used: std::collections::HashSet<_> = tools.iter().filter_map(|tool| tool.http.api.as_deref()).collect();
+    servers.retain(|server| server.name == api || used.contains(server.name.as_str()));
+    Ok(Import { operations: count, servers, auth, tools, skipped, warnings, unmatched: selection.unmatched })
+}
+
+fn most_common_auth(security: &Security, operations: &[Operation]) -> Auth {
+    let mut counts = HashMap::new();
+    for (index, operation) in operations.iter().enumerate() {
+        counts.entry(operation.value.get("security").map(Value::to_string)).or_insert((0, index)).0 += 1;
+    }
+    let most_common = counts.into_values().max_by_key(|&(count, first)| (count, std::cmp::Reverse(first)));
+    most_common.map(|(_, first)| security.of_operation(&operations[first], &[])).unwrap_or_default()
+}
+
+struct Converter<'a> {
+    source: &'a Source,
+    security: Security<'a>,
+    reader: Reader<'a>,
+    finisher: Finisher<'a>,
+}
+
+impl<'a> Converter<'a> {
+    fn tool(&mut self, operation: &Operation<'a>, name: &str) -> std::result::Result<ImportedTool, String> {
+        if !operation.value.is_object() {
+            return Err("it is not a mapping".into());
+        }
+        let declared = parameters::declared(self.source, operation)?;
+        let (path, mut inputs) = parameters::outside_body(&mut self.reader, self.source, operation, &declared)?;
+        let body = body::of(&mut self.reader, self.source, operation, &declared)?;
+        let mut credentials = Vec::new();
+        inputs.retain(|input| {
+            let key = Key { place: input.place, name: input.wire_name.clone() };
+            let Some(ways) = self.security.ways_to_send(&key) else { return true };
+            // OpenAPI 3 says to ignore such a parameter.
+            if self.source.is_swagger() || !key.is_authorization() {
+                credentials.push(ways);
+            }
+            false
+        });
+        let request = format!("{} {path}", operation.method);
+        let (mut http, input_schema) = arguments::build(&mut self.finisher, &request, &inputs, body.as_ref());
+        http.auth = Some(self.security.of_operation(operation, &credentials));
+        http.operation = operation.path.contains('#').then(|| operation.id().unwrap_or_else(|| operation.request()));
+        Ok(ImportedTool {
+            name: name.into(),
+            description: operation.description(),
+            tags: operation.tags(),
+            annotations: operation.annotations(),
+            http,
+            input_schema,
+        })
+    }
+}
+
+impl Import {
+    /// The entry of `apis` for one of the servers, without the record of the import.
+    pub fn api_entry(&self, server: &Server) -> Value {
+        let mut entry = json!({ "url": { "env": server.variable() } });
+        if server.is_complete() {
+            entry["url"]["default"] = server.url.clone().into();
+        }
+        if self.auth.0.iter().any(|credentials| *credentials != Credentials::default()) {
+            entry["auth"] = json!(self.auth);
+        }
+        entry
+    }
+}
+
+impl ImportedTool {
+    pub fn entry(&self, is_only_api: bool) -> Value {
+        let mut entry = json!({ "name": self.name, "description": self.description });
+        if !self.tags.is_empty() {
+            entry["tags"] = json!(self.tags);
+        }
+        entry["http"] = shortest_form(&self.http, is_only_api);
+        entry["derived"] = true.into();
+        entry["inputSchema"] = self.input_schema.clone();
+        entry["annotations"] = self.annotations.clone();
+        entry
+    }
+}
+
+pub(super) fn shortest_form(http: &Http, is_only_api: bool) -> Value {
+    let http = Http { api: http.api.clone().filter(|_| !is_only_api), ..http.clone() };
+    if http == Http::new(&http.request) { http.request.into() } else { json!(http) }
+}
