@@ -3,7 +3,7 @@
 use crate::api::Api;
 use crate::package::{Served, package, tool, with};
 use crate::support::session::{SOON, eventually};
-use crate::support::{cargo_mcp, run};
+use crate::support::{Scratch, cargo_mcp, run};
 use serde_json::{Value, json};
 
 /// Sends each value as the argument `v` of a tool of its own, and compares the request's line.
@@ -25,7 +25,7 @@ fn a_manifest_alone_is_called_with_no_compiler_and_no_node() {
     let api = Api::ok();
     let issues = tool("list_issues", json!("GET /projects/{project}/issues"), &["project", "state"]);
     let package = package(json!({ "url": api.url }), &[issues]);
-    let arguments = ["call", "list_issues", r#"{"project":7,"state":"open"}"#];
+    let arguments = ["call", "list_issues", "project=7", "state=open"];
     let ran = run(cargo_mcp(package.path(), &arguments).env("PATH", "").env_remove("CARGO")).exits(0);
     assert_eq!(ran.json(), json!({ "ok": true }));
     assert_eq!(api.lines(), ["GET /projects/7/issues?state=open"]);
@@ -129,6 +129,25 @@ fn the_path_is_appended_to_the_base_url_that_the_environment_chooses() {
     assert_eq!(other.lines(), ["GET /api/v2/issues?version=3&all=1"]);
     let mut served = Served::start(package(api, &tools), &[("TRACKER_URL", "127.0.0.1/v1")]);
     served.fails("list", json!({}), "TRACKER_URL must be a whole URL");
+}
+
+#[test]
+fn each_tool_goes_to_its_own_api_with_that_apis_credentials() {
+    let (main, uploads) = (Api::ok(), Api::ok());
+    let apis = json!({
+        "main": { "url": main.url, "auth": { "bearer": "TRACKER_TOKEN" } },
+        "uploads": { "url": uploads.url },
+    });
+    let tools = ["main", "uploads"].map(|api| tool(api, json!({ "request": format!("GET /{api}"), "api": api }), &[]));
+    let manifest = json!({ "version": "1.0", "name": "tracker", "apis": apis, "tools": tools });
+    let package =
+        Scratch::with(&[("mcp-tools.yaml", &manifest.to_string()), (".env", "TRACKER_TOKEN=from-the-file\n")]);
+    let mut served = Served::start(package, &[]);
+    served.ok("main", json!({}));
+    served.ok("uploads", json!({}));
+    assert_eq!([main.lines(), uploads.lines()], [["GET /main"], ["GET /uploads"]]);
+    assert_eq!(main.last().header("authorization"), Some("Bearer from-the-file"));
+    assert_eq!(uploads.last().header("authorization"), None);
 }
 
 #[test]

@@ -141,6 +141,14 @@ fn the_limit_can_be_set_and_a_cut_leaves_no_half_of_a_secret() {
 }
 
 #[test]
+fn without_an_output_schema_a_reply_of_any_shape_succeeds() {
+    let bodies = [json!({ "id": null, "new": 1 }), json!([]), json!(7), Value::Null];
+    let results = results(get(json!({})), bodies.clone().map(|body| Reply::json(200, body)));
+    assert!(results.iter().all(|result| result.get("isError").is_none()));
+    assert_eq!(results.map(|result| parsed(&result)), bodies);
+}
+
+#[test]
 fn a_cut_never_breaks_the_output_schema() {
     let with_schema = |items: Value| {
         let schema = json!({ "type": "object", "properties": { "items": items }, "required": ["items"] });

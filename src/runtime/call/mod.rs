@@ -1,5 +1,5 @@
-//! One call, on every transport and executor:
-//! permissions, arguments, required environment, the function or request under its time limit, the output check, the reply.
+//! One call, on every transport and executor: permissions, arguments, required environment, the function or request
+//! under its time limit, the output check, the reply.
 
 mod answers;
 mod checks;

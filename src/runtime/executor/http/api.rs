@@ -1,7 +1,7 @@
 //! Where an API is, once the server's variables are known.
 
 use crate::model::environment::{CREDENTIALS, Environment};
-use crate::model::manifest::{Url, Variable};
+use crate::model::manifest::{Url, UrlVariable, Variable};
 use crate::support::outgoing::Uri;
 
 /// The values of a package's variables.
@@ -30,7 +30,11 @@ impl Values<'_> {
     pub fn url(&self, url: &Url, key: &str) -> Result<(String, String), String> {
         match url {
             Url::Text(text) => Ok((text.trim().into(), format!("the API's `{key}`"))),
-            Url::Variable(variable) => Ok((self.get(&variable.env)?.trim().into(), variable.env.clone())),
+            // APIs that share a variable each keep their own default.
+            Url::Variable(UrlVariable { env, default: Some(default) }) if self.environment.get(env).is_none() => {
+                Ok((default.trim().into(), format!("the default of {env}")))
+            }
+            Url::Variable(UrlVariable { env, .. }) => Ok((self.get(env)?.trim().into(), env.clone())),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Lets a caller pick the fields of a reply that it needs.
 
 use super::json_text::{children, refill};
+use super::style::items_of;
 use crate::model::manifest::FIELDS_ARGUMENT;
 use serde_json::{Value, json};
 use std::collections::HashSet;
@@ -12,15 +13,15 @@ const MAX_FIELDS: usize = 200;
 pub(super) fn offer(input_schema: &mut Value) {
     let properties = input_schema.as_object_mut().map(|root| root.entry("properties").or_insert_with(|| json!({})));
     if let Some(Value::Object(properties)) = properties {
-        properties.entry(FIELDS_ARGUMENT).or_insert_with(|| {
-            json!({ "type": "array", "items": { "type": "string" }, "description": "Reply fields to keep, as id or user.name" })
-        });
+        let description = "Reply fields to keep, as id or user.name";
+        let schema = json!({ "type": "array", "items": { "type": "string" }, "description": description });
+        properties.entry(FIELDS_ARGUMENT).or_insert(schema);
     }
 }
 
 /// The paths that the argument's value names.
 pub(super) fn wanted(argument: &Value) -> Result<Vec<&str>, String> {
-    let listed = super::style::items_of(argument).iter().filter_map(Value::as_str).flat_map(|text| text.split(','));
+    let listed = items_of(argument).iter().filter_map(Value::as_str).flat_map(|text| text.split(','));
     let paths: Vec<_> = listed.map(str::trim).filter(|path| !path.is_empty()).collect();
     if paths.len() > MAX_FIELDS { Err(format!("name at most {MAX_FIELDS} fields")) } else { Ok(paths) }
 }

@@ -119,8 +119,12 @@ mod tests {
         })
     }
 
+    fn seeded() -> ProptestConfig {
+        ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+    }
+
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(seeded())]
         #[test]
         fn shortened_json_is_valid_and_within_its_limit(value in any_json(), limit in 100..600usize) {
             let json = compact(&format!("{value:#}")).unwrap();
