@@ -47,6 +47,23 @@ fn each_default_rule_stops_it() {
 }
 
 #[test]
+fn a_dropped_argument_that_the_team_forbids_stops_it_whatever_the_manifest_says() {
+    let package = package::rust("dropping");
+    let source =
+        "#[derive(serde::Deserialize)]\npub struct Args {}\npub fn greet(_: Args) -> String { String::new() }\n";
+    package.write("src/lib.rs", source);
+    package.replace(MANIFEST, "tools:", "lints: { ignored-argument: allow }\ntools:");
+    add_to_cargo_toml(&package, "[dependencies]\nserde = { version = \"1\", features = [\"derive\"] }");
+    add_to_cargo_toml(&package, "[workspace.metadata.mcp.lints]\nignored-argument = \"forbid\"");
+    refused(&package, "build the unpacked archive").says("would ignore");
+    package.mcp(".", &["test"]).exits(1).says("would ignore");
+
+    package.replace("Cargo.toml", "forbid", "allow");
+    package.replace(MANIFEST, "lints: { ignored-argument: allow }\n", "");
+    package.mcp(".", &["test"]).exits(0);
+}
+
+#[test]
 fn metadata_that_a_registry_refuses_stops_it() {
     let package = package::rust("private");
     package.replace("Cargo.toml", "description = \"Greets\"", "publish = false");

@@ -121,7 +121,7 @@ fn a_break_is_announced_by_the_version_in_package_json() {
     let (old, new) = (only_a_manifest(), only_a_manifest());
     new.replace(MANIFEST, "/issues/", "/v2/issues/");
     let check = || run(alone(&new, &["diff", "--check-version"]).arg(old.path()));
-    check().exits(1).says("1 breaking");
+    check().exits(1).says("1 breaking").says("add a package.json");
     old.write("package.json", r#"{ "name": "tracker", "version": "1.2.0" }"#);
     new.write("package.json", r#"{ "name": "tracker", "version": "2.0.0" }"#);
     check().exits(0);
@@ -192,7 +192,8 @@ fn requests_ship_beside_javascript_without_the_imported_document() {
 fn a_member_without_functions_is_published_for_npx_under_its_teams_policy() {
     let (api, registry, user) = (api(), Verdaccio::start(), Scratch::new());
     let policy = json!({ "lints": { "tool-name-case": "allow" }, "rules": { "titled": { "schema": "titled.json" } } });
-    let about = json!({ "name": "tracker", "version": "1.0.0", "description": "Issues", "mcp": { "registry-name": "com.example/tracker" } });
+    let settings = json!({ "registry-name": "com.example/tracker" });
+    let about = json!({ "name": "tracker", "version": "1.0.0", "description": "Issues", "mcp": settings });
     let team = Scratch::with(&[
         ("package.json", &json!({ "workspaces": ["tracker"], "mcp": policy }).to_string()),
         ("titled.json", r#"{ "required": ["title"] }"#),
@@ -202,6 +203,12 @@ fn a_member_without_functions_is_published_for_npx_under_its_teams_policy() {
     let publish = || registry.run(&mut cargo_mcp(&team.join("tracker"), &["publish", "--npx"]));
     publish().exits(1).says("error[titled]").says("nothing was uploaded");
     team.replace("tracker/mcp-tools.yaml", "tools:", "lints: { titled: allow }\ntools:");
+    let mut rehearsal =
+        cargo_mcp(&team.join("tracker"), &["publish", "--npx", "--dry-run", "--mcp-registry", &api.url]);
+    let listing = read_json(&team.join("tracker").join(registry.run(&mut rehearsal).exits(0).stdout.trim()));
+    let variables = listing["packages"][0]["environmentVariables"].as_array().unwrap().iter();
+    let secrecy: Value = variables.map(|it| (it["name"].as_str().unwrap(), it["isSecret"].clone())).collect();
+    assert_eq!(secrecy, json!({ "TRACKER_URL": false, "TRACKER_TOKEN": true }));
     publish().exits(0).says("upload tracker to npm");
 
     let mut download = cargo_mcp(user.path(), &["run", "npm:tracker@1.0.0"]);

@@ -84,6 +84,16 @@ pub fn published(project: Project, progress: &dyn Progress) -> Result<Checked> {
     Checked::new(project, RuleSet::built_in())
 }
 
+/// For trying the packed `copy` of a package. What its team forbids stays forbidden there. What the team allows is
+/// not carried over, since the package's users will not have that.
+pub fn packed(copy: Project, original: &Checked, progress: &dyn Progress) -> Result<Checked> {
+    let mut copy = published(copy, progress)?;
+    if RuleSet::of(original)?.policy.forbids(offered::LINT) {
+        apply_to_dropped_arguments(TeamLevel::Forbid, &mut copy.manifest);
+    }
+    Ok(copy)
+}
+
 /// For asking a package's code about its derived keys, which may be missing or wrong until then.
 pub fn before_sync(project: Project, progress: &dyn Progress) -> Result<Checked> {
     let rules = RuleSet::of(&project)?;

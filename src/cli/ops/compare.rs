@@ -30,11 +30,20 @@ pub struct Comparison {
     pub next: Option<Version>,
     /// Whether a breaking change passes, since the version was to be checked and is raised enough.
     is_announced: bool,
+    /// Whether the version was to be checked, and the package states none.
+    lacks_version: bool,
 }
 
 impl Comparison {
     fn of_nothing() -> Self {
-        Self { baseline: None, changes: Vec::new(), bump: Bump::None, next: None, is_announced: false }
+        Self {
+            baseline: None,
+            changes: Vec::new(),
+            bump: Bump::None,
+            next: None,
+            is_announced: false,
+            lacks_version: false,
+        }
     }
 
     pub fn breaking(&self) -> usize {
@@ -52,7 +61,11 @@ impl Comparison {
             summary += &format!("; that demands a {} version bump", self.bump.name());
             summary.extend(self.next.iter().map(|next| format!(", to {next}")));
         }
-        if breaking > 0 && !self.is_announced { Err(Error::package(summary)) } else { Ok(summary) }
+        if breaking == 0 || self.is_announced {
+            return Ok(summary);
+        }
+        let help = "the package has no version to announce this with; add a package.json with its `name` and `version`";
+        Err(Error { help: self.lacks_version.then(|| help.into()), ..Error::package(summary) })
     }
 }
 
@@ -109,7 +122,8 @@ impl Request {
         let bump = Bump::demanded(&changes, old_version.as_ref());
         let is_raised = old_version.as_ref().zip(new.version.as_ref()).is_some_and(|(old, new)| bump.is_met(old, new));
         let next = old_version.map(|old| bump.after(&old));
-        Comparison { baseline, changes, bump, next, is_announced: self.check_version && is_raised }
+        let lacks_version = self.check_version && new.is_manifest && new.version.is_none();
+        Comparison { baseline, changes, bump, next, is_announced: self.check_version && is_raised, lacks_version }
     }
 }
 

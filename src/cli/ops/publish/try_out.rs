@@ -39,7 +39,7 @@ pub(super) fn run(
     } else {
         packer.registry.install(&packed.path, &metadata.name, &scratch.path().join("user"))?
     };
-    let copy = check::published(Project::at(&files::canonical(&root)?)?, progress)?;
+    let copy = check::packed(Project::at(&files::canonical(&root)?)?, package, progress)?;
     let target_dir = metadata.cargo.as_ref().map(|cargo| cargo.target_dir.clone());
     let build = BuildOptions { target_dir, ..BuildOptions::default() };
     let options = LaunchOptions { build, ..LaunchOptions::default() };
