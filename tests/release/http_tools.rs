@@ -1,10 +1,10 @@
 //! HTTP tools are developed, installed and shipped, alone or beside functions.
 
 use crate::loopback::Loopback;
-use crate::npm::Verdaccio;
 use crate::package::{self, MANIFEST, bare, connect, untar};
 use crate::support::session::{SOON, Session, eventually};
 use crate::support::{Scratch, cargo_mcp, run};
+use crate::verdaccio::Verdaccio;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use std::fs;

@@ -58,6 +58,11 @@ fn answer(state: &mut State, url: &str, request: Request) -> Result<Value, (u16,
         (line, "Bearer job") if line == format!("GET /actions?job=1&audience={url}") => {
             Ok(json!({ "value": "identity" }))
         }
+        (line, _) if line.starts_with("GET /v0.1/servers/") => {
+            let address =
+                |server: &Value| format!("{}/versions/{}", server["name"], server["version"]).replace('"', "");
+            state.servers.iter().find(|server| line.ends_with(&address(server))).cloned().ok_or((404, "not found"))
+        }
         ("POST /v0.1/publish", "Bearer granted") => Err(if state.is_down {
             (503, "try again later")
         } else if !is_valid(&body) {
@@ -206,4 +211,17 @@ fn a_failed_listing_says_what_is_done_and_a_rerun_does_the_rest() {
         json!([{ "type": "streamable-http", "url": "https://mcp.example/mcp" }])
     );
     run(&mut publish()).exits(1).says("duplicate version");
+}
+
+#[test]
+fn a_workspace_lists_only_what_is_not_listed_yet() {
+    let (package, registry, listings) = (package::rust("listed-once"), Registry::start(), McpRegistry::start());
+    add_to_cargo_toml(&package, &format!("{ON_GITHUB}{REMOTE}"));
+    let publish = || run(listings.publish(&registry, package.path()).arg("--workspace"));
+    listings.state.lock().unwrap().is_down = true;
+    publish().exits(3).says("try again later");
+    listings.state.lock().unwrap().is_down = false;
+    publish().exits(0).says("only its listing is left");
+    publish().exits(0).says("Skipped listed-once");
+    assert_eq!((registry.uploads().len(), listings.servers().len()), (1, 1));
 }

@@ -23,3 +23,5 @@ mod registry;
 mod secrets;
 mod state;
 mod vendored;
+mod verdaccio;
+mod workspace;

@@ -1,8 +1,9 @@
 //! `npx` starts what `publish --npx` uploaded to verdaccio, on a machine that has only Node.
 
-use crate::npm::{Verdaccio, set};
+use crate::npm::set;
 use crate::package::{self, MANIFEST, bare, greet, untar};
 use crate::support::{Scratch, cargo_mcp, repository, run};
+use crate::verdaccio::Verdaccio;
 use serde_json::{Value, json};
 use std::fs;
 use std::process::Command;
@@ -121,4 +122,24 @@ fn a_plain_npm_package_is_downloaded_once() {
     let mut again = serve("npm:plain-greeter@0.1.0");
     drop(registry);
     assert_eq!(greet(&mut again).0, "Hello, Ada!");
+}
+
+#[test]
+#[ignore = "needs Node, npm and `npm ci` in tests/tools"]
+fn a_workspace_skips_a_launcher_that_is_out_and_publishes_no_library_that_it_holds() {
+    let (registry, user) = (Verdaccio::start(), Scratch::new());
+    let workspace = Scratch::with(&[
+        ("package.json", r#"{ "workspaces": ["app", "words"] }"#),
+        ("app/package.json", r#"{ "name": "app", "version": "0.1.0", "description": "Greets" }"#),
+        ("app/greet.js", "exports.greet = require('words').greet;\n"),
+        ("app/mcp-tools.yaml", &package::manifest("app", "./greet.js")),
+        ("words/package.json", r#"{ "name": "words", "version": "0.1.0" }"#),
+        ("words/index.js", "exports.greet = ({ name }) => `Hello, ${name}!`;\n"),
+    ]);
+    workspace.replace("app/package.json", " }", r#", "dependencies": { "words": "^0.1.0" } }"#);
+    registry.npm(workspace.path(), &["install", "--no-audit"]).exits(0);
+    let publish = || registry.run(&mut cargo_mcp(workspace.path(), &["publish", "--npx"]));
+    publish().exits(0).says("Published app v0.1.0").says("Finished 1 package");
+    publish().exits(0).says("Skipped app");
+    assert_eq!(greet(&mut npx(&user, &registry, &["app"])).0, "Hello, Ada!");
 }

@@ -1,8 +1,8 @@
 //! `publish` gives the user's secrets only to tools that are read-only.
 
-use crate::npm::Verdaccio;
 use crate::package::{self, MANIFEST};
 use crate::support::cargo_mcp;
+use crate::verdaccio::Verdaccio;
 use serde_json::{Value, json};
 
 /// Each function records the secrets that it can reach, as a dotenv library would too.

@@ -1,8 +1,8 @@
 //! `publish` with a package whose `start` needs a secret.
 
-use crate::npm::Verdaccio;
 use crate::package::{self, MANIFEST};
 use crate::support::cargo_mcp;
+use crate::verdaccio::Verdaccio;
 
 const STATEFUL: &str = r#"version: "1.0"
 name: stateful

@@ -1,8 +1,9 @@
-use super::flags::PackagePath;
-use super::members::Packages;
+use super::members::{Packages, Tally};
 use super::shell::{self, Stderr};
 use crate::ops::bundle::{self, BundleFormat, BundleOptions};
-use crate::ops::publish::{self, PublishOptions, Release};
+use crate::ops::publish::workspace::{self, Outcome, Report};
+use crate::ops::publish::{self, NamedRegistries, PublishOptions, Release};
+use crate::package::members::Chosen;
 use crate::util::error::Result;
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
@@ -76,13 +77,13 @@ impl PackageSelf {
 #[derive(Args)]
 pub struct Publish {
     #[command(flatten)]
-    package: PackagePath,
+    packages: Packages,
     /// Do everything but the upload
     #[arg(long)]
     dry_run: bool,
-    /// A cargo registry's name, or an npm registry's URL
+    /// A cargo registry's name, or an npm registry's URL; may be given once for each
     #[arg(long)]
-    registry: Option<String>,
+    registry: Vec<String>,
     /// Publish files that are not committed
     #[arg(long)]
     allow_dirty: bool,
@@ -99,9 +100,13 @@ pub struct Publish {
 
 impl Publish {
     pub fn execute(self) -> Result {
-        let Self { package, dry_run, registry, allow_dirty, mcp_registry, npx, bundles } = self;
-        let options = PublishOptions { dry_run, allow_dirty, registry, mcp_registry, npx, bundles };
-        let Release { name, version } = publish::publish(package.find()?, &options, &Stderr)?;
+        let Self { packages, dry_run, registry, allow_dirty, mcp_registry, npx, bundles } = self;
+        let registries = NamedRegistries::parse(registry)?;
+        let options = PublishOptions { dry_run, allow_dirty, registries, mcp_registry, npx, bundles };
+        let Release { name, version } = match packages.choose()? {
+            Chosen::Package(project) => publish::publish(*project, &options, &Stderr)?,
+            Chosen::Members(members) => return show_report(workspace::publish(&members, &options, &Stderr)?, dry_run),
+        };
         if dry_run {
             shell::status("Ready", format_args!("{name} v{version} passes every check; this dry run uploads nothing"));
         } else {
@@ -109,4 +114,22 @@ impl Publish {
         }
         Ok(())
     }
+}
+
+fn show_report(report: Report, dry_run: bool) -> Result {
+    let mut tally = Tally::default();
+    for (member, outcome) in report {
+        match tally.record(&member, outcome) {
+            Some(Outcome::Published(Release { name, version })) => {
+                shell::status("Published", format_args!("{name} v{version}"));
+            }
+            Some(Outcome::Ready(Release { name, version })) => {
+                let rest = if dry_run { "this dry run uploads nothing" } else { "it waits for what failed" };
+                shell::status("Ready", format_args!("{name} v{version} passes every check; {rest}"));
+            }
+            Some(Outcome::Skipped(why)) => shell::status("Skipped", format_args!("{}: {why}", member.name)),
+            None => {}
+        }
+    }
+    tally.conclude().map_err(|error| error.help("correct that, and the same command does only what is left"))
 }

@@ -98,7 +98,7 @@ fn from_npm(
         // Installing runs a package's scripts, so first see that it is a tool package.
         let version = tool_package(registry.download(name, wanted)?, name, version)?.version.to_string();
         if cache.version(&version).is_none() {
-            registry.install(format!("{name}@{version}"), name, into)?;
+            registry.install(&[format!("{name}@{version}")], name, into)?;
         }
         Ok(version)
     };

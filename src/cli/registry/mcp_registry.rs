@@ -138,6 +138,15 @@ fn log_in(registry: &str) -> Result<String> {
     token.ok_or_else(|| Error::environment("the MCP Registry's login gave no token"))
 }
 
+pub fn is_listed(registry: &str, name: &str, version: &str) -> Result<bool> {
+    let [name, version] = [name, version].map(|step| utf8_percent_encode(step, NOT_UNRESERVED));
+    let url = format!("{}/v0.1/servers/{name}/versions/{version}", registry.trim_end_matches('/'));
+    match fetch(Request::get(&url), String::new()) {
+        Ok((StatusCode::NOT_FOUND, _)) => Ok(false),
+        response => answer(&url, response).map(|_| true),
+    }
+}
+
 /// Logs in anew, because the registry's token lasts five minutes.
 pub fn post(registry: &str, listing: &Value) -> Result {
     send(registry, "publish", Some(&log_in(registry)?), listing).map(drop)

@@ -14,6 +14,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+#[derive(Clone)]
 pub struct Registry {
     language: Language,
     /// A cargo registry's name or an npm registry's URL. `None` is crates.io, or what npm is set up for.
@@ -189,12 +190,12 @@ impl Registry {
         Some((version, folder))
     }
 
-    /// Installs `source`, a tarball or `NAME@VERSION`, as a user would, into a new `project`. Returns the package's
-    /// folder under `node_modules`.
-    pub fn install(&self, source: impl AsRef<OsStr>, name: &str, project: &Path) -> Result<PathBuf> {
+    /// Installs `sources`, each a tarball or `NAME@VERSION`, as a user would, into a new `project`. Returns the folder
+    /// of the package `name` under `node_modules`.
+    pub fn install(&self, sources: &[impl AsRef<OsStr>], name: &str, project: &Path) -> Result<PathBuf> {
         files::write(&project.join("package.json"), "{}")?;
         let mut command = programs::npm(project);
-        command.args(["install", "--no-audit", "--no-fund", "--prefix", "."]).arg(source);
+        command.args(["install", "--no-audit", "--no-fund", "--prefix", "."]).args(sources);
         // A registry that serves one scope often has nothing else, so its users name it only for that scope.
         let setting = self.scope.as_ref().map_or("registry".into(), |scope| format!("{scope}:registry"));
         command.args(self.name.iter().map(|url| format!("--{setting}={url}")));

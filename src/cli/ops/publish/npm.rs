@@ -9,6 +9,7 @@ use crate::util::error::{Error, Kind, Result};
 use crate::util::progress::Progress;
 use crate::util::{files, programs};
 use base64::Engine;
+use semver::Version;
 use serde::Deserialize;
 use sha2::{Digest, Sha512};
 use std::process::Stdio;
@@ -47,9 +48,9 @@ pub(super) fn not_yet_published(tarballs: Vec<Tarball>, registry: &Registry) -> 
     Ok(left)
 }
 
-pub(super) fn upload(tarball: &Tarball, metadata: &Metadata, registry: &Registry, progress: &dyn Progress) -> Result {
+pub(super) fn upload(tarball: &Tarball, version: &Version, registry: &Registry, progress: &dyn Progress) -> Result {
     let mut command = registry.command("publish");
-    command.arg(&tarball.path).args(tag(tarball, metadata, registry)?.map(|tag| format!("--tag={tag}")));
+    command.arg(&tarball.path).args(tag(tarball, version, registry)?.map(|tag| format!("--tag={tag}")));
     if !progress.is_interactive() {
         return programs::output(&mut command, Kind::Environment).map(drop);
     }
@@ -59,7 +60,7 @@ pub(super) fn upload(tarball: &Tarball, metadata: &Metadata, registry: &Registry
 }
 
 /// Keeps a pre-release, or a fix to an older line, from becoming what `npm install` takes.
-fn tag(tarball: &Tarball, Metadata { version, .. }: &Metadata, registry: &Registry) -> Result<Option<String>> {
+fn tag(tarball: &Tarball, version: &Version, registry: &Registry) -> Result<Option<String>> {
     if let Some(tag) = tarball.package_file["publishConfig"]["tag"].as_str() {
         return Ok(Some(tag.into()));
     }

@@ -6,8 +6,8 @@ use crate::lint::check::Checked;
 use crate::ops::bundle::{self, BundleFormat, BundleOptions};
 use crate::ops::shipping::metadata::Metadata;
 use crate::util::error::{Error, Result};
-use crate::util::files;
 use crate::util::progress::Progress;
+use crate::util::{files, git};
 use mcp_tools_runtime::loopback;
 use serde_json::{Value, json};
 
@@ -109,19 +109,22 @@ pub(super) fn write(package: &Checked, metadata: &Metadata, has_npx: bool, progr
         {
             bundle::make(package, metadata, BundleFormat::Mcpb, &BundleOptions::default(), progress)?;
         }
+        // A member of a workspace may have tags of its own.
+        let own_tag = format!("{}-v{version}", metadata.name);
+        let tag =
+            git::commit(&package.root, &format!("refs/tags/{own_tag}")).map_or(format!("v{version}"), |_| own_tag);
         for file in bundle::mcpb::in_dist(metadata) {
             bundle::mcpb::check_current(&metadata.dist.join(&file), package)?;
+            let in_url = tag.replace('/', "%2F");
             let release = if forge == "github" {
-                format!("releases/download/v{version}")
+                format!("releases/download/{in_url}")
             } else {
-                format!("-/releases/v{version}/downloads")
+                format!("-/releases/{in_url}/downloads")
             };
             let mut bundle = entry("mcpb", format!("{url}/{release}/{file}"));
             bundle["fileSha256"] = files::sha256(files::read(&metadata.dist.join(&file))?).into();
-            progress.note(&format!(
-                "{} must be attached to the release v{version}",
-                files::shown(&metadata.dist.join(&file))
-            ));
+            progress
+                .note(&format!("{} must be attached to the release {tag}", files::shown(&metadata.dist.join(&file))));
             packages.push(bundle);
         }
     }

@@ -4,7 +4,8 @@ use super::archive::{Archive, Packer};
 use super::examples;
 use crate::host::BuildOptions;
 use crate::host::launch::{self, LaunchOptions};
-use crate::lint::check;
+use crate::lint::check::{self, Checked};
+use crate::ops::shipping::metadata::Metadata;
 use crate::ops::shipping::node_modules::OwnFiles;
 use crate::ops::shipping::secrets::Scanner;
 use crate::ops::shipping::server;
@@ -16,20 +17,20 @@ use crate::util::files;
 use crate::util::progress::Progress;
 use crate::util::secret_rule::LOGINS;
 use mcp_tools_runtime::{Functions, Package};
-use std::path::Path;
 
 pub(super) fn run(
+    package: &Checked,
+    metadata: &Metadata,
     packer: &Packer,
     packed: &Archive,
-    unpacked: &Path,
     for_npx: bool,
     progress: &dyn Progress,
 ) -> Result {
-    let Packer { package, metadata, .. } = packer;
     let scratch = files::temporary_dir()?;
     let root = if metadata.cargo.is_some() {
-        registry::isolate(unpacked)?;
-        unpacked.into()
+        registry::isolate(&packed.unpacked)?;
+        packer.patch_in_siblings(&packed.unpacked)?;
+        packed.unpacked.clone()
     } else if for_npx {
         // The users of `npx` get the copy of the dependencies that is in the platform's package.
         let folder = scratch.path().join("node_modules/package");
@@ -37,7 +38,9 @@ pub(super) fn run(
         files::write_folder(&folder, &shipped)?;
         folder
     } else {
-        packer.registry.install(&packed.path, &metadata.name, &scratch.path().join("user"))?
+        let siblings = packer.siblings.iter().filter_map(|sibling| sibling.tarball.as_ref());
+        let tarballs: Vec<_> = siblings.chain([&packed.path]).collect();
+        packer.registry.install(&tarballs, &metadata.name, &scratch.path().join("user"))?
     };
     let copy = check::packed(Project::at(&files::canonical(&root)?)?, package, progress)?;
     let target_dir = metadata.cargo.as_ref().map(|cargo| cargo.target_dir.clone());

@@ -7,25 +7,34 @@ use crate::registry::Registry;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Progress;
 
-/// Returns whether this very version is published already, which is fine only if a later step remains to be done.
+/// Whether this very version is in the registry. If so, it comes with the error for publishing it again.
+pub(super) enum Standing {
+    New,
+    Published(Error),
+    ChangedSincePublished(Error),
+}
+
 pub(super) fn check(
     package: &Checked,
     name: &str,
     version: &semver::Version,
     registry: &Registry,
-    may_be_published: bool,
     progress: &dyn Progress,
-) -> Result<bool> {
+) -> Result<Standing> {
     // Later versions are ignored, so that a fix to an older release is compared with that release.
     let up_to_this = format!("<={version}").parse().map_err(Error::package)?;
     let (last, old) = match diff::sources::published(registry, name, &up_to_this)? {
-        None => return Ok(false),
+        None => return Ok(Standing::New),
         Some((last, Some(old))) => (last, old),
+        Some((last, None)) if last.cmp_precedence(version).is_eq() => {
+            return Err(Error::package(format!("{name} v{version} is already published, without a {MANIFEST}"))
+                .help("raise the version, and check that the name is yours"));
+        }
         Some((last, None)) => {
             progress.warn(&format!(
                 "`{name}` {last} is published without a {MANIFEST}, so it is no baseline; the name may be someone else's"
             ));
-            return Ok(false);
+            return Ok(Standing::New);
         }
     };
     let changes = diff::compare(&old, &diff::sources::of_project(package)?);
@@ -35,16 +44,20 @@ pub(super) fn check(
         .filter(|change| change.kind != ChangeKind::Cosmetic)
         .map(|change| format!("\n{change}"))
         .collect();
-    let is_same_version = last.cmp_precedence(version).is_eq();
-    if is_same_version && !(may_be_published && changes.is_empty()) {
+    if last.cmp_precedence(version).is_eq() {
         let next = if bump == Bump::None { Bump::Patch } else { bump }.after(&last);
-        return Err(Error::package(format!("{name} v{version} is already published{listed}"))
-            .help(format!("raise the version to {next}")));
+        let refusal = Error::package(format!("{name} v{version} is already published{listed}"))
+            .help(format!("raise the version to {next}"));
+        return Ok(if changes.is_empty() {
+            Standing::Published(refusal)
+        } else {
+            Standing::ChangedSincePublished(refusal)
+        });
     }
     if !bump.is_met(&last, version) {
         let message =
             format!("the changes since {last} demand a {} version bump, and {version} is not one{listed}", bump.name());
         return Err(Error::package(message).help(format!("raise the version to {}", bump.after(&last))));
     }
-    Ok(is_same_version)
+    Ok(Standing::New)
 }

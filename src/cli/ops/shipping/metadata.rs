@@ -39,7 +39,7 @@ pub struct Metadata {
     pub dist: PathBuf,
     /// Absent for JavaScript.
     pub cargo: Option<CargoPackage>,
-    is_private: bool,
+    pub is_private: bool,
 }
 
 /// Also reads the URL of a workspace member's folder, an SSH address, and npm's `github:owner/name`.
@@ -85,7 +85,7 @@ pub fn way_to_a_version(package: &Project) -> String {
 }
 
 impl Metadata {
-    pub fn of(package: &Checked) -> Result<Self> {
+    pub fn of(package: &Project) -> Result<Self> {
         let language = package.language().ok_or_else(|| {
             Error::package("the package has neither a Cargo.toml nor a package.json, so no registry can take it")
                 .help(way_to_a_version(package))

@@ -1,6 +1,7 @@
 //! Applies the rule for secrets to what is about to ship, and reports every file that breaks it.
 
 use crate::lint::check::Checked;
+use crate::package::project::Project;
 use crate::util::error::{Error, Result};
 use crate::util::secret_rule::{Finding, SecretRule};
 use mcp_tools_runtime::environment::value_of;
@@ -25,6 +26,11 @@ impl Scanner {
         let secret = variables.iter().filter(|variable| variable.secret && !has_only_its_default(variable));
         let declared: Vec<_> = secret.map(|variable| variable.name.clone()).collect();
         Ok(Self { rule: Some(SecretRule::new(declared, dotenv)), findings: Vec::new() })
+    }
+
+    /// For a library, which has no manifest to declare variables.
+    pub fn for_library(library: &Project) -> Result<Self> {
+        Ok(Self { rule: Some(SecretRule::new([], library.dotenv()?)), findings: Vec::new() })
     }
 
     /// Finds nothing, since a copy that stays on this machine gives no secret away.
