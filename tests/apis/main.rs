@@ -6,6 +6,7 @@ mod support;
 mod api;
 mod bodies;
 mod credentials;
+mod examples;
 mod failures;
 mod mixed;
 mod package;

@@ -58,7 +58,11 @@ fn generated_calls_find_panics_time_outs_and_bad_results_in_read_only_tools() {
     ];
     write_package(&scratch, ".", "generated", "", &entries, SOURCE);
     let verdicts = || {
-        let ran = scratch.mcp("", &["test", "--generate", "30", "--seed", "5"]).exits(1).says("2 passed, 3 failed");
+        let ran = scratch
+            .mcp("", &["test", "--generate", "30", "--seed", "5"])
+            .exits(1)
+            .says("1 passed, 3 failed, 1 skipped");
+        let ran = ran.says("Skipped declines 1 generated call, 1 returned an error: no call succeeded");
         let ran = ran.says("`dormant` is switched off");
         let ran =
             ran.says("the function panicked").says("does not match its outputSchema").says("timed out after 100ms");

@@ -6,6 +6,7 @@ mod derived;
 mod derived_scripts;
 mod dev;
 mod dotenv;
+mod example_keys;
 mod examples;
 mod host;
 mod installation;

@@ -21,6 +21,11 @@ pub trait Listener {
     fn elicit(&mut self, _params: &Value) -> Value {
         json!({ "action": "cancel" })
     }
+
+    /// Answers `sampling/createMessage` with its result, if it can.
+    fn sample(&mut self, _params: &Value) -> Option<Value> {
+        None
+    }
 }
 
 impl Listener for () {}
@@ -126,12 +131,21 @@ impl Exchange {
         let Some(id) = message.get("id").filter(|id| !id.is_null()) else {
             return listener.notice(method, &message["params"]);
         };
-        let (key, value) = match method {
-            "ping" => ("result", json!({})),
-            "elicitation/create" => ("result", listener.elicit(&message["params"])),
-            _ => ("error", json!({ "code": METHOD_NOT_FOUND, "message": "not supported" })),
+        let (key, value) = match answer(message, listener) {
+            Some(result) => ("result", result),
+            None => ("error", json!({ "code": METHOD_NOT_FOUND, "message": "not supported" })),
         };
         self.channel.send(json!({ "jsonrpc": "2.0", "id": id, key: value }), |_| Vec::new());
+    }
+}
+
+/// The result of a server's request, if this client has one.
+pub(super) fn answer(request: &Value, listener: &mut dyn Listener) -> Option<Value> {
+    match request["method"].as_str()? {
+        "ping" => Some(json!({})),
+        "elicitation/create" => Some(listener.elicit(&request["params"])),
+        "sampling/createMessage" => listener.sample(&request["params"]),
+        _ => None,
     }
 }
 

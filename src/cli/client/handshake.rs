@@ -18,6 +18,8 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(120);
 pub struct Options {
     /// Whether a person or `--answer` is there to fill in forms.
     pub can_elicit: bool,
+    /// Whether something is there to reply in the place of a model.
+    pub can_sample: bool,
     /// `None` means the newest that the server has.
     pub revision: Option<Revision>,
     /// Replaces each default time limit.
@@ -37,7 +39,8 @@ impl Options {
     }
 
     fn capabilities(&self) -> Value {
-        if self.can_elicit { json!({ "elicitation": {} }) } else { json!({}) }
+        let all = [("elicitation", self.can_elicit), ("sampling", self.can_sample)];
+        all.into_iter().filter(|&(_, has)| has).map(|(name, _)| (name, json!({}))).collect()
     }
 
     pub(super) fn modern_meta(&self) -> Value {
@@ -51,7 +54,7 @@ impl Options {
         })
     }
 
-    fn hello(&self) -> Value {
+    pub(super) fn hello(&self) -> Value {
         let version = self.revision.unwrap_or(Revision::LAST_WITH_HANDSHAKE).name();
         json!({ "protocolVersion": version, "capabilities": self.capabilities(), "clientInfo": client_info() })
     }

@@ -36,6 +36,20 @@ impl Client {
         Ok(Self { exchange, offered, options, call_limit, task_tools: HashSet::new(), is_listening: false, calls: 0 })
     }
 
+    /// Changes what the client says it can answer. In a session, only our own server takes a second handshake.
+    pub fn declare(&mut self, can_elicit: bool, can_sample: bool) -> Result<(), Error> {
+        if (can_elicit, can_sample) == (self.options.can_elicit, self.options.can_sample) {
+            return Ok(());
+        }
+        self.options = Options { can_elicit, can_sample, ..self.options };
+        if self.exchange.modern_meta.is_some() {
+            self.exchange.modern_meta = Some(self.options.modern_meta());
+        } else {
+            self.exchange.ask("initialize", self.options.hello(), &mut (), self.options.limit())?;
+        }
+        Ok(())
+    }
+
     /// Whether the server may have a capability, such as `prompts`. Some never answer a request for one that they lack.
     pub fn may_have(&self, capability: &str) -> bool {
         self.offered.as_ref().is_none_or(|offered| !offered[capability].is_null())

@@ -1,7 +1,7 @@
 //! Follows a task to its end, in the form of 2026-07-28's extension or of 2025-11-25.
 
 use super::error::Error;
-use super::exchange::{Exchange, Listener, timed_out};
+use super::exchange::{Exchange, Listener, answer, timed_out};
 use super::handshake::Options;
 use serde_json::{Map, Value, json};
 use std::collections::HashSet;
@@ -18,7 +18,8 @@ pub(super) fn answer_all(
     mut is_new: impl FnMut(&str) -> bool,
 ) -> Map<String, Value> {
     let questions = asking["inputRequests"].as_object().into_iter().flatten().filter(|(key, _)| is_new(key));
-    questions.map(|(key, question)| (key.clone(), listener.elicit(&question["params"]))).collect()
+    let cancelled = || json!({ "action": "cancel" });
+    questions.map(|(key, question)| (key.clone(), answer(question, listener).unwrap_or_else(cancelled))).collect()
 }
 
 /// Polls while the server says that the task runs, for no longer than `--timeout` or the task's own time to live.

@@ -65,7 +65,8 @@ impl Connection {
     /// Also gives the input schema of `tool`. An unknown tool is refused before the server starts.
     fn open_for(&self, tool: Option<&str>, choice: ToolChoice, has_answers: bool) -> Result<(Client, Value)> {
         let can_elicit = has_answers || shell::is_interactive();
-        let options = client::Options { can_elicit, revision: self.protocol.revision, timeout: self.timeout };
+        let options =
+            client::Options { can_elicit, can_sample: false, revision: self.protocol.revision, timeout: self.timeout };
         let find = |tools: Vec<(&str, &Value)>| {
             let Some(wanted) = tool else { return Ok(Value::Null) };
             let hint = || mcp_tools_runtime::suggest::hint(wanted, tools.iter().map(|(name, _)| *name));

@@ -35,6 +35,8 @@ fn is_placeholder(value: &str) -> bool {
 pub struct Environment {
     own: BTreeMap<String, String>,
     withheld: Vec<String>,
+    /// These win over all others.
+    fixed: BTreeMap<String, String>,
 }
 
 /// Variables to set, or with `None` to remove, in a worker.
@@ -43,7 +45,7 @@ pub(crate) type Overrides = Vec<(String, Option<String>)>;
 /// Of two values for one name, the later wins, as in a shell.
 impl FromIterator<(String, String)> for Environment {
     fn from_iter<T: IntoIterator<Item = (String, String)>>(own: T) -> Self {
-        Self { own: own.into_iter().collect(), withheld: Vec::new() }
+        Self { own: own.into_iter().collect(), ..Self::default() }
     }
 }
 
@@ -51,6 +53,13 @@ impl Environment {
     /// This environment with `names` unset, wherever they were set.
     pub fn without(mut self, names: impl IntoIterator<Item = String>) -> Self {
         self.withheld.extend(names);
+        self
+    }
+
+    /// This environment with `values`, whatever else sets or withholds them. An empty value unsets its variable.
+    pub fn with(mut self, values: BTreeMap<String, String>) -> Self {
+        self.withheld.extend(values.keys().cloned());
+        self.fixed.extend(values.into_iter().filter(|(_, value)| is_set(value)));
         self
     }
 
@@ -66,7 +75,7 @@ impl Environment {
     /// A variable's value, if it is set.
     pub fn get(&self, name: &str) -> Option<String> {
         if self.withholds(name) {
-            return None;
+            return self.fixed.get(name).cloned();
         }
         let own = || self.own.get(name).filter(|value| is_set(value)).cloned();
         value_of(name).or_else(|| value_of(&forwarding_name(name))).or_else(own)
@@ -110,7 +119,9 @@ impl Environment {
             .iter()
             .filter(|variable| self.get(&variable.name).is_none() && !CREDENTIALS.contains(&variable.name.as_str()));
         let defaults = unset.filter_map(|variable| Some((variable.name.clone(), variable.default.clone()?)));
-        removed.chain(added.chain(defaults).map(|(name, value)| (name, Some(value)))).collect()
+        removed
+            .chain(added.chain(defaults).chain(self.fixed.clone()).map(|(name, value)| (name, Some(value))))
+            .collect()
     }
 
     /// Gives this process the environment that functions get, for those that run in it. The result still holds

@@ -83,6 +83,8 @@ rules! {
         finds(argument("type: string, examples: [a, 1]"), "/examples/1", "fails its own schema"),
         finds(tool("examples: [{ arguments: { b: 1 } }]"), "/examples/0/arguments", "would be refused"),
         finds(tool("examples: [{ result: a, error: b }]"), "/examples/0", "both"),
+        finds(tool("examples: [{ contains: a, error: b }]"), "/examples/0", "both"),
+        finds(tool("examples: [{ api: [] }]"), "/examples/0/api", "there are none"),
         passes(tool("examples: [{ arguments: { b: 1 }, error: b }, { result: a }]")),
     ],
     impossible_bounds: [

@@ -1,9 +1,12 @@
 //! Runs the examples for `publish`, so that none of them can change anything with the user's secrets.
 //!
 //! Read-only tools run on a server that has the secrets and no other tool. The rest run on one without the secrets.
+//! Neither has the HTTP tools that write, unless the example gives the API's replies.
 
-use crate::client::{Client, connect};
-use crate::ops::test::{self, Case};
+use crate::client::connect;
+use crate::ops::test::example::{Entry, Example};
+use crate::ops::test::runner::{Apis, Runner, writes_to_api};
+use crate::ops::test::{self, Reporter, Verdict, mock_api};
 use crate::util::credentials;
 use crate::util::error::{Cannot, Result};
 use crate::util::progress::Progress;
@@ -11,8 +14,7 @@ use globset::Glob;
 use mcp_tools_runtime::environment::Environment;
 use mcp_tools_runtime::manifest::{DEFAULT_TIMEOUT, Manifest, Tool};
 use mcp_tools_runtime::{Package, Server, Settings};
-use serde_json::{Map, Value};
-use std::time::Instant;
+use std::collections::BTreeMap;
 
 /// The declared secrets, whatever else `dotenv` sets, and the variables of this process that look like credentials.
 /// A variable that is declared with `secret: false` is never one of them.
@@ -27,38 +29,17 @@ pub(super) fn secret_names(manifest: &Manifest, dotenv: Vec<(String, String)>) -
     secret.into_iter().map(|variable| variable.name).chain(undeclared).collect()
 }
 
-enum Verdict {
-    Passed,
-    Failed(String),
-    /// With the reason.
-    Skipped(String),
-}
-
-/// A server whose worker is started when it is needed.
-struct OnDemand {
-    server: Server,
-    client: Option<Client>,
-}
-
-impl OnDemand {
-    fn new(package: Package, settings: Settings) -> Self {
-        Self { server: Server::for_package(package, settings), client: None }
-    }
-
-    fn client(&mut self) -> Result<&mut Client> {
-        let client =
-            self.client.take().map_or_else(|| connect::to_server(self.server.clone(), Default::default()), Ok)?;
-        Ok(self.client.insert(client))
-    }
-}
-
 struct Servers {
     /// The user's variables, secrets included.
     environment: Environment,
     /// The names of the tools that are not read-only.
     writers: Vec<String>,
-    read_only: OnDemand,
-    without_secrets: OnDemand,
+    /// The names of the HTTP tools that could write.
+    api_writers: Vec<String>,
+    /// What takes the place of the APIs' credentials in an example that gives replies.
+    stand_ins: BTreeMap<String, String>,
+    read_only: Runner,
+    without_secrets: Runner,
     /// Then only one server runs at a time, since a state may hold a port or the lock on a database.
     has_start: bool,
     loads_without_secrets: bool,
@@ -73,102 +54,122 @@ pub(super) fn run(
 ) -> Result<String> {
     let mut manifest = with_secrets.manifest.clone();
     manifest.share_environment();
-    let (tools, secrets) = (manifest.tools, with_secrets.secrets());
+    let reporter = Reporter { secrets: with_secrets.secrets(), progress };
     test::conclude(&test::dropped_arguments(&without_secrets, "", progress)?)?;
-    let names = |wanted: bool| -> Vec<_> {
-        tools.iter().filter(|tool| is_read_only(tool) == wanted).map(|tool| tool.common.name.clone()).collect()
+    let names = |wanted: fn(&Tool) -> bool| -> Vec<_> {
+        manifest.tools.iter().filter(|tool| wanted(tool)).map(|tool| tool.common.name.clone()).collect()
     };
-    let globs = names(true).into_iter().map(|name| Glob::new(&globset::escape(&name)).expect("it is escaped"));
+    // No glob at all would mean every tool, and the empty one matches none.
+    let globs = names(Tool::is_read_only).into_iter().chain([String::new()]);
+    let globs = globs.map(|name| Glob::new(&globset::escape(&name)).expect("it is escaped"));
     let only_read_only = Settings { tools: globs.collect(), ..connect::all_granted() };
+    let runner = |package, settings| Runner::new(package, settings, Default::default(), Apis::RealWithoutWrites);
     let mut servers = Servers {
         environment: with_secrets.environment.clone(),
-        writers: names(false),
-        read_only: OnDemand::new(with_secrets, only_read_only),
-        without_secrets: OnDemand::new(without_secrets, connect::all_granted()),
+        writers: names(|tool| !tool.is_read_only()),
+        api_writers: names(writes_to_api),
+        stand_ins: mock_api::stand_ins(&manifest),
+        read_only: runner(with_secrets, only_read_only),
+        without_secrets: runner(without_secrets, connect::all_granted()),
         has_start: manifest.start.is_some(),
         loads_without_secrets,
     };
     if loads_without_secrets {
-        test::check_listing(servers.without_secrets()?, &tools)?;
+        servers.without_secrets().usual()?;
     }
 
-    let (mut cases, mut skipped) = (Vec::<Case>::new(), 0);
-    for tool in &tools {
-        for (index, example) in tool.examples.iter().enumerate() {
-            let (name, start) = (format!("example {}", index + 1), Instant::now());
-            let failure = match servers.judge(tool, example)? {
-                Verdict::Passed => None,
-                Verdict::Failed(why) => Some(why),
-                Verdict::Skipped(why) => {
-                    progress.status("Skipped", &format!("{} {name}: {why}", tool.common.name));
-                    skipped += 1;
-                    continue;
-                }
-            };
-            cases.push(test::finished(tool, name, start, failure, &secrets, progress));
-        }
+    let (mut cases, mut has_left_out) = (Vec::new(), false);
+    for entry in Entry::all_of(&manifest) {
+        cases.extend(reporter.examples(entry, |example| {
+            let verdict = servers.judge(entry, example)?;
+            has_left_out |= matches!(verdict, Verdict::Skipped(_));
+            Ok(verdict)
+        })?);
     }
-    test::note_untested(&tools, progress);
+    test::note_untested(&manifest.tools, progress);
     let summary = test::conclude(&cases).map_err(|error| {
         error.help(
             "only tools with `readOnlyHint: true` get your secrets here; \
              the examples of another tool are skipped if it lists a secret under `environment`",
         )
     })?;
-    Ok(if skipped == 0 { summary } else { format!("{summary}, {skipped} skipped; `cargo mcp test` runs them all") })
+    Ok(if has_left_out { format!("{summary}; `cargo mcp test` runs them all") } else { summary })
 }
 
-fn is_read_only(tool: &Tool) -> bool {
-    tool.common.annotations.as_ref().is_some_and(|hints| hints["readOnlyHint"] == true)
+/// The first of `tools` that a function failed to call because it is not served.
+fn missed<'a>(tools: &'a [String], failure: &str) -> Option<&'a String> {
+    tools.iter().find(|name| failure.contains(&format!("unknown tool `{name}`")))
 }
 
 impl Servers {
-    fn read_only(&mut self) -> Result<&mut Client> {
+    fn read_only(&mut self) -> &mut Runner {
         if self.has_start {
-            self.without_secrets.client = None;
+            self.without_secrets.stop();
         }
-        self.read_only.client()
+        &mut self.read_only
     }
 
-    fn without_secrets(&mut self) -> Result<&mut Client> {
+    fn without_secrets(&mut self) -> &mut Runner {
         if self.has_start {
-            self.read_only.client = None;
+            self.read_only.stop();
         }
-        self.without_secrets.client()
+        &mut self.without_secrets
     }
 
     fn starts_with_secrets(&mut self) -> Result<bool> {
+        let running = self.read_only().usual()?;
         // The worker is there once the server answers.
-        self.read_only()?.list("tools/list", "tools")?;
-        let started = async { tokio::time::timeout(DEFAULT_TIMEOUT, self.read_only.server.has_started()).await };
+        running.client.list("tools/list", "tools")?;
+        let started = async { tokio::time::timeout(DEFAULT_TIMEOUT, running.server.has_started()).await };
         Ok(Server::runtime().cannot("start the runtime")?.block_on(started) == Ok(true))
     }
 
-    fn judge(&mut self, tool: &Tool, example: &Map<String, Value>) -> Result<Verdict> {
-        if !is_read_only(tool) {
-            return self.judge_without_secrets(tool, example);
+    fn judge(&mut self, entry: Entry, example: Example) -> Result<Verdict> {
+        const ADVICE: &str = "give the example the API's reply under `api`";
+        let uses_real_apis = example.exchanges().is_none();
+        let verdict = match entry {
+            Entry::Tool(tool) if uses_real_apis && writes_to_api(tool) => {
+                Verdict::Skipped(format!("it could write to the real API; {ADVICE}"))
+            }
+            Entry::Tool(tool) if !tool.is_read_only() => self.judge_without_secrets(entry, example)?,
+            Entry::Tool(_) | Entry::Resource(_) | Entry::Prompt(_) => self.judge_reader(entry, example)?,
+        };
+        if let Verdict::Failed(failure) = &verdict
+            && let Some(name) = missed(&self.api_writers, failure).filter(|_| uses_real_apis)
+        {
+            return Ok(Verdict::Skipped(format!("it calls `{name}`, which could write to the real API; {ADVICE}")));
         }
-        let Some(failure) = test::try_example(self.read_only()?, tool, example)? else { return Ok(Verdict::Passed) };
+        Ok(verdict)
+    }
+
+    fn judge_reader(&mut self, entry: Entry, example: Example) -> Result<Verdict> {
+        let Some(failure) = self.read_only().try_example(entry, example)? else { return Ok(Verdict::Passed) };
+        if self.writers.is_empty() {
+            return Ok(Verdict::Failed(failure));
+        }
         // It may have failed for want of a tool that the first server lacks.
-        if !self.writers.is_empty() && matches!(self.judge_without_secrets(tool, example)?, Verdict::Passed) {
-            return Ok(Verdict::Passed);
-        }
-        Ok(match self.writers.iter().find(|name| failure.contains(&format!("unknown tool `{name}`"))) {
-            Some(name) => Verdict::Skipped(format!("it calls `{name}`, which is not read-only and gets no secrets")),
-            None => Verdict::Failed(failure),
+        Ok(match (self.judge_without_secrets(entry, example)?, missed(&self.writers, &failure)) {
+            (Verdict::Passed, _) => Verdict::Passed,
+            // With the API's replies it needs no secret, so this failure is the true one.
+            (Verdict::Failed(why), Some(_)) if example.exchanges().is_some() => Verdict::Failed(why),
+            (_, Some(name)) => {
+                Verdict::Skipped(format!("it calls `{name}`, which is not read-only and gets no secrets"))
+            }
+            (_, None) => Verdict::Failed(failure),
         })
     }
 
-    fn judge_without_secrets(&mut self, tool: &Tool, example: &Map<String, Value>) -> Result<Verdict> {
-        let mut secrets = tool.common.environment.iter().filter(|variable| variable.secret);
+    fn judge_without_secrets(&mut self, entry: Entry, example: Example) -> Result<Verdict> {
+        let (own, is_mocked) = (example.variables(), example.exchanges().is_some());
+        let is_given = |name: &String| own.contains_key(name) || (is_mocked && self.stand_ins.contains_key(name));
+        let mut secrets = entry.common().environment.iter().filter(|it| it.secret && !is_given(&it.name));
         if let Some(used) = secrets.find(|used| used.required || self.environment.get(&used.name).is_some()) {
             return Ok(Verdict::Skipped(format!("it is not read-only, and uses the secret {}", used.name)));
         }
         if !self.loads_without_secrets {
             return Ok(Verdict::Skipped("it is not read-only, and the package does not load without secrets".into()));
         }
-        let failure = test::try_example(self.without_secrets()?, tool, example)?;
-        Ok(match failure {
+        Ok(match self.without_secrets().try_example(entry, example)? {
             None => Verdict::Passed,
             Some(failure) if self.lacks_a_secret(&failure) => {
                 Verdict::Skipped("it is not read-only, and calls a tool that needs a secret".into())

@@ -1,19 +1,29 @@
 //! Runs a package's examples, and generated calls, through the real bridge.
 
+mod answers;
+mod compare;
 mod dropped;
+pub mod example;
 mod formats;
 mod generate;
 pub mod junit;
+pub mod mock_api;
+pub mod runner;
 mod samples;
+mod sent_request;
 
-use crate::client::{self, Client, connect};
+use crate::client::{self, connect};
 use crate::util::count;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Progress;
-use mcp_tools_runtime::manifest::{Returns, Tool};
+use example::{CallError, Entry, Example};
+use mcp_tools_runtime::manifest::Tool;
 use mcp_tools_runtime::{Package, Secrets};
-use serde_json::{Map, Value, json};
+use runner::{Apis, Runner, writes_to_api};
 use std::time::{Duration, Instant};
+
+/// How many tools without an example are named.
+const MAX_NAMED: usize = 20;
 
 #[derive(Default)]
 pub struct Plan {
@@ -33,37 +43,44 @@ pub struct Case {
     pub skipped: Option<String>,
 }
 
-/// What a tool gave.
-type Outcome = std::result::Result<Value, ToolError>;
+pub enum Verdict {
+    Passed,
+    Failed(String),
+    /// With the reason.
+    Skipped(String),
+}
 
-struct ToolError {
-    text: String,
-    /// The function did not mean to give this error: it crashed or timed out, or something did not fit its manifest.
-    is_fault: bool,
+/// Reports each case as it ends, with secrets masked.
+pub struct Reporter<'a> {
+    pub secrets: Secrets,
+    pub progress: &'a dyn Progress,
 }
 
 pub fn run(package: Package, plan: &Plan, progress: &dyn Progress) -> Result<Vec<Case>> {
-    let mut tools = package.manifest.tools.clone();
-    let all_tools = tools.clone();
-    tools.retain(|tool| plan.filter.as_ref().is_none_or(|filter| tool.common.name.contains(filter)));
-    if let Some(filter) = plan.filter.as_ref().filter(|_| tools.is_empty()) {
-        return Err(Error::usage(format!("no tool's name contains `{filter}`")));
+    let (manifest, filter) = (package.manifest.clone(), plan.filter.as_deref().unwrap_or_default());
+    let entries: Vec<_> = Entry::all_of(&manifest).filter(|entry| entry.common().name.contains(filter)).collect();
+    if plan.filter.is_some() && entries.is_empty() {
+        return Err(Error::usage(format!("no tool's name contains `{filter}`, nor a resource's or a prompt's")));
     }
-    let secrets = &package.secrets();
-    let mut cases = dropped_arguments(&package, plan.filter.as_deref().unwrap_or_default(), progress)?;
-    let mut client = connect::local(package, connect::all_granted(), plan.client)?;
-    check_listing(&mut client, &all_tools)?;
-    for tool in &tools {
-        for (index, example) in tool.examples.iter().enumerate() {
-            let start = Instant::now();
-            let failure = try_example(&mut client, tool, example)?;
-            cases.push(finished(tool, format!("example {}", index + 1), start, failure, secrets, progress));
-        }
-        if plan.generate > 0 && tool.common.annotations.as_ref().is_some_and(|hints| hints["readOnlyHint"] == true) {
-            cases.extend(generated(&mut client, tool, plan, secrets, progress)?);
+    let reporter = Reporter { secrets: package.secrets(), progress };
+    let mut cases = dropped_arguments(&package, filter, progress)?;
+    let mut runner = Runner::new(package, connect::all_granted(), plan.client, Apis::Real);
+    for &entry in &entries {
+        cases.extend(reporter.examples(entry, |example| {
+            Ok(runner.try_example(entry, example)?.map_or(Verdict::Passed, Verdict::Failed))
+        })?);
+    }
+    // After all the examples, since these calls may need the place of the server whose state those build on.
+    for entry in &entries {
+        if let Entry::Tool(tool) = entry
+            && plan.generate > 0
+            && tool.is_read_only()
+        {
+            cases.extend(generated(&mut runner, tool, plan, &reporter)?);
         }
     }
-    note_untested(&tools, progress);
+    runner.check_listing()?;
+    note_untested(manifest.tools.iter().filter(|tool| tool.common.name.contains(filter)), progress);
     Ok(cases)
 }
 
@@ -77,147 +94,100 @@ pub fn dropped_arguments(package: &Package, filter: &str, progress: &dyn Progres
     Ok(failed.collect())
 }
 
-pub fn check_listing(client: &mut Client, tools: &[Tool]) -> Result {
-    let enabled = tools.iter().filter(|tool| tool.common.enabled != Some(false)).count();
-    let listed = client.list("tools/list", "tools")?.len();
-    if listed != enabled {
-        return Err(Error::package(format!(
-            "the server lists {}, where the manifest has {enabled}",
-            count(listed, "tool")
-        )));
+pub fn note_untested<'a>(tools: impl IntoIterator<Item = &'a Tool>, progress: &dyn Progress) {
+    let untested = tools.into_iter().filter(|tool| tool.examples.is_empty());
+    let mut names: Vec<_> = untested.map(|tool| tool.common.name.clone()).collect();
+    if names.len() > MAX_NAMED {
+        let others = names.split_off(MAX_NAMED).len();
+        names.push(format!("and {others} more"));
     }
-    Ok(())
-}
-
-/// Why the example fails, if it does.
-pub fn try_example(client: &mut Client, tool: &Tool, example: &Map<String, Value>) -> Result<Option<String>> {
-    Ok(mismatch(example, call(client, tool, example.get("arguments").unwrap_or(&json!({})))?))
-}
-
-pub fn note_untested(tools: &[Tool], progress: &dyn Progress) {
-    let untested: Vec<_> =
-        tools.iter().filter(|tool| tool.examples.is_empty()).map(|tool| tool.common.name.as_str()).collect();
-    if !untested.is_empty() {
-        progress.note(&format!("these tools have no example: {}", untested.join(", ")));
+    if !names.is_empty() {
+        progress.note(&format!("these tools have no example: {}", names.join(", ")));
     }
 }
 
 /// The summary of a run, which is an error if a case failed.
 pub fn conclude(cases: &[Case]) -> Result<String> {
     let failed = cases.iter().filter(|case| case.failure.is_some()).count();
-    let summary = format!("{} passed, {failed} failed", cases.len() - failed);
+    let skipped = cases.iter().filter(|case| case.skipped.is_some()).count();
+    let mut summary = format!("{} passed, {failed} failed", cases.len() - failed - skipped);
+    if skipped > 0 {
+        summary += &format!(", {skipped} skipped");
+    }
     if failed > 0 {
         return Err(Error::package(summary));
     }
     Ok(summary)
 }
 
-/// Reports one case as passed or failed.
-pub fn finished(
-    tool: &Tool,
-    name: String,
-    start: Instant,
-    failure: Option<String>,
-    secrets: &Secrets,
-    progress: &dyn Progress,
-) -> Case {
-    let (tool, failure) = (tool.common.name.clone(), failure.map(|text| secrets.mask(&text).into_owned()));
-    match &failure {
-        None => progress.status("Passed", &format!("{tool} {name}")),
-        Some(why) => progress.failed("Failed", &format!("{tool} {name}\n{why}")),
-    }
-    Case { tool, name, time: start.elapsed(), failure, skipped: None }
-}
-
-fn call(client: &mut Client, tool: &Tool, arguments: &Value) -> Result<Outcome> {
-    let mut result =
-        match client.request("tools/call", json!({ "name": tool.common.name, "arguments": arguments }), &mut ()) {
-            Err(client::Error::Refused(_, message)) => return Ok(Err(ToolError { text: message, is_fault: false })),
-            result => result?,
+impl Reporter<'_> {
+    /// A case for each example of `entry`. `judge` runs those that do not ask to be skipped.
+    pub fn examples(&self, entry: Entry, mut judge: impl FnMut(Example) -> Result<Verdict>) -> Result<Vec<Case>> {
+        let case = |(index, example): (usize, Example)| {
+            let start = Instant::now();
+            let verdict = match example.text("skip") {
+                Some(reason) => Verdict::Skipped(reason.into()),
+                None => judge(example)?,
+            };
+            Ok(self.finished(entry, format!("example {}", index + 1), start, verdict))
         };
-    Ok(if result["isError"] == true {
-        let text = result["content"][0]["text"].as_str().unwrap_or_default().into();
-        Err(ToolError { text, is_fault: result["_meta"]["cargo-mcp/fault"].is_string() })
-    } else if let Some((schema, content)) = tool.output_schema.as_ref().zip(result.get("structuredContent"))
-        && let Some(text) = formats::refusal(schema, content)
-    {
-        Err(ToolError { text, is_fault: true })
-    } else if tool.common.returns == Returns::Content {
-        Ok(result["content"].take())
-    } else {
-        Ok(result["content"][0]["text"].take())
-    })
-}
-
-fn mismatch(example: &Map<String, Value>, outcome: Outcome) -> Option<String> {
-    match (example.get("error").and_then(Value::as_str), outcome.map_err(|error| error.text)) {
-        (Some(wanted), Err(error)) => {
-            (!error.contains(wanted)).then(|| format!("expected an error that contains {wanted:?}, but got: {error}"))
-        }
-        (Some(wanted), Ok(value)) => {
-            Some(format!("expected an error that contains {wanted:?}, but the call gave {value}"))
-        }
-        (None, Err(error)) => Some(format!("the call failed: {error}")),
-        (None, Ok(value)) => {
-            let expected = example.get("result")?;
-            // Whatever is not a string arrives as JSON text.
-            let parsed =
-                value.as_str().filter(|_| !expected.is_string()).and_then(|text| serde_json::from_str(text).ok());
-            let mut found = Vec::new();
-            differences(expected, Some(&parsed.unwrap_or(value)), "result", &mut found);
-            (!found.is_empty()).then(|| found.join("\n"))
-        }
+        entry.examples().enumerate().map(case).collect()
     }
-}
 
-/// An object may have more keys than expected. A list must have the same items, and 8 is 8.0.
-fn differences(expected: &Value, actual: Option<&Value>, path: &str, found: &mut Vec<String>) {
-    match (expected, actual) {
-        (Value::Object(wanted), Some(Value::Object(got))) => {
-            for (key, child) in wanted {
-                differences(child, got.get(key), &format!("{path}.{key}"), found);
+    fn finished(&self, entry: Entry, name: String, start: Instant, verdict: Verdict) -> Case {
+        let mut case = Case { tool: entry.label(), name, time: start.elapsed(), failure: None, skipped: None };
+        let title = format!("{} {}", case.tool, case.name);
+        match verdict {
+            Verdict::Passed => self.progress.status("Passed", &title),
+            Verdict::Failed(why) => {
+                let why = case.failure.insert(self.secrets.mask(&why).into());
+                self.progress.failed("Failed", &format!("{title}\n{why}"));
+            }
+            Verdict::Skipped(why) => {
+                let why = case.skipped.insert(self.secrets.mask(&why).into());
+                self.progress.status("Skipped", &format!("{title}: {why}"));
             }
         }
-        (Value::Array(wanted), Some(Value::Array(got))) if wanted.len() == got.len() => {
-            for (index, child) in wanted.iter().enumerate() {
-                differences(child, got.get(index), &format!("{path}[{index}]"), found);
-            }
-        }
-        (Value::Number(wanted), Some(Value::Number(got)))
-            if (wanted.is_f64() || got.is_f64()) && wanted.as_f64() == got.as_f64() => {}
-        _ if actual == Some(expected) => {}
-        _ => found.push(format!(
-            "{path}:\n  expected: {expected}\n    actual: {}",
-            actual.map_or("nothing".into(), Value::to_string)
-        )),
+        case
     }
 }
 
 /// Makes the generated calls. The function may return errors for them; a crash, a time-out or a bad result fails.
-fn generated(
-    client: &mut Client,
-    tool: &Tool,
-    plan: &Plan,
-    secrets: &Secrets,
-    progress: &dyn Progress,
-) -> Result<Option<Case>> {
-    let name = tool.common.name.as_str();
+fn generated(runner: &mut Runner, tool: &Tool, plan: &Plan, reporter: &Reporter) -> Result<Option<Case>> {
+    let (name, progress) = (tool.common.name.as_str(), reporter.progress);
+    if writes_to_api(tool) {
+        progress.note(&format!("`{name}` sends a request that could write, so it gets no generated calls"));
+        return Ok(None);
+    }
+    let client = &mut runner.without_writes()?.client;
     if tool.common.enabled == Some(false) && !client.list("tools/list", "tools")?.iter().any(|it| it["name"] == name) {
         progress.note(&format!("`{name}` is switched off, so it gets no generated calls"));
         return Ok(None);
     }
     let (start, all) = (Instant::now(), generate::arguments(&tool.input_schema, plan.generate, plan.seed));
     if all.is_empty() {
-        progress
-            .warn(&format!("no arguments could be generated for `{}`; add `examples` to its schema", tool.common.name));
+        progress.warn(&format!("no arguments could be generated for `{name}`; add `examples` to its schema"));
         return Ok(None);
     }
-    let mut failure = None;
+    let (mut errors, mut verdict) = (Vec::new(), Verdict::Passed);
     for arguments in &all {
-        if let Err(ToolError { text: error, is_fault: true }) = call(client, tool, arguments)? {
-            failure = Some(format!("{error}\n  arguments: {:.2000}\n  seed: {}", arguments.to_string(), plan.seed));
-            break;
+        match example::call(client, tool, arguments, &mut ())? {
+            Ok(_) => {}
+            Err(CallError { text, is_fault: false }) => errors.push(text),
+            Err(CallError { text, is_fault: true }) => {
+                let (arguments, seed) = (arguments.to_string(), plan.seed);
+                verdict = Verdict::Failed(format!("{text}\n  arguments: {arguments:.2000}\n  seed: {seed}"));
+                break;
+            }
         }
     }
-    Ok(Some(finished(tool, count(all.len(), "generated call"), start, failure, secrets, progress)))
+    let calls = count(all.len(), "generated call");
+    if errors.len() == all.len() {
+        let first = reporter.secrets.mask(&errors[0]).replace('\n', " ");
+        verdict = Verdict::Skipped(format!("no call succeeded, so little was tested. The first error: {first:.300}"));
+    }
+    let case =
+        reporter.finished(Entry::Tool(tool), format!("{calls}, {} returned an error", errors.len()), start, verdict);
+    // CI follows a case by its name, which must not change with the errors.
+    Ok(Some(Case { name: calls, ..case }))
 }
