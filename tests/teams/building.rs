@@ -93,3 +93,16 @@ fn build_passes_over_members_that_need_none() {
     scratch.mcp("", &["build"]).exits(1).says("Skipping web").says("2 of 2 packages failed: billing, search");
     scratch.mcp("", &["build", "-p", "web"]).exits(2).says("only a Rust package can be built");
 }
+
+#[test]
+fn locked_refuses_a_version_that_the_server_cannot_keep() {
+    let scratch = cargo_workspace();
+    write_crate(&scratch, "crates/search", "search", "[dependencies]\nserde_json = \"1\"\n");
+    // The worker needs 1.0.68.
+    run(command("cargo", scratch.path()).args(["update", "serde_json", "--precise", "1.0.60"])).exits(0);
+    // The second run finds the host already resolved.
+    for _ in 0..2 {
+        let ran = scratch.mcp("", &["test", "--locked"]).exits(1);
+        ran.says("--locked was passed, but the server is built with serde_json").says("Cargo.lock has 1.0.60");
+    }
+}

@@ -101,7 +101,7 @@ fn a_root_that_cannot_be_read_is_named() {
 fn a_command_for_one_package_takes_a_member() {
     let scratch = npm_workspace(&["billing", "search"]);
     write_manifest_only(&scratch, "servers/prompts", "prompts");
-    for command in [&["run"][..], &["dev"], &["list"], &["call", "answer"]] {
+    for command in [&["run"][..], &["run", "."], &["dev"], &["list"], &["call", "answer"]] {
         scratch.mcp("", command).exits(2).says("choose one with -p NAME: billing, prompts, search");
     }
     assert!(scratch.mcp("", &["prompt", "review", "-p", "prompts"]).exits(0).stdout.contains("Review it"));

@@ -30,6 +30,21 @@ fn no_member_sees_the_dotenv_of_another_or_of_the_root() {
 
 #[test]
 #[ignore = "needs Node"]
+fn a_member_that_reads_a_dotenv_itself_finds_its_own() {
+    let scratch = showing_variables(&["billing", "search"]);
+    let source =
+        r#"exports.answer = async () => require("fs").readFileSync(".env", "utf8").trim().replace("\n", " ");"#;
+    scratch.write("servers/search/tools.js", source);
+    for folder in ["", "servers/billing"] {
+        scratch.mcp(folder, &["test", "--workspace"]).exits(0);
+        assert!(
+            scratch.mcp(folder, &["call", "answer", "-p", "search"]).exits(0).stdout.starts_with("TEAM_KEY=search")
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn env_files_lie_over_the_dotenv_and_under_the_environment() {
     let scratch = showing_variables(&["search"]);
     scratch.write("first.env", "\u{feff}TEAM_KEY=first\r\nTEAM_A=first\r\nTEAM_B=first\r\n");

@@ -7,6 +7,7 @@ use super::runtime_source;
 use crate::lint::check::Checked;
 use crate::package::dotenv;
 use crate::package::features::FeatureChoice;
+use crate::package::members;
 use crate::package::project::Language;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
@@ -62,7 +63,7 @@ fn prepare_with(
 ) -> Result<Package> {
     let wanted = package.manifest.functions();
     let mut version = package.version().map_or("0.0.0".into(), |version| version.to_string());
-    let functions = match package.language() {
+    let mut functions = match package.language() {
         Some(Language::Rust) if !wanted.is_empty() => {
             let program;
             Worker { program, version } = worker()?;
@@ -74,6 +75,12 @@ fn prepare_with(
         }
         _ => Functions::InProcess(Vec::new()),
     };
+    // A dotenv library reads the current folder's `.env`, which would be the root's or another member's.
+    if members::are_chosen()
+        && let Functions::Worker(worker) = &mut functions
+    {
+        worker.start_in(package.root.clone());
+    }
     Ok(Package {
         manifest: package.manifest.clone(),
         version,

@@ -8,6 +8,14 @@ use crate::util::files;
 use mcp_tools_runtime::suggest;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static ARE_CHOSEN: AtomicBool = AtomicBool::new(false);
+
+/// Whether this command works on members of a workspace, and so may have been typed in another package's folder.
+pub fn are_chosen() -> bool {
+    ARE_CHOSEN.load(Ordering::Relaxed)
+}
 
 /// A member that has a manifest. Nothing is known yet of what its files hold, so any of them may be unreadable.
 #[derive(Clone)]
@@ -103,6 +111,7 @@ impl Choice<'_> {
         if chosen.is_empty() {
             return Err(Error::usage("--exclude leaves no package to work on"));
         }
+        ARE_CHOSEN.store(true, Ordering::Relaxed);
         Ok(Chosen::Members(chosen))
     }
 

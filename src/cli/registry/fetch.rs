@@ -1,5 +1,6 @@
 //! What `run PACKAGE` and `install PACKAGE` mean. Only a git URL or `NAME@VERSION` downloads anything.
 
+use crate::package::members::Choice;
 use crate::package::project::{Language, MANIFEST, Project};
 use crate::registry::{self, Download, Registry};
 use crate::util::error::{Cannot, Error, Kind, Result};
@@ -42,7 +43,12 @@ pub fn find(spec: &str, options: &FetchOptions, progress: &dyn Progress) -> Resu
         };
         (behind_launcher(installed_by_npm(spec)?.ok_or_else(missing)?)?, Origin::Npm)
     };
-    Ok((Project::find(Some(&folder))?, origin))
+    let project = if origin == Origin::Local {
+        Choice { path: Some(&folder), ..Choice::default() }.resolve_one()?
+    } else {
+        Project::find(Some(&folder))?
+    };
+    Ok((project, origin))
 }
 
 fn is_package_name(name: &str) -> bool {
