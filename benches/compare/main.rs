@@ -1,9 +1,12 @@
 //! Runs cargo-mcp beside its peers, and prints ratios. docs/performance.md has the method and the figures.
 //!
-//! `cargo bench --bench compare -- [stdio] [javascript] [http] [loop] [shipping] [scale] [members]`; with no name,
-//! all of them. It needs Linux, Node, `wrk` and `taskset`.
+//! `cargo bench --bench compare -- [PART]...` runs the named [`PARTS`], or else all of them.
+//! It needs Linux, Node, Python, `wrk` and `taskset`.
 
+mod apis;
 mod authoring;
+mod features;
+mod http;
 mod members;
 mod scale;
 mod serving;
@@ -16,10 +19,15 @@ use workspace::Workspace;
 
 type Part = fn(&Workspace);
 
-const PARTS: [(&str, Part); 7] = [
+/// How often each side is measured. The runs alternate, so that a change in the machine's load falls on both.
+const RUNS: usize = 3;
+
+const PARTS: &[(&str, Part)] = &[
     ("stdio", serving::executable),
     ("javascript", serving::javascript),
-    ("http", serving::http),
+    ("http", http::compare),
+    ("features", features::measure),
+    ("apis", apis::compare),
     ("loop", authoring::compare),
     ("shipping", shipping::compare),
     ("scale", scale::measure),

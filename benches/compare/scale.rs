@@ -36,7 +36,7 @@ fn tool(index: usize, most: usize) -> Value {
 }
 
 /// A JavaScript package of `count` tools, and two `tools/list` results that differ in every tool.
-fn many_tools(folder: &Path, count: usize) {
+pub fn many_tools(folder: &Path, count: usize) {
     for (file, most) in [("old.json", 100), ("new.json", 200)] {
         write(
             &folder.join(file),

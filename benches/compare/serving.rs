@@ -1,14 +1,12 @@
 //! How fast the same three tools are served: by us, and by the official SDKs.
 
-use crate::stdio::{Call, META, Server};
-use crate::workspace::{Workspace, succeed, write};
-use crate::{heading, median, row, timed};
-use std::net::{TcpListener, TcpStream};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use crate::stdio::{Call, Server};
+use crate::workspace::{Workspace, succeed};
+use crate::{RUNS, heading, median, row, timed};
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-const RUNS: usize = 3;
 const FIGURES: [&str; 7] = [
     "Start to first result, ms",
     "Small call, µs",
@@ -38,7 +36,7 @@ fn figures(start: &dyn Fn() -> Server) -> [f64; 7] {
 }
 
 /// Across two cores, a single call's time is mostly the scheduler's, and swings widely.
-fn on_one_core(work: impl FnOnce()) {
+pub fn on_one_core(work: impl FnOnce()) {
     let own = std::process::id().to_string();
     let before = succeed(Command::new("taskset").args(["-p", &own]));
     succeed(Command::new("taskset").args(["-p", "1", &own]));
@@ -46,7 +44,6 @@ fn on_one_core(work: impl FnOnce()) {
     succeed(Command::new("taskset").args(["-p", before.rsplit(' ').next().unwrap(), &own]));
 }
 
-/// The runs alternate, so that a change in the machine's load falls on both.
 fn side_by_side(title: &str, peer_name: &str, ours: &dyn Fn() -> Server, peer: &dyn Fn() -> Server) {
     on_one_core(|| {
         let runs: Vec<_> = (0..RUNS).map(|_| [figures(ours), figures(peer)]).collect();
@@ -58,14 +55,23 @@ fn side_by_side(title: &str, peer_name: &str, ours: &dyn Fn() -> Server, peer: &
     });
 }
 
-fn our_executable(workspace: &Workspace) -> PathBuf {
+pub fn our_executable(workspace: &Workspace) -> PathBuf {
     succeed(&mut workspace.cargo_mcp(&workspace.subject("rust-tools"), &["build", "--release"])).into()
 }
 
-fn rmcp_peer(workspace: &Workspace, features: &str) -> PathBuf {
+pub fn rmcp_peer(workspace: &Workspace, features: &str) -> PathBuf {
     let folder = workspace.subject("rmcp-peer");
     succeed(workspace.command("cargo", &folder).args(["build", "--release", "--features", features]));
     folder.join("target/release/rmcp-peer")
+}
+
+/// Installs the package for a client in `home`, and returns the command and arguments of its entry.
+fn installed(workspace: &Workspace, home: &Path) -> (String, Vec<String>) {
+    let mut install = workspace.cargo_mcp(&workspace.subject("rust-tools"), &["install", "--client", "codex"]);
+    succeed(install.env("CARGO_MCP_DATA_DIR", home.join("data")).env("CODEX_HOME", home));
+    let config: Value = toml_edit::de::from_slice(&std::fs::read(home.join("config.toml")).unwrap()).unwrap();
+    let entry = &config["mcp_servers"]["rust-tools"];
+    (entry["command"].as_str().unwrap().into(), serde_json::from_value(entry["args"].clone()).unwrap_or_default())
 }
 
 pub fn executable(workspace: &Workspace) {
@@ -80,6 +86,9 @@ pub fn executable(workspace: &Workspace) {
     );
     let on_sockets = |program| Server::on_sockets(&mut Command::new(program));
     side_by_side("Executable on Unix sockets", "rmcp `stdio`", &|| on_sockets(&ours), &|| on_sockets(&peer));
+    let (program, arguments) = installed(workspace, &workspace.fresh("home"));
+    let as_installed = || Server::on_sockets(Command::new(&program).args(&arguments));
+    side_by_side("Installed, on Unix sockets", "rmcp `stdio`", &as_installed, &|| on_sockets(&peer));
     side_by_side(
         "With `--isolate`",
         "rmcp `stdio_pipes`",
@@ -95,49 +104,4 @@ pub fn javascript(workspace: &Workspace) {
     side_by_side("JavaScript package", "TypeScript SDK", &ours, &|| {
         Server::on_pipes(workspace.command("node", &peer).arg("server.js"))
     });
-}
-
-pub fn http(workspace: &Workspace) {
-    let (ours, peer, script) =
-        (our_executable(workspace), rmcp_peer(workspace, "http"), workspace.fresh("wrk").join("call.lua"));
-    let body = format!(
-        r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"add_numbers","arguments":{{"a":40,"b":2.25}},"_meta":{META}}}}}"#
-    );
-    let check = "function response(_, _, body) if not body:find('42.25', 1, true) then os.exit(1) end end";
-    write(&script, &format!("wrk.method = 'POST'\nwrk.body = '{body}'\n{check}\n"));
-    let calls_a_second = |program: &PathBuf, arguments: &[&str]| {
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let mut server = Command::new(program)
-            .args(arguments)
-            .arg(address.port().to_string())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let is_up =
-            |_| TcpStream::connect(address).inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).is_ok();
-        let mut wrk = Command::new("wrk");
-        wrk.args(["-t1", "-c32", "-d3s", "-s"]).arg(&script).arg(format!("http://{address}/mcp"));
-        for header in [
-            "Content-Type: application/json",
-            "Accept: application/json, text/event-stream",
-            "MCP-Protocol-Version: 2026-07-28",
-            "Mcp-Method: tools/call",
-            "Mcp-Name: add_numbers",
-        ] {
-            wrk.args(["-H", header]);
-        }
-        let report = (0..250).any(is_up).then(|| wrk.output());
-        server.kill().and_then(|()| server.wait()).unwrap();
-        let report = String::from_utf8(report.expect("the server listens").expect("wrk is installed").stdout).unwrap();
-        report
-            .lines()
-            .find_map(|line| line.strip_prefix("Requests/sec:")?.trim().parse::<f64>().ok())
-            .expect("every reply is right")
-    };
-    let runs: Vec<_> = (0..RUNS)
-        .map(|_| [calls_a_second(&ours, &["--transport", "http", "--port"]), calls_a_second(&peer, &["http"])])
-        .collect();
-    let [ours, peer] = [0, 1].map(|side| median(runs.iter().map(|run| run[side]).collect()));
-    println!("\n| Executable over HTTP | cargo-mcp | rmcp | Ours / peer |\n|---|---|---|---|");
-    println!("| Calls a second, 32 connections | {ours:.0} | {peer:.0} | {:.2} |", ours / peer);
 }

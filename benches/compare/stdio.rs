@@ -90,6 +90,41 @@ impl Server {
         Self { child, input: Box::new(input), output: BufReader::with_capacity(1 << 16, Box::new(output)), sent: 0 }
     }
 
+    /// Sends any request, and returns its result and how long that took. It is `None` if the server fails or ends.
+    pub fn request(&mut self, method: &str, mut params: Value) -> Option<(Value, Duration)> {
+        self.sent += 1;
+        let meta: serde_json::Map<_, _> = serde_json::from_str(META).unwrap();
+        for (key, value) in meta {
+            params["_meta"][key] = value;
+        }
+        let request = format!("{}\n", json!({ "jsonrpc": "2.0", "id": self.sent, "method": method, "params": params }));
+        let start = Instant::now();
+        self.input.write_all(request.as_bytes()).ok()?;
+        loop {
+            let mut line = String::new();
+            self.output.read_line(&mut line).ok()?;
+            let took = start.elapsed();
+            let mut message: Value = serde_json::from_str(&line).ok()?;
+            if message["id"] == self.sent {
+                return Some((message.get_mut("result")?.take(), took));
+            }
+        }
+    }
+
+    /// The tools of every page of `tools/list`, and how long the pages took.
+    pub fn tools(&mut self) -> Option<(Vec<Value>, Duration)> {
+        let (mut tools, mut total, mut params) = (Vec::new(), Duration::ZERO, json!({}));
+        loop {
+            let (mut page, took) = self.request("tools/list", params)?;
+            tools.append(page["tools"].as_array_mut()?);
+            total += took;
+            match page["nextCursor"].as_str() {
+                Some(cursor) => params = json!({ "cursor": cursor }),
+                None => return Some((tools, total)),
+            }
+        }
+    }
+
     /// Sends `depth` calls at once, and returns how long their replies took.
     pub fn burst(&mut self, call: &Call, depth: u64) -> Duration {
         let ids = self.sent + 1..=self.sent + depth;

@@ -26,6 +26,11 @@ impl Workspace {
         Self(Path::new(env!("CARGO_TARGET_TMPDIR")).join("compare"))
     }
 
+    /// A folder that outlives the run.
+    pub fn kept(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
     /// An empty folder.
     pub fn fresh(&self, name: &str) -> PathBuf {
         let folder = self.0.join(name);

@@ -1,7 +1,10 @@
-//! The same three tools on the official Rust SDK, in its quickest set-ups: `pipes`, `http PORT`, or plain stdio.
+//! The same three tools on the official Rust SDK, in its quickest set-ups: `pipes`, `http PORT`, `sessions PORT`,
+//! or plain stdio.
 
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::{Json, Parameters};
+#[cfg(feature = "http")]
+use rmcp::transport::streamable_http_server::session;
 use rmcp::{ServiceExt, schemars};
 
 macro_rules! data {
@@ -49,7 +52,9 @@ async fn main() {
     let peer = Peer(Peer::tool_router());
     let running = match std::env::args().nth(1).as_deref() {
         #[cfg(feature = "http")]
-        Some("http") => return http(peer).await,
+        Some("http") => return http::<session::never::NeverSessionManager>(peer, false).await,
+        #[cfg(feature = "http")]
+        Some("sessions") => return http::<session::local::LocalSessionManager>(peer, true).await,
         Some("pipes") => peer.serve(rmcp::transport::io::stdio_pipes()).await,
         _ => peer.serve(rmcp::transport::stdio()).await,
     };
@@ -57,13 +62,12 @@ async fn main() {
 }
 
 #[cfg(feature = "http")]
-async fn http(peer: Peer) {
-    use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+async fn http<Sessions: session::SessionManager + Default>(peer: Peer, has_sessions: bool) {
     use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
-    let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
+    let config = StreamableHttpServerConfig::default().with_legacy_session_mode(has_sessions).with_json_response(true);
     let peer = std::sync::Arc::new(peer);
-    let service = StreamableHttpService::new(move || Ok(peer.clone()), NeverSessionManager::default().into(), config);
+    let service = StreamableHttpService::new(move || Ok(peer.clone()), Sessions::default().into(), config);
     let listener = tokio::net::TcpListener::bind(format!("127.0.0.1:{}", std::env::args().nth(2).unwrap())).await.unwrap();
     let listener = axum::serve::ListenerExt::tap_io(listener, |stream| stream.set_nodelay(true).unwrap());
     axum::serve(listener, axum::Router::new().route_service("/mcp", service)).await.unwrap();
