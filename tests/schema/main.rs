@@ -3,6 +3,7 @@
 mod allocations;
 mod cost;
 mod defaults;
+mod plain;
 mod refusals;
 
 use mcp_tools_runtime::schema::Schema;

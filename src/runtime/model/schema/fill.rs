@@ -9,7 +9,7 @@ use super::plan::{Plan, PlanId, Property};
 use super::problems::{Path, Problems};
 use super::scope::{Scope, Scopes};
 use super::types::Types;
-use super::validator::compile_part;
+use super::validator::part_accepts;
 use crate::model::size::size;
 use serde_json::{Map, Value};
 
@@ -163,9 +163,9 @@ impl<'p, 'a, 'm> Filler<'p, 'a, 'm> {
                 && self.spent <= self.allowance
                 && !members.contains_key(&property.name)
                 && !(self.filling.contains(&property.plan) && (default.is_object() || default.is_array()))
-                && *property.default_fits.get_or_init(|| {
-                    compile_part(self.source, &plans[property.plan].pointer).is_some_and(|it| it.is_valid(default))
-                })
+                && *property
+                    .default_fits
+                    .get_or_init(|| part_accepts(self.source, &plans[property.plan].pointer, default))
             {
                 self.spent += property.name.len() + size(default);
                 self.count += 1;

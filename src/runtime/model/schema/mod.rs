@@ -8,6 +8,7 @@ mod fill;
 mod fit;
 mod keywords;
 mod node;
+mod plain;
 mod plan;
 mod problems;
 mod references;
@@ -27,6 +28,7 @@ pub use types::Types;
 use explain::{Supplied, explain};
 use fill::{Care, Filler};
 use jsonschema::{ValidationError, Validator};
+use plain::Plain;
 use plan::{Plan, ROOT};
 use serde_json::Value;
 use std::sync::OnceLock;
@@ -34,14 +36,18 @@ use std::sync::OnceLock;
 /// A compiled schema. No `$ref` is ever fetched, and `format` is an annotation in every dialect.
 pub struct Schema {
     source: Value,
-    validator: Validator,
+    plain: Option<Plain>,
+    /// Compiled at once, unless the schema is plain.
+    validator: OnceLock<Validator>,
     plans: OnceLock<Vec<Plan>>,
 }
 
 impl Schema {
     /// Compiles `source`, or says what is wrong with it.
     pub fn new(source: &Value) -> Result<Self, Box<ValidationError<'static>>> {
-        Ok(Self { validator: validator::options().build(source)?, source: source.clone(), plans: OnceLock::new() })
+        let plain = Plain::of(source);
+        let validator = if plain.is_some() { OnceLock::new() } else { validator::options().build(source)?.into() };
+        Ok(Self { source: source.clone(), plain, validator, plans: OnceLock::new() })
     }
 
     /// Compiles the part of this schema at a JSON pointer, keeping its references intact.
@@ -75,24 +81,27 @@ impl Schema {
 
     /// As [`Self::prepare`], for a caller that has more to add to `problems`, which starts empty.
     pub(crate) fn prepare_into(&self, arguments: &mut Value, problems: &mut Problems) {
+        if self.plain.as_ref().is_some_and(|plain| !plain.has_defaults && plain.accepts(arguments)) {
+            return;
+        }
         let plans = self.plans();
-        let valid_as_sent = self.validator.is_valid(arguments);
+        let valid_as_sent = self.is_valid(arguments);
         if !valid_as_sent {
             repair::repair(plans, arguments, None);
         }
         // What a condition tests may itself have needed coercion, so conditions come second.
         let mut preview = fill::preview(&self.source, plans, ROOT, arguments);
-        if !valid_as_sent && preview.is_some() && !self.validator.is_valid(arguments) {
+        if !valid_as_sent && preview.is_some() && !self.is_valid(arguments) {
             repair::repair(plans, arguments, preview.as_ref());
             preview = fill::preview(&self.source, plans, ROOT, arguments);
         }
         let mut added = Filler::new(&self.source, plans, Care::None, problems).fill(ROOT, arguments, preview.as_ref());
-        if problems.is_empty() && ((valid_as_sent && added.is_empty()) || self.validator.is_valid(arguments)) {
+        if problems.is_empty() && ((valid_as_sent && added.is_empty()) || self.is_valid(arguments)) {
             return;
         }
         // Only what the caller sent can be at fault.
         let supplied = added.take_out(arguments);
-        if !self.validator.is_valid(arguments) {
+        if !self.is_valid(arguments) {
             explain(&self.source, plans, &[ROOT], arguments, &supplied, problems);
         }
         if !problems.is_empty() {
@@ -101,7 +110,7 @@ impl Schema {
         // A default breaks a rule that spans properties, such as `oneOf`. The call must not fail for that.
         let mut added =
             Filler::new(&self.source, plans, Care::AvoidConflicts, problems).fill(ROOT, arguments, preview.as_ref());
-        if !self.validator.is_valid(arguments) {
+        if !self.is_valid(arguments) {
             added.take_out(arguments);
             self.check(arguments, problems);
         }
@@ -115,13 +124,19 @@ impl Schema {
     }
 
     fn check(&self, value: &Value, problems: &mut Problems) {
-        if self.validator.is_valid(value) {
+        if self.is_valid(value) {
             return;
         }
         explain(&self.source, self.plans(), &[ROOT], value, &Supplied::new(), problems);
         if problems.is_empty() {
             problems.add(&Path::Root, &format!("{} does not fit the schema", problems.quote(value)));
         }
+    }
+
+    fn is_valid(&self, value: &Value) -> bool {
+        let compile = || validator::options().build(&self.source).expect("a plain schema is well formed");
+        self.plain.as_ref().is_some_and(|plain| plain.accepts(value))
+            || self.validator.get_or_init(compile).is_valid(value)
     }
 
     fn plans(&self) -> &[Plan] {
