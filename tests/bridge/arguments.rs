@@ -11,6 +11,7 @@ on_every_path!(
     a_refusal_lists_every_problem,
     large_integers_are_exact_or_refused,
     floats_are_exact,
+    long_texts_arrive_as_they_are,
 );
 
 fn with_default(mut arguments: Value) -> Value {
@@ -123,4 +124,13 @@ fn floats_are_exact(runner: Runner) {
     let result = runner.start().call("echo", json!({ "value": { "floats": floats } }));
     let returned: Vec<f64> = serde_json::from_value(result["structuredContent"]["floats"].clone()).unwrap();
     assert!(returned == floats);
+}
+
+fn long_texts_arrive_as_they_are(runner: Runner) {
+    let mut server = runner.start();
+    for piece in ["\u{feff} a \"line\" \\ é😀\r\n", "\ncall 1 0 {}\n", "\0exit 0 0 null\0"] {
+        let text = piece.repeat(9000);
+        assert!(server.call("echo", json!({ "value": text }))["content"][0]["text"] == text);
+        assert_eq!(server.call("echo", json!({ "value": "short" }))["content"][0]["text"], "short");
+    }
 }

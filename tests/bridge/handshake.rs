@@ -20,7 +20,7 @@ fn start_worker_that_says(line: &str) -> Result<(), String> {
 
 #[test]
 fn a_worker_of_another_release_or_manifest_is_refused() {
-    let ready = |names: &str| format!(r#"ready 0 1 {{"functions":{names},"problems":[]}}"#);
+    let ready = |names: &str| format!(r#"ready 0 2 {{"functions":{names},"problems":[]}}"#);
     assert_eq!(start_worker_that_says(&ready(r#"["add"]"#)), Ok(()));
     for (line, cause) in [
         (ready(r#"["subtract"]"#), "it has the functions [subtract], and the manifest names [add]"),

@@ -74,6 +74,8 @@ pub(super) struct Death {
     pub while_starting: bool,
 }
 
+/// An argument of more bytes than this goes to Node as it is, which saves writing and reading it as JSON.
+const LONG_TEXT: usize = 8192;
 /// A worker that has been told to exit gets this long for its exit handlers.
 const EXIT_GRACE: Duration = Duration::from_secs(2);
 
@@ -89,12 +91,26 @@ impl Worker {
         self.input.push(|buffer| {
             write!(buffer, "{} {call} {number} ", kind.word())?;
             serde_json::to_writer(&mut *buffer, value)?;
-            buffer.write_all(b"\n")
+            buffer.write_all(if self.role.is_node { b"\0" } else { b"\n" })
         });
     }
 
     pub fn send_call(&self, number: u64, call: &mut Call) {
+        let mut sent_apart = Vec::new();
+        for (name, value) in call.arguments.as_object_mut().into_iter().flatten().filter(|_| self.role.is_node) {
+            if let Some(text) = value.as_str().filter(|text| text.len() > LONG_TEXT)
+                && !(name.contains('\0') || text.contains('\0'))
+            {
+                let (kind, length) = (Kind::Text.word(), name.encode_utf16().count());
+                self.input.push(|buffer| write!(buffer, "{kind} {number} {length} {name}{text}\0"));
+                sent_apart.push((name.clone(), value.take()));
+            }
+        }
         self.send(Kind::Call, number, call.function as u64, &call.arguments);
+        // The call may yet have to go to another worker.
+        for (name, text) in sent_apart {
+            call.arguments[name] = text;
+        }
         // A native worker gives each call a thread as soon as it reads it.
         if !self.role.is_node {
             call.has_begun = true;

@@ -11,7 +11,7 @@ const { InvalidArguments, withParsing } = require("./parsing.cjs");
 const state = require("./state.cjs");
 const { base64, describe, encode, isBug, isError } = require("./values.cjs");
 
-const WIRE_VERSION = 1;
+const WIRE_VERSION = 2;
 /** How long a `pong` shows that no `cancel` or `recall` is still unread. */
 const IN_TOUCH_MS = 100;
 /** A function that ends this soon after its abort listeners ran has ended because of them. */
@@ -22,6 +22,7 @@ const LATE_HANDLER_MS = 1000;
 const EXIT_MS = 1500;
 
 /** @typedef {(args: any, context: Context) => unknown} ToolFunction */
+/** The name of an argument, and its text. @typedef {[string, string]} Text */
 /** A file and a name. @typedef {[string, string]} Export */
 /**
  * @typedef {object} LoadRequest
@@ -44,8 +45,10 @@ for (const stream of [process.stdout, process.stderr]) /** @type {any} */ (strea
 const functions = [];
 /** @type {Map<string, Context>} */
 const running = new Map();
-/** The calls that have not begun, in order. @type {Map<string, { index: number, json: string }>} */
+/** The calls that have not begun, in order. @type {Map<string, { index: number, json: string, texts: Text[] }>} */
 const waiting = new Map();
+/** The long arguments of the call that comes next. @type {Text[]} */
+const nextTexts = [];
 /** Tells whose timer or promise has failed. @type {AsyncLocalStorage<string>} */
 const currentCall = new AsyncLocalStorage();
 /** Stands in for the call while abort listeners run. */
@@ -352,10 +355,17 @@ async function catchUp() {
   inTouchUntil = asked + IN_TOUCH_MS;
 }
 
+/** @param {string} json @param {Text[]} texts */
+function parseArguments(json, texts) {
+  const args = JSON.parse(json);
+  for (const [name, text] of texts) args[name] = text;
+  return args;
+}
+
 /** Starts the waiting calls in order. A reply that is ready at once shares a write with the next call's `began`. */
 async function startWaiting() {
   isStarting = true;
-  for (const [call, { index, json }] of waiting) {
+  for (const [call, { index, json, texts }] of waiting) {
     send("began", call);
     flush();
     if (performance.now() > inTouchUntil) {
@@ -366,7 +376,7 @@ async function startWaiting() {
       isCatchingUp = false;
       isStarting = true;
     }
-    if (waiting.delete(call)) void currentCall.run(call, run, call, index, JSON.parse(json));
+    if (waiting.delete(call)) void currentCall.run(call, run, call, index, parseArguments(json, texts));
     await undefined;
   }
   isStarting = false;
@@ -388,7 +398,8 @@ function receive(line) {
   const [kind, call, number] = line.slice(0, 64).split(" ", 3);
   const json = line.slice(kind.length + call.length + number.length + 3);
   const context = running.get(call);
-  if (kind === "call") waiting.set(call, { index: Number(number), json });
+  if (kind === "call") waiting.set(call, { index: Number(number), json, texts: nextTexts.splice(0) });
+  else if (kind === "text") nextTexts.push([json.slice(0, Number(number)), json.slice(Number(number))]);
   else if (kind === "load") void loadAll(JSON.parse(json));
   else if (kind === "ping") send("pong");
   else if (kind === "pong") onPong();
@@ -400,7 +411,7 @@ function receive(line) {
 let partial = "";
 input.setEncoding("utf8");
 input.on("data", (/** @type {string} */ text) => {
-  const lines = text.split("\n");
+  const lines = text.split("\0");
   lines[0] = partial + lines[0];
   partial = lines.pop() ?? "";
   lines.forEach(receive);

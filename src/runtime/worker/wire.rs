@@ -7,6 +7,7 @@
 //! |---|---|---|---|
 //! | `load`* | | `{exports, parsed, start, sources, expected}` | the first line; `LoadRequest` in node.cjs has the types |
 //! | `call` | the function's index | the arguments | sent only after `ready`, and `started` if that is due |
+//! | `text`* | the length of an argument's name, in UTF-16 | that name and its text, unescaped | before a `call` in which it is null |
 //! | `answer`, `refuse` | the question | a value, or a message | the reply to an `ask` |
 //! | `cancel` | | | stop the call, or skip it if it has not begun |
 //! | `recall`* | | | skip the call if it has not begun |
@@ -32,10 +33,11 @@
 //! After `began`, the Node worker enters the function only if it has had a `pong` for a `ping` that it sent within the
 //! last 100 ms or after that `began`. So a call with no `began` 100 ms after its `recall` can safely run elsewhere.
 //!
-//! The lines travel on two pipes of their own, so a function's stdin and stdout never touch them.
+//! The lines travel on two pipes of their own, so a function's stdin and stdout never touch them. Those
+//! to the Node worker end with a zero byte, so that a `text` can hold line breaks.
 
 /// Raise it, here and in `node.cjs`, with every change to these lines. `ready` must keep its first three fields.
-pub(crate) const VERSION: u64 = 1;
+pub(crate) const VERSION: u64 = 2;
 
 /// Names the worker's two pipes on Windows. Elsewhere they are descriptors 3 and 4.
 #[cfg(windows)]
