@@ -8,6 +8,10 @@ use crate::util::error::{Cannot, Result};
 use crate::util::files;
 use serde_json::{Value, json};
 
+/// Large dependencies of the bridge in which calls spend little time. They build sooner when optimized for size.
+const SELDOM_RUN: [&str; 8] =
+    ["clap_builder", "fancy-regex", "handlebars", "jsonschema", "referencing", "rmcp", "rustls", "rustls-webpki"];
+
 pub(super) fn write(
     name: &str,
     cargo: &CargoPackage,
@@ -57,6 +61,12 @@ pub(super) fn write(
         dev["package"][name]["debug"] = false.into();
         let dependencies = &mut dev["package"]["*"]["debug"];
         *dependencies = Some(dependencies.take()).filter(|chosen| !chosen.is_null()).unwrap_or(false.into());
+    }
+    for dependency in SELDOM_RUN.into_iter().filter(|_| flavor == Flavor::Executable) {
+        let settings = &mut manifest["profile"]["release"]["package"][dependency];
+        if settings.is_null() {
+            *settings = json!({ "opt-level": "s", "codegen-units": 1 });
+        }
     }
     toml_edit::ser::to_string_pretty(&manifest).cannot("write the host crate's Cargo.toml")
 }

@@ -4,7 +4,7 @@ use super::Client;
 use super::policy::Policy;
 use crate::document::{Document, child_pointer, tools_pointer};
 use crate::package::project::Project;
-use mcp_tools_runtime::schema::{Child, Node, Schema};
+use mcp_tools_runtime::schema::{Child, Node, Schema, compile_with};
 use serde_json::{Map, Value};
 use std::cell::OnceCell;
 
@@ -139,7 +139,7 @@ impl<'a> Root<'a> {
                 return schema.part(&node.schema.pointer);
             }
             let draft = node.schema.dialect();
-            jsonschema::options().with_draft(draft).should_validate_formats(false).build(node.value).ok()
+            compile_with(&jsonschema::options().with_draft(draft).should_validate_formats(false), node.value).ok()
         });
         let refusal = |(index, value)| Some((index, validator.as_ref()?.validate(value).err()?.to_string()));
         values.into_iter().enumerate().filter_map(refusal).collect()

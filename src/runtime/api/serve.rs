@@ -1,7 +1,6 @@
 //! Serving on each transport.
 
 use super::server::Server;
-use crate::call::record;
 use crate::model::settings::{HttpOptions, LogFormat, ServeOptions, Transport};
 use crate::support::{invalid, stderr};
 use crate::transport::signals::stop_signal;
@@ -47,7 +46,9 @@ impl Server {
         };
         let transport = options.transport.map(Ok).or_else(|| self.state.variable("MCP_TRANSPORT").map(from_variable));
         let is_http = transport.transpose()? == Some(Transport::Http);
-        record::log_calls(options.log.unwrap_or(if is_http { LogFormat::Text } else { LogFormat::Off }));
+        self.state
+            .log_format
+            .get_or_init(|| options.log.unwrap_or(if is_http { LogFormat::Text } else { LogFormat::Off }));
 
         let (quick_jobs, mut jobs) = mpsc::unbounded_channel();
         let _ = self.state.hooks.quick_jobs.set(quick_jobs);

@@ -3,23 +3,9 @@
 use super::request::Request;
 use crate::model::settings::LogFormat;
 use crate::state::server::ServerState;
-use std::time::Instant;
-use tracing_subscriber::{Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
-
-const TARGET: &str = "mcp_tools_runtime::call";
-
-pub(crate) fn log_calls(format: LogFormat) {
-    let lines = fmt::layer().with_writer(|| crate::support::stderr::Writer).with_target(false);
-    let lines = match format {
-        LogFormat::Off => return,
-        LogFormat::Text => lines.boxed(),
-        LogFormat::Json => lines.json().flatten_event(true).boxed(),
-    };
-    // rmcp's own events can quote payloads. Failing means that an embedder has a subscriber already.
-    let _ = tracing_subscriber::registry()
-        .with(lines.with_filter(Targets::new().with_target(TARGET, tracing::Level::INFO)))
-        .try_init();
-}
+use crate::support::stderr;
+use serde_json::json;
+use std::time::{Duration, Instant, SystemTime};
 
 /// Records a call when dropped, so that a cancelled one counts too.
 pub(crate) struct CallRecord<'a> {
@@ -38,26 +24,34 @@ impl<'a> CallRecord<'a> {
         }
         Self { server, request, kind, name, start: Instant::now(), outcome: "cancelled" }
     }
+
+    fn log(&self, format: LogFormat, elapsed: Duration) {
+        let Self { request, kind, name, outcome, .. } = *self;
+        let (time, caller) = (humantime::format_rfc3339_micros(SystemTime::now()), &request.caller.name);
+        let (micros, trace_id) = (elapsed.as_micros() as u64, request.trace_id());
+        if format == LogFormat::Json {
+            return stderr::line(json!({
+                "timestamp": time.to_string(), "level": "INFO", "message": "call", "caller": caller, kind: name,
+                "ms": micros as f64 / 1000.0, "outcome": outcome, "trace_id": trace_id,
+            }));
+        }
+        stderr::write(&format!(
+            "{time}  INFO call caller={caller:?} {kind}={name:?} ms={}.{:03} outcome=\"{outcome}\" \
+             trace_id=\"{trace_id}\"\n",
+            micros / 1000,
+            micros % 1000,
+        ));
+    }
 }
 
 impl Drop for CallRecord<'_> {
     fn drop(&mut self) {
-        let Self { request, kind, name, outcome, .. } = *self;
         let elapsed = self.start.elapsed();
-        let named = |wanted| (kind == wanted).then_some(name);
-        tracing::info!(
-            target: TARGET,
-            caller = request.caller.name,
-            tool = named("tool"),
-            resource = named("resource"),
-            prompt = named("prompt"),
-            ms = elapsed.as_micros() as f64 / 1000.0,
-            outcome,
-            trace_id = request.trace_id(),
-            "call"
-        );
+        if let Some(&format) = self.server.log_format.get().filter(|&&format| format != LogFormat::Off) {
+            self.log(format, elapsed);
+        }
         if let Some(metrics) = self.server.metrics.get() {
-            metrics.call_ended(kind, name, outcome, elapsed);
+            metrics.call_ended(self.kind, self.name, self.outcome, elapsed);
         }
     }
 }

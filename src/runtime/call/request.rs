@@ -61,7 +61,7 @@ impl Request {
     pub fn trace_id(&self) -> String {
         let given = self.traceparent.as_deref().and_then(|header| header.split('-').nth(1));
         let given = given.filter(|id| id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        given.map_or_else(crate::support::random_id, Into::into)
+        given.map_or_else(|| format!("{:032x}", fastrand::u128(1..)), Into::into)
     }
 
     pub fn can_poll(&self) -> bool {

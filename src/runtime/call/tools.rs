@@ -17,6 +17,7 @@ use crate::state::server::ServerState;
 use crate::state::tasks::End;
 use rmcp::ErrorData;
 use serde_json::Value;
+use std::pin::pin;
 use std::sync::Arc;
 
 /// The tool that a function calls, which need not be one that clients are offered.
@@ -55,9 +56,9 @@ pub(super) async fn call_found(
     }
     let may_become_task = tool.spec.task != TaskMode::Never && request.can_poll();
     let frame = CallFrame::new(server, &request, &tool.spec.common);
-    // Boxed once, since the large future would otherwise be copied at each level above.
+    // Pinned and boxed, since the large future would otherwise be copied at each level above.
     let mut call = Box::pin(async move {
-        admitted(&frame.server, &frame.request, ("tool", tool.name()), run(&frame, &tool, arguments)).await
+        admitted(&frame.server, &frame.request, ("tool", tool.name()), pin!(run(&frame, &tool, arguments))).await
     });
     let result = tokio::select! {
         biased;

@@ -63,7 +63,7 @@ pub(crate) fn unknown_method(method: &str) -> ErrorData {
 pub(crate) async fn respond(
     server: &Arc<ServerState>,
     session: &Session,
-    request: Request,
+    request: Arc<Request>,
     mut call: Box<Call>,
 ) -> Response {
     let revision = request.revision;
@@ -104,16 +104,16 @@ fn take_retry(params: &mut Params) -> Result<Retry, ErrorData> {
     Ok(Retry { responses: take(params, "inputResponses")?, state: take(params, "requestState")? })
 }
 
-async fn call_tool(server: &Arc<ServerState>, request: Request, params: &mut Params) -> Answer {
+async fn call_tool(server: &Arc<ServerState>, request: Arc<Request>, params: &mut Params) -> Answer {
     let (name, arguments): (String, _) = (take(params, "name")?, take_arguments(params)?);
-    let (request, retry) = (Arc::new(request), take_retry(params)?);
+    let retry = take_retry(params)?;
     match FixedTool::named(server, &name) {
         Some(fixed) => Box::pin(search::call(server, request, fixed, arguments.into(), retry)).await,
         None => tools::call(server, request, &name, arguments.into(), retry).await,
     }
 }
 
-async fn answer(server: &Arc<ServerState>, session: &Session, request: Request, call: &mut Call) -> Answer {
+async fn answer(server: &Arc<ServerState>, session: &Session, request: Arc<Request>, call: &mut Call) -> Answer {
     let (Call { id, method, params, .. }, is_modern) = (call, request.revision.is_modern());
     match method.as_str() {
         "tools/list" => list(server, &request, params, lists::tools).await,
@@ -121,15 +121,15 @@ async fn answer(server: &Arc<ServerState>, session: &Session, request: Request, 
         "resources/templates/list" => list(server, &request, params, lists::resource_templates).await,
         "prompts/list" => list(server, &request, params, lists::prompts).await,
         "resources/read" => {
-            resources::read(server, request.into(), &take::<String>(params, "uri")?, take_retry(params)?).await
+            resources::read(server, request, &take::<String>(params, "uri")?, take_retry(params)?).await
         }
         "prompts/get" => {
             let (name, arguments): (String, _) = (take(params, "name")?, take_arguments(params)?);
-            prompts::get(server, request.into(), &name, arguments, take_retry(params)?).await
+            prompts::get(server, request, &name, arguments, take_retry(params)?).await
         }
         "completion/complete" => {
             let wanted = serde_json::from_value(std::mem::take(&mut params.others).into());
-            let values = prompts::complete(server, request.into(), wanted.map_err(|_| invalid("ref` or `argument"))?);
+            let values = prompts::complete(server, request, wanted.map_err(|_| invalid("ref` or `argument"))?);
             Ok(Reply::Complete(values.await?.to_string()))
         }
         "server/discover" => Ok(discover(server)),

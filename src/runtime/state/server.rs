@@ -6,7 +6,7 @@ use super::metrics::Metrics;
 use super::package::Package;
 use super::tasks::Tasks;
 use crate::executor::Hooks;
-use crate::model::settings::Settings;
+use crate::model::settings::{LogFormat, Settings};
 use crate::support::secrets::Secrets;
 use crate::support::stderr;
 use rmcp::model::RequestStateCodec;
@@ -24,6 +24,7 @@ pub(crate) struct ServerState {
     pub tasks: Arc<Tasks>,
     pub state_codec: OnceLock<RequestStateCodec>,
     pub metrics: OnceLock<Metrics>,
+    pub log_format: OnceLock<LogFormat>,
     /// New calls wait while this is above zero, as during a reload.
     pub holds: watch::Sender<usize>,
     /// Whether a call's time limit begins only once `start` has ended.
@@ -63,6 +64,7 @@ impl ServerState {
             tasks: Tasks::new(),
             state_codec: OnceLock::new(),
             metrics: OnceLock::new(),
+            log_format: OnceLock::new(),
             holds: watch::Sender::new(0),
             excuses_start: AtomicBool::new(false),
         })

@@ -110,17 +110,3 @@ pub(crate) fn forward(mut source: impl Read, secrets: &Secrets) -> String {
         }
     }
 }
-
-/// Lets `tracing` write through this module.
-pub(crate) struct Writer;
-
-impl Write for Writer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        write(&String::from_utf8_lossy(bytes));
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}

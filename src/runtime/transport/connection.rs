@@ -302,6 +302,7 @@ impl Connection {
         request.slot = Mutex::new(slot);
         request.peer = Some(Peer { outlet: replies.clone(), questions: Some(session.questions.clone()) });
         let (is_handshake, changes_session) = (call.method == "initialize", methods::changes_session(&call.method));
+        let request = Arc::new(request);
         let answer = async move { replies.reply(&methods::respond(&replies.server, &session, request, call).await) };
         if changes_session {
             Box::pin(answer).await;

@@ -1,6 +1,7 @@
 //! Checks a result's `format`s. The server takes them for annotations, but clients refuse a result that breaks one.
 
 use crate::util::regex;
+use mcp_tools_runtime::schema::compile_with;
 use serde_json::{Value, json};
 use std::sync::LazyLock;
 
@@ -22,7 +23,7 @@ pub(super) fn refusal(schema: &Value, result: &Value) -> Option<String> {
     for format in UNCHECKED {
         options = options.with_format(format, |_: &str| true);
     }
-    let validator = options.build(schema).ok()?;
+    let validator = compile_with(&options, schema).ok()?;
     let error = validator.validate(result).err()?;
     Some(format!(
         "clients refuse the result, because it breaks a `format`: result{}: {error:.300}",
@@ -36,7 +37,7 @@ fn fits_standard(format: &str, text: &str) -> bool {
         let properties: Value =
             ["date-time", "duration", "uuid"].into_iter().map(|name| (name, json!({ "format": name }))).collect();
         let options = jsonschema::options().should_validate_formats(true);
-        options.build(&json!({ "properties": properties })).expect("the schema is valid")
+        compile_with(&options, &json!({ "properties": properties })).expect("the schema is valid")
     });
     VALIDATOR.is_valid(&json!({ format: text }))
 }

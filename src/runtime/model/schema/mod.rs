@@ -24,6 +24,7 @@ pub use problems::Mask;
 pub(crate) use problems::{Path, Problems};
 pub use references::escape_pointer;
 pub use types::Types;
+pub use validator::compile_with;
 
 use explain::{Supplied, explain};
 use fill::{Care, Filler};

@@ -2,11 +2,17 @@
 
 use super::plain::Plain;
 use super::references::{BASE_URI, registry};
-use jsonschema::{ValidationOptions, Validator};
+use jsonschema::{ValidationError, ValidationOptions, Validator};
 use serde_json::Value;
 
 pub(super) fn options<'a>() -> ValidationOptions<'a> {
     jsonschema::options().should_validate_formats(false)
+}
+
+/// The validator's compiler is generic, so each crate that calls it holds a megabyte of copies. The CLI calls this.
+#[inline(never)]
+pub fn compile_with(options: &ValidationOptions, schema: &Value) -> Result<Validator, Box<ValidationError<'static>>> {
+    Ok(options.build(schema)?)
 }
 
 /// Compiles the part of `root` at a JSON pointer, keeping its references intact.

@@ -145,8 +145,13 @@ impl Exchange {
         // A large request stays in memory until it is answered. The first of a batch counts for all of it.
         let is_counted = self.started == 1 && self.body_bytes >= LARGE_BODY;
         let memory = is_counted.then(|| app.buffers.charge(&owner, self.body_bytes));
+        let request = Arc::new(request);
         tokio::spawn(async move {
-            let response = cancelled.run_until_cancelled(methods::respond(&app.server, &protocol, request, call)).await;
+            let response = tokio::select! {
+                biased;
+                () = cancelled.cancelled() => None,
+                response = methods::respond(&app.server, &protocol, request, call) => Some(response),
+            };
             drop((listening, memory));
             if let Some((session, number)) = registered {
                 lock(&session.state).running.remove(&number);
