@@ -35,8 +35,11 @@ pub fn select(filter: &OpenApiImport, operations: &[Operation], names: &[String]
         };
         let glob = compile(pattern)?;
         let matches = |(operation, name): (&Operation, &String)| {
-            let spellings = [name.clone(), operation.request(), operation.path.into()];
-            spellings.into_iter().chain(operation.id()).any(|spelling| glob.is_match(spelling))
+            // Otherwise `get*` would match every `GET /...`.
+            if pattern.contains(['/', ' ']) && (glob.is_match(operation.path) || glob.is_match(operation.request())) {
+                return true;
+            }
+            glob.is_match(name) || operation.id().is_some_and(|id| glob.is_match(id))
         };
         if !mark(marks, operations.iter().zip(names).map(matches)) {
             let hint = suggest::hint(pattern.trim_matches('*'), names.iter().map(String::as_str));

@@ -12,8 +12,6 @@ use mcp_tools_runtime::manifest::{Auth, Credentials, Http, OpenApiImport};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
-/// Far more than any API has. A few kilobytes of references could otherwise ask for any number.
-const MAX_OPERATIONS: usize = 50_000;
 /// Of input schemas as JSON. A manifest with more could not be read back.
 const MAX_SCHEMA_BYTES: usize = crate::document::LARGEST_FILE as usize * 3 / 4;
 
@@ -45,15 +43,9 @@ pub struct ImportedTool {
 /// `api` is the key under `apis`.
 pub fn import(source: &Source, api: &str, filter: &OpenApiImport) -> Result<Import> {
     let document = files::shown(&source.folder.join(&source.root_name));
-    let too_large = |why: &str| {
-        Error::package(format!("{document} is too large to import: {why}"))
-            .help("import a part of it, with --tag or --operation")
-    };
-    let (operations, mut skipped) = operation::find_all(source);
+    let (operations, mut skipped) = operation::find_all(source)
+        .map_err(|why| Error::package(format!("{document} is too large to import: {why}")))?;
     let count = operations.len() + skipped.len();
-    if count > MAX_OPERATIONS {
-        return Err(Error::package(format!("{document} has over {MAX_OPERATIONS} operations")));
-    }
     let names = names::tool_names(&operations);
     let selection = filter::select(filter, &operations, &names)?;
     let (mut servers, server_indices) = servers::assign(source, &operations, api);
@@ -74,7 +66,9 @@ pub fn import(source: &Source, api: &str, filter: &OpenApiImport) -> Result<Impo
         let broken = std::mem::take(&mut converter.reader.broken_references);
         warnings.extend(broken.iter().map(|why| format!("`{}` accepts any value where it {why}", names[index])));
         if converter.reader.is_exhausted() || schema_bytes > MAX_SCHEMA_BYTES {
-            return Err(too_large("its schemas are huge once their references are written out"));
+            let why = "its schemas are huge once their references are written out";
+            return Err(Error::package(format!("{document} is too large to import: {why}"))
+                .help("import a part of it, with --tag or --operation"));
         }
     }
     warnings.extend(
@@ -112,6 +106,7 @@ impl<'a> Converter<'a> {
         if !operation.value.is_object() {
             return Err("it is not a mapping".into());
         }
+        self.reader.start_operation();
         let declared = parameters::declared(self.source, operation)?;
         let (path, mut inputs) = parameters::outside_body(&mut self.reader, self.source, operation, &declared)?;
         let body = body::of(&mut self.reader, self.source, operation, &declared)?;

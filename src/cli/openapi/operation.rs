@@ -8,6 +8,10 @@ use mcp_tools_runtime::manifest::Http;
 use serde_json::{Value, json};
 
 const MAX_DESCRIPTION_BYTES: usize = 300;
+const MAX_TAGS: usize = 20;
+/// Far more than any API has. A few kilobytes of references could otherwise ask for any amount.
+const MAX_OPERATIONS: usize = 50_000;
+const MAX_REFERRED_BYTES: usize = 64 << 20;
 
 pub struct Operation<'a> {
     /// In capitals.
@@ -38,27 +42,38 @@ pub fn is_true(value: &Value) -> bool {
     value == true || value == "true"
 }
 
-pub fn find_all(source: &Source) -> (Vec<Operation<'_>>, Vec<Skipped>) {
-    let (mut operations, mut skipped) = (Vec::new(), Vec::new());
+pub fn find_all(source: &Source) -> Result<(Vec<Operation<'_>>, Vec<Skipped>), String> {
+    let (mut operations, mut skipped, mut referred_bytes) = (Vec::new(), Vec::new(), 0);
+    let size_if_referred =
+        |written, value: &Value| if std::ptr::eq(written, value) { 0 } else { value.to_string().len() };
     let paths = source.resolved(&source.root["paths"]).unwrap_or(&Value::Null);
     for (path, written) in entries(paths).filter(|(path, _)| !path.starts_with("x-")) {
         let path_item = source.resolved(written).unwrap_or_else(|reason| {
             skipped.push(Skipped { request: path.into(), reason });
             written
         });
+        referred_bytes += size_if_referred(written, path_item);
         let beside_reference = entries(written).filter(|(key, _)| path_item.get(key).is_none());
-        for (key, value) in entries(path_item).chain(beside_reference) {
+        for (key, written) in entries(path_item).chain(beside_reference) {
             let method = key.to_uppercase();
             if !Http::METHODS.contains(&method.as_str()) {
                 continue;
             }
-            match source.resolved(value) {
-                Ok(value) => operations.push(Operation { method, path, path_item, value }),
+            match source.resolved(written) {
+                Ok(value) => {
+                    referred_bytes += size_if_referred(written, value);
+                    operations.push(Operation { method, path, path_item, value });
+                }
                 Err(reason) => skipped.push(Skipped { request: format!("{method} {path}"), reason }),
             }
         }
+        if operations.len() > MAX_OPERATIONS {
+            return Err(format!("it has over {MAX_OPERATIONS} operations"));
+        } else if referred_bytes > MAX_REFERRED_BYTES {
+            return Err("its paths are huge once their references are written out".into());
+        }
     }
-    (operations, skipped)
+    Ok((operations, skipped))
 }
 
 impl Operation<'_> {
@@ -85,7 +100,7 @@ impl Operation<'_> {
     /// Its own tags, or else the first step of its path that names a resource.
     pub fn tags(&self) -> Vec<String> {
         let own = &self.value["tags"];
-        let own = items(own).chain([own]).filter(|tag| tag.is_string() || tag.is_number());
+        let own = items(own).take(MAX_TAGS).chain([own]).filter(|tag| tag.is_string() || tag.is_number());
         let mut tags: Vec<_> = own.map(|tag| prose::printable(plain_text(tag).trim())).collect();
         tags.retain(|tag| !tag.is_empty());
         tags.dedup();

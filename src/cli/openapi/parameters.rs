@@ -8,6 +8,8 @@ use mcp_tools_runtime::manifest::{Http, HttpArgument, Place, Style};
 use serde_json::Value;
 use std::collections::HashSet;
 
+const MAX_PARAMETERS: usize = 1000;
+const MAX_NAME_BYTES: usize = 1000;
 /// OpenAPI says to ignore the first two, and the HTTP client writes the others.
 const IGNORED_HEADERS: [&str; 7] =
     ["accept", "content-type", "accept-encoding", "connection", "content-length", "host", "transfer-encoding"];
@@ -31,9 +33,21 @@ impl<'a> Input<'a> {
 /// The parameters of the operation and of its path. The operation's own win.
 pub fn declared<'a>(source: &'a Source, operation: &Operation<'a>) -> Result<Vec<&'a Value>, String> {
     let list = |owner: &'a Value| -> Result<Vec<_>, String> {
-        items(source.resolved(&owner["parameters"])?).map(|parameter| source.resolved(parameter)).collect()
+        items(source.resolved(&owner["parameters"])?)
+            .take(MAX_PARAMETERS + 1)
+            .map(|parameter| source.resolved(parameter))
+            .collect()
     };
     let mut all = [list(operation.path_item)?, list(operation.value)?].concat();
+    let is_named_sensibly = |parameter: &&Value| match &parameter["name"] {
+        Value::String(name) => name.len() <= MAX_NAME_BYTES,
+        other => !other.is_object() && !other.is_array(),
+    };
+    if all.len() > MAX_PARAMETERS || operation.path.matches(['{', ',']).count() > MAX_PARAMETERS {
+        return Err(format!("it has over {MAX_PARAMETERS} parameters"));
+    } else if !all.iter().all(is_named_sensibly) {
+        return Err(format!("a parameter's name is no text, or has over {MAX_NAME_BYTES} bytes"));
+    }
     let mut seen = HashSet::new();
     all.reverse();
     all.retain(|parameter| {

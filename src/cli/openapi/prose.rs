@@ -10,10 +10,13 @@ const MAX_READ_BYTES: usize = 2000;
 pub fn shortened(text: &str, limit: usize) -> String {
     let text = &text[..text.floor_char_boundary(MAX_READ_BYTES)];
     let mut plain = String::new();
-    for line in text.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
-        let ends_paragraph = line.is_empty() && plain.trim_end().ends_with('.');
+    for line in text.lines().map(str::trim) {
+        let is_heading = line.starts_with("# ") || line.starts_with("##");
+        let ends_paragraph = (line.is_empty() || is_heading) && plain.trim_end().ends_with(['.', '>']);
         if ends_paragraph || line.starts_with("```") || line.starts_with('|') {
             break;
+        } else if is_heading {
+            continue;
         }
         plain += line.trim_start_matches('>');
         plain.push(' ');

@@ -10,6 +10,7 @@ use std::collections::HashMap;
 
 /// More alternatives than any API offers, so that combining them stays cheap.
 const MAX_ALTERNATIVES: usize = 16;
+const MAX_SCHEMES: usize = 100;
 
 pub struct Security<'a> {
     source: &'a Source,
@@ -96,11 +97,11 @@ impl<'a> Security<'a> {
         let mut uses = HashMap::<&str, usize>::new();
         for operation in operations {
             let requirements = operation.value.get("security").unwrap_or(&source.root["security"]);
-            for (name, _) in items(requirements).flat_map(entries) {
+            for (name, _) in items(requirements).take(MAX_ALTERNATIVES).flat_map(|it| entries(it).take(MAX_SCHEMES)) {
                 *uses.entry(name).or_default() += 1;
             }
         }
-        let mut schemes: Vec<_> = schemes.collect();
+        let mut schemes: Vec<_> = schemes.take(MAX_SCHEMES).collect();
         // The first scheme of each kind gets the plain variable, such as NAME_API_KEY.
         schemes.sort_by_cached_key(|scheme| {
             let uses = uses.get(scheme.name).copied().unwrap_or(0);

@@ -12,7 +12,6 @@ const MAX_ARGUMENT_DESCRIPTION_BYTES: usize = 200;
 const MAX_NESTED_DESCRIPTION_BYTES: usize = 120;
 const MAX_PATTERN_BYTES: usize = 200;
 const MAX_DEFAULT_BYTES: usize = 60;
-const MAX_ENUM_VALUES: usize = 1000;
 const FORMATS: [&str; 10] =
     ["date-time", "date", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid"];
 
@@ -215,7 +214,7 @@ fn fitting_values(draft: &Draft) -> Option<Vec<Value>> {
         Value::String(text) => serde_json::from_str(text).ok().filter(fits),
         _ => None,
     };
-    let written = draft.values.filter(|values| values.len() <= MAX_ENUM_VALUES)?;
+    let written = draft.values?;
     let mut values = written.iter().filter(|value| !value.is_null()).map(convert).collect::<Option<Vec<_>>>()?;
     let mut seen = HashSet::new();
     values.retain(|value| seen.insert(value.to_string()));

@@ -4,14 +4,19 @@ use super::merge::{Draft, OtherKeys};
 use crate::openapi::operation::{entries, is_true, items};
 use crate::openapi::source::Source;
 use serde_json::{Map, Value};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 /// Levels of properties and items to read. The first that takes no more than `MAX_STEPS` is used.
 const DEPTHS: [usize; 5] = [10, 6, 4, 2, 1];
 /// Subschemas read for one parameter or body.
 const MAX_STEPS: usize = 3000;
-/// Subschemas read for a whole document. The largest that we know of needs under a tenth of it.
-const MAX_TOTAL_STEPS: usize = 5_000_000;
+/// Subschemas read for one operation, which bounds the memory, and for a whole document, which bounds the time.
+const MAX_OPERATION_STEPS: usize = 100_000;
+const MAX_TOTAL_STEPS: usize = 2_000_000;
+/// So much text in names and enums counts as a step, since references could repeat any amount of it.
+const BYTES_PER_STEP: usize = 200;
+/// A larger `enum` is left out.
+const MAX_ENUM_BYTES: usize = 20_000;
 /// Subschemas within one another, counting references and unions. It keeps the stack from overflowing.
 const MAX_NESTING: usize = 60;
 /// A recursive schema is written out this many times, which shows a model that it recurs.
@@ -24,8 +29,18 @@ pub struct Reader<'a> {
     open: Vec<&'a Value>,
     steps: usize,
     total_steps: usize,
+    /// What `total_steps` may reach within the current operation.
+    step_limit: usize,
+    /// The size of what each schema holds besides its subschemas, by its address.
+    sizes: HashMap<*const Value, Sizes>,
     /// Why references could not be followed. Anything is accepted in their place.
     pub broken_references: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Sizes {
+    values: usize,
+    names: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -36,12 +51,19 @@ impl<'a> Reader<'a> {
             open: Vec::new(),
             steps: 0,
             total_steps: 0,
+            step_limit: 0,
+            sizes: HashMap::new(),
             broken_references: BTreeSet::new(),
         }
     }
 
+    pub fn start_operation(&mut self) {
+        self.step_limit = MAX_TOTAL_STEPS.min(self.total_steps + MAX_OPERATION_STEPS);
+    }
+
+    /// Whether the document has asked for more work than any API needs.
     pub fn is_exhausted(&self) -> bool {
-        self.total_steps > MAX_TOTAL_STEPS
+        self.total_steps > self.step_limit
     }
 
     pub fn read(&mut self, schema: &'a Value) -> Result<Draft<'a>, String> {
@@ -61,7 +83,7 @@ impl<'a> Reader<'a> {
         self.steps += 1;
         self.total_steps += 1;
         let repeats = self.open.iter().filter(|open| std::ptr::eq(**open, schema)).count();
-        if self.steps > MAX_STEPS || self.open.len() > MAX_NESTING || repeats > MAX_REPEATS {
+        if self.steps > MAX_STEPS || self.is_exhausted() || self.open.len() > MAX_NESTING || repeats > MAX_REPEATS {
             return Draft::default();
         }
         self.open.push(schema);
@@ -90,7 +112,10 @@ impl<'a> Reader<'a> {
     }
 
     fn written_out(&mut self, schema: &'a Value, depth: usize) -> Draft<'a> {
-        let mut draft = own_keywords(schema);
+        let sizes = *self.sizes.entry(schema).or_insert_with(|| sizes(schema));
+        let keeps_values = sizes.values <= MAX_ENUM_BYTES;
+        self.total_steps += (sizes.names + if keeps_values { sizes.values } else { 0 }) / BYTES_PER_STEP;
+        let mut draft = own_keywords(schema, keeps_values);
         if let Some(depth) = depth.checked_sub(1) {
             self.read_children(schema, &mut draft, depth);
         }
@@ -149,11 +174,18 @@ fn is_nullable(schema: &Value) -> bool {
     is_true(&schema["nullable"]) || is_true(&schema["x-nullable"])
 }
 
+fn sizes(schema: &Value) -> Sizes {
+    let size = |keyword: &str| schema.get(keyword).map_or(0, |value| value.to_string().len());
+    let property_names: usize = entries(&schema["properties"]).map(|(name, _)| name.len()).sum();
+    Sizes { values: size("enum") + size("const"), names: property_names + size("required") + size("type") }
+}
+
 /// The keywords that hold no subschema.
-fn own_keywords(schema: &Value) -> Draft<'_> {
+fn own_keywords(schema: &Value, keeps_values: bool) -> Draft<'_> {
     let written: Vec<_> = items(&schema["type"]).chain(schema.get("type").filter(|it| !it.is_array())).collect();
     let mut types: Vec<_> = written.iter().map(|name| type_named(name)).collect::<Option<_>>().unwrap_or_default();
     let values = schema.get("const").map(std::slice::from_ref).or(schema["enum"].as_array().map(Vec::as_slice));
+    let values = values.filter(|_| keeps_values);
     let is_nullable =
         is_nullable(schema) || types.contains(&"null") || values.is_some_and(|all| all.contains(&Value::Null));
     types.sort_unstable();

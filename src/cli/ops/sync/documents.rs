@@ -42,10 +42,10 @@ pub fn compare(project: &Project, progress: &dyn Progress) -> Result<Followed> {
         for error in &import.unmatched {
             progress.warn(&error.to_string());
         }
+        report_gaps(&import, progress);
+        require_tools(&import, &source)?;
         let (document, changes) = openapi::follow(&followed.document, &manifest, &import, json!(record))?;
-        if !changes.is_empty() || import.tools.is_empty() {
-            report_gaps(&import, progress);
-            require_tools(&import, &source)?;
+        if !changes.is_empty() {
             manifest = serde::Deserialize::deserialize(&document.value).map_err(Error::package)?;
         }
         followed.document = document;

@@ -21,6 +21,9 @@ pub fn port(
     progress: &dyn Progress,
 ) -> Result<(String, String)> {
     let document = Document::read(tools_file)?;
+    if ["openapi", "swagger"].iter().any(|key| document.value.get(key).is_some()) {
+        return Err(Error::usage("an OpenAPI document cannot be read from a pipe").help("save it, and name its file"));
+    }
     let findings = lint::check_tools_list(&document, &Levels { skip_warnings: true, ..Levels::default() });
     let summary = |_| "these tools cannot be served".into();
     let denied = lint::check::refuse_errors(&document, findings, summary, progress)?;

@@ -1,0 +1,141 @@
+//! `sync` follows an imported document, and keeps what the manifest's author wrote.
+
+use crate::document::{imported_text, listed, names, serve};
+use crate::import_commands::TRACKER;
+use serde_json::json;
+
+const MANIFEST: &str = "mcp-tools.yaml";
+
+#[test]
+fn sync_follows_operations_as_they_change_come_and_go() {
+    for line_end in ["\n", "\r\n"] {
+        let package = imported_text(TRACKER, &[]);
+        package.replace(
+            MANIFEST,
+            "  - name: list_issues\n",
+            "  # Used by triage.\n  - name: issues # short\n    timeout: 5s\n",
+        );
+        package.replace(
+            MANIFEST,
+            "http: GET /issues\n",
+            "http:\n      request: GET /issues\n      reply: { select: /ok }\n",
+        );
+        package.replace(MANIFEST, "  - name: get_user\n", "  # About users.\n  - name: get_user\n");
+        package.write(MANIFEST, package.read(MANIFEST).replace('\n', line_end));
+        package.replace("api.yaml", "{ name: page, in: query,", "{ name: X-Page, in: header,");
+        package.replace(
+            "api.yaml",
+            "    post: { operationId: createIssue, summary: Create an issue, tags: [Issues] }\n",
+            "",
+        );
+        package.replace(
+            "api.yaml",
+            "/status:\n    get: { operationId: getStatus, summary: Show the status }",
+            "/health: { get: {} }",
+        );
+        let before = package.read(MANIFEST);
+        package.mcp("", &["sync", "--check"]).exits(1).says("`issues`: inputSchema, http").says("`create_issue`: gone");
+        assert_eq!(package.read(MANIFEST), before);
+
+        package.mcp("", &["sync"]).exits(0).says("`get_health`: new");
+        let after = package.read(MANIFEST);
+        for kept in ["# Used by triage.", "name: issues # short", "timeout: 5s", "# About users."] {
+            assert!(after.contains(kept), "{after}");
+        }
+        assert_eq!(after.matches('\n').count(), after.matches(line_end).count());
+        package.mcp("", &["sync"]).exits(0).says("Fresh");
+        assert_eq!(names(&package, ""), ["issues", "get_user", "get_health"]);
+        let (mut served, api) = serve(package, &[]);
+        assert_eq!(served.ok("issues", json!({ "X-Page": 2 }))["content"][0]["text"], "true");
+        assert_eq!(api.last().header("x-page"), Some("2"));
+    }
+}
+
+#[test]
+fn a_tool_keeps_its_name_when_its_operation_moves_or_is_renamed() {
+    let package = imported_text(TRACKER, &["--read-only"]);
+    package.replace(MANIFEST, "name: get_status", "name: health");
+    for (old, new) in [("/users/{id}", "/people/{login}"), ("/status", "/v2/status"), ("listIssues", "findIssues")] {
+        package.replace("api.yaml", old, new);
+    }
+    package.mcp("", &["sync"]).exits(0);
+    assert_eq!(names(&package, ""), ["list_issues", "get_user", "health"]);
+    let (mut served, api) = serve(package, &[]);
+    served.ok("get_user", json!({ "login": "ada" }));
+    served.ok("health", json!({}));
+    assert_eq!(api.lines(), ["GET /people/ada", "GET /v2/status"]);
+}
+
+#[test]
+fn a_read_that_becomes_a_write_loses_its_hint() {
+    let package = imported_text(TRACKER, &["--tag", "status"]);
+    package.replace("api.yaml", "get: { operationId: getStatus", "delete: { operationId: getStatus");
+    assert_eq!(listed(&package, "")[0]["annotations"]["readOnlyHint"], false);
+}
+
+#[test]
+fn what_is_not_derived_stays_as_it_is_written() {
+    let package = imported_text(TRACKER, &["--tag", "issues"]);
+    package.replace(MANIFEST, "http: GET /issues\n    derived: true", "http: GET /issues\n    derived: [inputSchema]");
+    package.replace(MANIFEST, "http: POST /issues\n    derived: true", "http: POST /issues");
+    package.replace(MANIFEST, "List the issues", "Find our issues");
+    package.replace("api.yaml", "Create an issue", "Open an issue");
+    package.replace("api.yaml", "name: page", "name: cursor");
+    package.mcp("", &["sync"]).exits(0);
+    let tools = listed(&package, "");
+    assert_eq!([&tools[0]["description"], &tools[1]["description"]], ["Find our issues", "Create an issue"]);
+    assert_eq!((tools.len(), &tools[0]["inputSchema"]["properties"]), (2, &json!({ "cursor": { "type": "integer" } })));
+}
+
+#[test]
+fn the_url_follows_the_document_until_it_is_edited() {
+    let package = imported_text(TRACKER, &[]);
+    package.replace("api.yaml", "example/v1", "example/v2");
+    package.mcp("", &["sync"]).exits(0).says("`apis.tracker`: url");
+    package.replace(MANIFEST, "tracker.example/v2", "ours.example/v2");
+    package.replace("api.yaml", "example/v2", "example/v3");
+    package.mcp("", &["sync"]).exits(0).says("Fresh");
+    assert!(package.read(MANIFEST).contains("ours.example/v2"));
+}
+
+#[test]
+fn an_operation_on_a_new_server_makes_every_tool_name_its_api() {
+    let package = imported_text(TRACKER, &[]);
+    package.replace("api.yaml", "  /status:\n", "  /status:\n    servers: [{ url: 'https://status.example' }]\n");
+    package.mcp("", &["sync"]).exits(0).says("`apis.tracker_status`: new");
+    package.mcp("", &["sync", "--check"]).exits(0);
+    package.mcp("", &["validate", "--deny-warnings"]).exits(0);
+    assert_eq!(package.read(MANIFEST).matches("api: tracker_status").count(), 1);
+}
+
+#[test]
+fn a_broken_operation_keeps_its_tool() {
+    let package = imported_text(TRACKER, &[]);
+    package.replace("api.yaml", "{ name: page, in: query, schema: { type: integer } }", "{ $ref: '#/gone' }");
+    package.mcp("", &["sync"]).exits(0).says("skipped GET /issues");
+    assert_eq!(names(&package, "").len(), 4);
+}
+
+#[test]
+fn serving_needs_no_document_but_sync_does() {
+    let package = imported_text(TRACKER, &[]);
+    package.write("api.yaml", "openapi: [");
+    package.mcp("", &["list"]).exits(0).says("the imported tools stay").says("4 tools");
+    package.mcp("", &["sync"]).exits(1).says("not valid YAML");
+    std::fs::remove_file(package.join("api.yaml")).unwrap();
+    assert!(!package.mcp("", &["list"]).exits(0).says("4 tools").stderr.contains("warning"));
+    package.mcp("", &["sync", "--check"]).exits(1).says("is missing");
+}
+
+#[test]
+fn serving_reads_the_document_only_once_it_has_changed() {
+    let package = imported_text(TRACKER, &[]);
+    let file = || std::fs::File::options().write(true).open(package.join("api.yaml")).unwrap();
+    let modified = file().metadata().unwrap().modified().unwrap();
+    // A change of the same size and time can be seen only by reading the file.
+    package.replace("api.yaml", "Show the status", "Show the health");
+    file().set_modified(modified).unwrap();
+    assert_eq!(listed(&package, "")[3]["description"], "Show the status");
+    file().set_modified(modified + std::time::Duration::from_secs(10)).unwrap();
+    assert_eq!(listed(&package, "")[3]["description"], "Show the health");
+}
