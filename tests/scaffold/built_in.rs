@@ -5,7 +5,7 @@ use crate::support::run;
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 
-const RUST: [&str; 5] = ["basic", "full", "http-api", "math", "sqlite"];
+pub const RUST: [&str; 5] = ["basic", "full", "http-api", "math", "sqlite"];
 const SCRIPT: [&str; 2] = ["javascript", "typescript"];
 
 #[test]

@@ -141,6 +141,18 @@ fn an_npm_workspace_keeps_its_layout_and_names_its_templates() {
     let desk = Desk::with(&[("package.json", &root(r#""!apart/*", "a", "z""#))]);
     desk.mcp("", "new m").exits(0).says("to the workspace");
     desk.mcp("", "new apart/alone").exits(0);
+    desk.git("", &["init", "-q", "clone"]);
+    desk.mcp("clone", "init").exits(0);
     assert_eq!(desk.read("package.json"), root(r#""!apart/*", "a", "m", "z""#));
-    assert!(!desk.has("m/.github") && desk.has("apart/alone/.github"));
+    assert!(!desk.has("m/.github") && desk.has("apart/alone/.github") && desk.has("clone/.github"));
+}
+
+#[test]
+fn every_rust_template_compiles_in_the_oldest_edition_that_it_inherits() {
+    let desk = Desk::with(&[("Cargo.toml", "[workspace]\nresolver = \"2\"\npackage.edition = \"2021\"\n")]);
+    for template in crate::built_in::RUST {
+        desk.mcp("", &format!("new older-{template} -t {template}")).exits(0);
+    }
+    assert_eq!(desk.toml("older-sqlite/Cargo.toml")["package"]["edition"]["workspace"], true);
+    desk.passes("", "cargo check --workspace --all-targets");
 }

@@ -79,7 +79,8 @@ fn every_workflow_passes_actionlint() {
         let folder = format!("linted-{template}");
         desk.mcp("", &format!("new {folder} --template {template}")).exits(0);
         desk.git(&folder, &["init", "-q"]);
-        desk.passes(&folder, "actionlint -verbose").says("Found 0 errors in 2 files");
+        let linted = desk.passes(&folder, "actionlint -verbose").says("0 errors");
+        assert!(linted.stderr.contains("workflows/ci.yml"), "{template} has no workflow");
     }
     let desk = with_workspace();
     desk.write("made/deeper/Cargo.toml", "[workspace]\n");

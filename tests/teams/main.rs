@@ -6,7 +6,20 @@ mod comparing;
 mod reports;
 #[path = "../support/mod.rs"]
 mod support;
+
+mod guide;
+#[path = "../release/loopback.rs"]
+mod loopback;
+#[path = "../release/package.rs"]
+#[allow(dead_code, reason = "only the registries use it here")]
+mod package;
+#[path = "../release/registry.rs"]
+#[allow(dead_code, reason = "the guide uses a part")]
+mod registry;
 mod variables;
+#[path = "../release/verdaccio.rs"]
+#[allow(dead_code, reason = "the guide uses a part")]
+mod verdaccio;
 
 use support::Scratch;
 

@@ -200,7 +200,6 @@ pub fn query(connection: &Connection, sql: &str, values: Vec<Sql>) -> Result<Vec
             .map(|(index, name)| Ok((name, to_json(row.get_ref(index)?))))
             .collect()
     };
-    Ok(statement
-        .query_map(rusqlite::params_from_iter(values), record)?
-        .collect::<Result<_, _>>()?)
+    let rows = statement.query_map(rusqlite::params_from_iter(values), record)?;
+    Ok(rows.collect::<Result<_, _>>()?)
 }

@@ -39,8 +39,13 @@ impl Membership {
             (None, Some(workspace)) => (workspace.root, None),
             (None, None) => return Ok(None),
         };
+        let repository = shared_repository(package, &root);
+        // Only cargo would claim a package that is in a repository of its own.
+        if repository.is_none() && cargo.is_none() {
+            return Ok(None);
+        }
         let joining = joining::join(&root, &files::name_below(&root, package)?, language)?;
-        Ok(joining.map(|joining| Self { repository: shared_repository(package, &root), root, cargo, joining }))
+        Ok(joining.map(|joining| Self { root, repository, cargo, joining }))
     }
 
     /// The workspace that has `package` as a member.

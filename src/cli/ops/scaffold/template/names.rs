@@ -7,6 +7,7 @@ use crate::util::error::{Cannot, Error, Result};
 use crate::util::files;
 use crate::util::git::{self, Selection};
 use crate::util::progress::Progress;
+use mcp_tools_runtime::suggest;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -32,16 +33,14 @@ fn user_names() -> Result<Names> {
         .cannot(format_args!("read {}", path.display()))
 }
 
-/// The keys of a workspace's settings that say nothing of templates.
-const OTHER_SETTINGS: [&str; 5] = ["members", "exclude", "lints", "rules", "token-budget"];
-
 fn repository_names(folder: &Path) -> Result<Names> {
     let Some(workspace) = Workspace::enclosing(folder)? else { return Ok(Names::default()) };
     let mut names = Names::default();
     for (file, settings) in workspace.settings() {
         let mut settings = settings.clone();
         if let Some(table) = settings.as_object_mut() {
-            table.retain(|key, _| !OTHER_SETTINGS.contains(&key.as_str()));
+            // Other keys are for `validate` to judge, but a misspelling of ours would pick the wrong template.
+            table.retain(|key, _| suggest::closest(key, ["templates", "default-template"]).is_some());
         }
         let found = Names::deserialize(settings).map_err(|error| {
             Error::package(format!("the `mcp` settings in {} are not valid: {error}", file.display()))
@@ -99,7 +98,7 @@ pub fn resolve(wanted: &str, selection: Selection, folder: &Path) -> Result<Sour
         return Ok(Source { source, selection: selection.or(registered) });
     }
     if !git::is_url(wanted) && !Path::new(wanted).is_dir() {
-        let hint = mcp_tools_runtime::suggest::hint(wanted, known.iter().map(|named| named.name.as_str()));
+        let hint = suggest::hint(wanted, known.iter().map(|named| named.name.as_str()));
         return Err(Error::usage(format!("`{wanted}` is no template's name, folder or git URL")).help(hint));
     }
     Ok(Source { source: wanted.into(), selection }.resolved_from(&files::current_dir()?))
@@ -136,7 +135,7 @@ pub fn remove(name: &str) -> Result {
     let _lock = files::lock_file_for_edit(&user_file()?)?;
     let names = user_names()?;
     if !names.templates.contains_key(name) {
-        let hint = mcp_tools_runtime::suggest::hint(name, names.templates.keys().map(String::as_str));
+        let hint = suggest::hint(name, names.templates.keys().map(String::as_str));
         return Err(Error::usage(format!("you have added no template named `{name}`")).help(hint));
     }
     edit_user_file(|document| {
