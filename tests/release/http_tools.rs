@@ -39,6 +39,15 @@ fn only_a_manifest() -> Scratch {
     Scratch::with(&[(MANIFEST, &format!("version: \"1.0\"\nname: tracker\ntools:\n{HTTP_TOOL}"))])
 }
 
+/// A document of two files in `api`, with the operation `get_status`.
+fn write_document(package: &Scratch) {
+    let (info, paths) =
+        (json!({ "title": "Tracker", "version": "1" }), json!({ "/status": { "$ref": "status.json" } }));
+    package.write("api/openapi.json", json!({ "openapi": "3.1.0", "info": info, "paths": paths }).to_string());
+    let operation = json!({ "operationId": "getStatus", "summary": "Say whether it is up" });
+    package.write("api/status.json", json!({ "get": operation }).to_string());
+}
+
 /// `cargo mcp` on a machine that has neither cargo nor Node.
 fn alone(package: &Scratch, arguments: &[&str]) -> Command {
     let mut command = cargo_mcp(package.path(), arguments);
@@ -137,6 +146,20 @@ fn a_manifest_alone_is_reloaded_when_it_is_edited() {
 }
 
 #[test]
+fn an_edit_to_any_file_of_an_imported_document_is_followed_even_if_it_was_broken() {
+    let package = Scratch::new();
+    write_document(&package);
+    package.replace("api/openapi.json", r#""paths":{"#, r#""paths":{"/ping":{"get":{}},"#);
+    run(&mut alone(&package, &["init", "--name", "tracker", "--from", "api/openapi.json"])).exits(0);
+    let edited = package.read("api/status.json").replace("it is up", "the tracker works");
+    package.write("api/status.json", "{");
+    let mut session = connect(&mut alone(&package, &["dev"]));
+    let mut listed = || session.request("tools/list", json!({}))["result"].to_string();
+    package.write("api/status.json", edited);
+    eventually("the new description is listed", SOON, || listed().contains("Say whether the tracker works"));
+}
+
+#[test]
 fn a_manifest_alone_is_installed_with_the_variables_of_its_api() {
     let (package, home, api) = (only_a_manifest(), Scratch::new(), api());
     let mut install = alone(&package, &["install", "--client", "claude-code"]);
@@ -171,8 +194,7 @@ fn requests_ship_beside_rust_functions_and_get_no_types() {
 fn requests_ship_beside_javascript_without_the_imported_document() {
     let (package, api) = (package::javascript("mixed-script"), api());
     package.write(MANIFEST, package.read(MANIFEST) + HTTP_TOOL + "    openapi: { document: ./api/openapi.json }\n");
-    let document = json!({ "openapi": "3.1.0", "info": { "title": "Tracker", "version": "1" }, "paths": {} });
-    package.write("api/openapi.json", document.to_string());
+    write_document(&package);
     let made = package.mcp(".", &["package", "--format", "npm"]).exits(0).stdout;
     let [platform, launcher] =
         made.lines().map(|path| unpack(path.as_ref())).collect::<Vec<_>>().try_into().ok().unwrap();

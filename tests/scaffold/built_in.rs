@@ -58,6 +58,7 @@ fn the_api_template_passes_every_check_with_no_other_program() {
     desk.commit("only-yaml");
     let alone = |line| run(desk.cargo_mcp("only-yaml", line).env("PATH", "").env("CARGO", "none")).exits(0);
     alone("validate --deny-warnings");
+    alone("test").says("3 passed");
     alone("package --format neatcontext");
     assert_eq!(desk.git("only-yaml", &["status", "--porcelain"]).stdout, "");
     let workflow = desk.yaml("only-yaml/.github/workflows/ci.yml")["jobs"]["check"]["steps"].to_string();

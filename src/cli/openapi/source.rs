@@ -51,6 +51,12 @@ impl Source {
         })
     }
 
+    /// Every file that it is made of, with those that are missing or broken, since mending one changes it too.
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        let others = self.others.keys().filter(|name| !is_url(name)).filter_map(files::normalized);
+        others.chain([self.root_name.clone()]).map(|name| self.folder.join(name))
+    }
+
     pub fn title(&self) -> Option<String> {
         Some(super::prose::shortened(self.root["info"]["title"].as_str()?, 200)).filter(|title| !title.is_empty())
     }

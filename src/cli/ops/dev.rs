@@ -43,6 +43,8 @@ pub struct Reloader {
     resource_files: BTreeMap<PathBuf, String>,
     /// Files that the manifest names before they exist. Creating one starts a reload.
     missing_files: Vec<PathBuf>,
+    /// The files of the OpenAPI documents that tools are imported from.
+    documents: Vec<PathBuf>,
     language: Option<Language>,
 }
 
@@ -70,6 +72,7 @@ impl Reloader {
             synced_manifest: None,
             resource_files: BTreeMap::new(),
             missing_files: Vec::new(),
+            documents: Vec::new(),
             language: None,
         };
         reloader.watch(root)?;
@@ -128,6 +131,7 @@ impl Reloader {
         }
         let synced = sync::sync(project, &self.options, progress)?;
         self.synced_manifest = synced.has_changed.then(|| synced.project.document.contents());
+        self.documents = sync::documents::known_files(&synced.project);
         let runnable = synced.runnable(progress)?;
         let package = &runnable.package;
         let served = package.manifest.resources.iter().filter_map(|resource| {
@@ -180,7 +184,8 @@ impl Reloader {
             }
             let is_new_folder = path.is_dir() && !self.watched.contains(&path);
             let touched = if is_new_folder { self.watch(&path).unwrap_or_default() } else { vec![path] };
-            sources.extend(touched.into_iter().filter(|path| self.is_source(path) && !self.is_as_synced(path)));
+            let starts_reload = |path: &PathBuf| self.is_source(path) || self.documents.contains(path);
+            sources.extend(touched.into_iter().filter(|path| starts_reload(path) && !self.is_as_synced(path)));
         }
         sources
     }

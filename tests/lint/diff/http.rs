@@ -9,7 +9,8 @@ fn manifest(api: &str, http: &str) -> String {
     let input = "inputSchema: { type: object, properties: { id: {}, page: {} } }";
     format!(
         "apis: {{ main: {{ {api} }} }}\ntools:\n\
-         - {{ name: a, {input}, http: {{ request: 'POST /a/{{id}}', {http} }} }}\n- {{ name: b, {input}, http: GET /b }}"
+         - {{ name: a, {input}, http: {{ request: 'POST /a/{{id}}', {http} }} }}\n\
+         - {{ name: b, {input}, http: GET /b }}"
     )
 }
 

@@ -10,7 +10,8 @@ fn with_api(api: &str, keys: &str) -> Package {
     let properties = "{ id: { description: Its id }, page: { description: A page } }";
     let input = format!("{{ <<: *input, properties: {properties}, required: [id] }}");
     top(&format!(
-        "apis: {{ main: {{ {api} }} }}\ntools:\n  - {{ name: get, description: Gets a thing, inputSchema: {input}, {keys} }}"
+        "apis: {{ main: {{ {api} }} }}\ntools:\n  \
+         - {{ name: get, description: Gets a thing, inputSchema: {input}, {keys} }}"
     ))
 }
 
@@ -40,7 +41,7 @@ rules! {
     unknown_api: [
         finds(long("api: mian"), "/http/api", "did you mean `main`?"),
         finds(changed(request("GET /"), "apis:", "x-apis:"), "/http", "there is no API"),
-        finds(changed(request("GET /"), "apis: {", "apis: { other: { url: 'https://b.example' },"), "/http", "other, main"),
+        finds(changed(request("GET /"), "apis: {", "apis: { b: { url: 'https://b.example' },"), "/http", "b, main"),
         passes(long("api: main")),
     ],
     invalid_api: [

@@ -7,7 +7,8 @@ pub const RULE: Rule = Rule { name: "forbidden-level", level: Level::Warn, clien
 const DOCS: &str = "\
 `lints` or a flag tries to lower a rule that the team's policy sets to `forbid`.
 
-The setting has no effect, and the rule's findings stay errors. Remove it, or change the policy at the workspace's root.";
+The setting has no effect, and the rule's findings stay errors. Remove it, or change the policy at the workspace's
+root.";
 
 fn check(subject: &Subject, report: &mut Report) {
     for (pointer, lints) in subject.lint_settings() {

@@ -5,6 +5,8 @@ use super::secrets::Scanner;
 use super::tsconfig;
 use crate::host::{self, BuildOptions, Flavor, launch, runtime_source};
 use crate::lint::check::Checked;
+use crate::openapi;
+use crate::ops::sync;
 use crate::package::project::{MANIFEST, is_typescript};
 use crate::util::error::{Cannot, Result};
 use crate::util::files::{self, File, Files};
@@ -143,9 +145,16 @@ pub fn named_files(package: &Checked) -> BTreeSet<String> {
 /// Takes out what npm packs and a server never reads: `.env`, and the documents that tools were imported from.
 pub fn drop_unread_files(package: &Checked, own: &mut Files) {
     own.remove(".env");
-    let imports = package.manifest.apis.values().filter_map(|api| api.openapi.as_ref());
-    for path in imports.filter_map(|import| files::normalized(&import.document)) {
-        own.remove(&path);
+    for first in sync::documents::paths(package) {
+        let mut paths = match openapi::Source::read(&first) {
+            Ok(source) => source.texts.keys().map(|name| source.folder.join(name)).collect(),
+            // The tools stand in the manifest, so a document that cannot be read stops nothing.
+            Err(_) => Vec::new(),
+        };
+        paths.push(first);
+        for name in paths.iter().filter_map(|path| files::normalized(path.strip_prefix(&package.root).ok()?)) {
+            own.remove(&name);
+        }
     }
 }
 

@@ -50,7 +50,7 @@ pub fn compare(project: &Project, progress: &dyn Progress) -> Result<Followed> {
         }
         followed.document = document;
         followed.changes.extend(changes);
-        followed.files.extend(source.texts.keys().map(|name| source.folder.join(name)));
+        followed.files.extend(source.paths());
     }
     Ok(followed)
 }
@@ -134,11 +134,21 @@ pub fn remember(root: &Path, manifest_text: &str, files: &[PathBuf]) {
     }
 }
 
-fn is_as_remembered(project: &Project) -> bool {
+/// The files and the state that were last noted.
+fn remembered(project: &Project) -> (Vec<PathBuf>, Value) {
     let note = note_path(&project.root).and_then(|path| std::fs::read(path).ok());
     let note: Value = note.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-    let files: Vec<PathBuf> = serde::Deserialize::deserialize(&note["files"]).unwrap_or_default();
-    note["state"] == state(&project.document.text, &files)
+    (serde::Deserialize::deserialize(&note["files"]).unwrap_or_default(), note["state"].clone())
+}
+
+fn is_as_remembered(project: &Project) -> bool {
+    let (files, noted_state) = remembered(project);
+    noted_state == state(&project.document.text, &files)
+}
+
+/// Each document's first file, and the others as of the last import. It reads none of them.
+pub fn known_files(project: &Project) -> Vec<PathBuf> {
+    paths(project).chain(remembered(project).0).collect()
 }
 
 fn note_path(root: &Path) -> Option<PathBuf> {
