@@ -7,6 +7,7 @@ use crate::package::workspace::inherited_version;
 use crate::util::error::Result;
 use semver::Version;
 use serde_json::Value;
+use std::path::PathBuf;
 
 pub(super) struct Past<'a> {
     history: &'a History,
@@ -21,7 +22,11 @@ impl<'a> Past<'a> {
     pub fn find(project: &Project, history: &'a History, commit: &'a str, label: &str) -> Result<Option<Self>> {
         let read = |prefix: &str| history.file(commit, &format!("{prefix}{MANIFEST}"));
         let parse = |prefix: String, text: String| {
-            let document = Document::parse(format!("{label}:{MANIFEST}").as_ref(), &text);
+            let path = PathBuf::from(format!("{label}:{MANIFEST}"));
+            // Parsing takes most of the time, and most members of a workspace have not changed.
+            let mut document =
+                if text == project.document.text { project.document.clone() } else { Document::parse(&path, &text) };
+            document.path = path;
             Self { history, commit, prefix, document }
         };
         let (here, name) = (history.prefix(&project.root)?, &project.document.value["name"]);
