@@ -26,7 +26,13 @@ fn add_function(package: &Scratch) {
 
 fn function(names: Value) -> Value {
     let schema = json!({ "type": "object", "properties": { "names": names }, "required": ["names"] });
-    json!({ "name": "each", "description": "Call tools", "implementation": "./each.js", "function": "each", "inputSchema": schema })
+    json!({
+        "name": "each",
+        "description": "Call tools",
+        "implementation": "./each.js",
+        "function": "each",
+        "inputSchema": schema,
+    })
 }
 
 #[test]
@@ -44,10 +50,20 @@ fn an_example_with_replies_needs_neither_the_api_nor_credentials() {
         "result": { "id": 7 },
     }]);
     let listed = json!([
-        { "arguments": { "b": "x y", "a": 1 }, "api": { "expect": { "request": "GET /issues?a=1&b=x y" }, "reply": { "body": "hi" } }, "result": "hi" },
-        { "environment": { "TOKEN": "test-other" }, "api": { "expect": { "headers": { "authorization": "Bearer test-other" } } } },
+        {
+            "arguments": { "b": "x y", "a": 1 },
+            "api": { "expect": { "request": "GET /issues?a=1&b=x y" }, "reply": { "body": "hi" } },
+            "result": "hi",
+        },
+        {
+            "environment": { "TOKEN": "test-other" },
+            "api": { "expect": { "headers": { "authorization": "Bearer test-other" } } },
+        },
         { "api": { "reply": { "status": 503, "headers": { "Retry-After": 0 } } }, "error": "503" },
-        { "api": [{ "reply": { "status": 302, "headers": { "Location": "/moved" } } }, { "expect": { "request": "GET /moved" } }] },
+        { "api": [
+            { "reply": { "status": 302, "headers": { "Location": "/moved" } } },
+            { "expect": { "request": "GET /moved" } },
+        ] },
     ]);
     let form = |media_type: &str| {
         let http = json!({ "request": "POST /forms", "body": { "type": media_type } });

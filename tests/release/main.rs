@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod api_examples;
 mod bundles;
 mod derived;
 mod downloads;

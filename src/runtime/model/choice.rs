@@ -26,7 +26,7 @@ pub struct ToolChoice {
 }
 
 impl ToolChoice {
-    /// Variables under which a server lists all its tools, whatever its `.env` says. An empty value would count as unset.
+    /// With these a server lists all its tools, whatever its `.env` says. An empty value would count as unset.
     pub const LIST_EVERYTHING: [(&str, &str); 3] = [(TAGS, ","), (READ_ONLY, "false"), (SEARCH, "false")];
 
     /// Fills in from `environment` what no flag has set, and checks the tags.
