@@ -85,9 +85,10 @@ fn a_sibling_that_cannot_go_along_is_named() {
 #[ignore = "needs Node, npm and `npm ci` in tests/tools"]
 fn crates_and_npm_packages_go_to_their_own_registries_and_a_failed_run_is_finished() {
     let (registry, npm) = (Registry::start(), Verdaccio::start());
-    let about = |name: &str, dependencies| {
-        json!({ "name": name, "version": "0.1.0", "description": "Greets", "type": "module", "dependencies": dependencies })
-            .to_string()
+    let about = |name: &str, dependencies: serde_json::Value| {
+        let mut file = json!({ "name": name, "version": "0.1.0", "description": "Greets", "type": "module" });
+        file["dependencies"] = dependencies;
+        file.to_string()
     };
     let workspace = Scratch::with(&[
         ("Cargo.toml", "[workspace]\nmembers = [\"rust\"]\nresolver = \"3\"\n"),

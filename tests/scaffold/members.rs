@@ -134,9 +134,8 @@ fn a_package_of_any_kind_is_found_from_any_kind_of_root() {
 #[test]
 fn an_npm_workspace_keeps_its_layout_and_names_its_templates() {
     let root = |members: &str| {
-        format!(
-            "{{\r\n\t\"workspaces\": [{members}],\r\n\t\"mcp\": {{ \"default-template\": \"javascript\" }}\r\n}}\r\n"
-        )
+        let settings = r#""mcp": { "default-template": "javascript" }"#;
+        format!("{{\r\n\t\"workspaces\": [{members}],\r\n\t{settings}\r\n}}\r\n")
     };
     let desk = Desk::with(&[("package.json", &root(r#""!apart/*", "a", "z""#))]);
     desk.mcp("", "new m").exits(0).says("to the workspace");
@@ -155,4 +154,17 @@ fn every_rust_template_compiles_in_the_oldest_edition_that_it_inherits() {
     }
     assert_eq!(desk.toml("older-sqlite/Cargo.toml")["package"]["edition"]["workspace"], true);
     desk.passes("", "cargo check --workspace --all-targets");
+}
+
+#[test]
+fn an_imported_api_joins_the_workspace_and_adopts_no_code() {
+    let document = r#"{ "openapi": "3.0.0", "info": { "title": "Notes", "version": "1" }, "paths": { "/notes": { "get": {
+        "operationId": "listNotes", "summary": "List all of the notes", "responses": { "200": { "description": "ok" } }
+    } } } }"#;
+    let desk = Desk::with(&[("Cargo.toml", "[workspace]\nmembers = [\"servers/*\"]\n"), ("notes.json", document)]);
+    desk.mcp("", "new servers/notes --from notes.json").exits(0);
+    assert_eq!(desk.toml("Cargo.toml")["workspace"]["exclude"][0], "servers/notes");
+    assert!(desk.has(WORKFLOWS[0]) && desk.has(".git") && !desk.has("servers/notes/.git"));
+    desk.mcp("", "validate").exits(0).says("servers/notes");
+    desk.refuses("servers/notes", "init -t basic", 2).says("only a manifest");
 }

@@ -63,7 +63,13 @@ impl Adoption {
             (membership, workflows)
         });
         let record = Record::new(&source, template.revision, answers, &files, root);
-        Ok(Self { source, files, record, membership })
+        let adoption = Self { source, files, record, membership };
+        // The template's code would be built around a manifest that the package does not have.
+        if project.language().is_none() && !adoption.has_manifest_for(root) {
+            return Err(Error::usage("the template is for a package with functions, and this one is only a manifest")
+                .help("choose a template without functions"));
+        }
+        Ok(adoption)
     }
 
     /// Whether the template's manifest works in any package. One with functions needs the template's own code.

@@ -1,5 +1,6 @@
 //! `new`, `init` and `add` with an OpenAPI document: they write HTTP tools, and keep the document in the package.
 
+use super::membership::Membership;
 use super::new::{self, NewOptions};
 use super::parts::{package_name, port};
 use crate::document::{Document, LARGEST_FILE, compact};
@@ -8,7 +9,7 @@ use crate::ops::sync::documents;
 use crate::package::project::{Language, MANIFEST, Project, SCHEMA_FILE, schema_text};
 use crate::package::tokens;
 use crate::util::error::{Error, Kind, Result};
-use crate::util::files::{self, Changes};
+use crate::util::files::{self, Changes, Files};
 use crate::util::progress::Progress;
 use crate::util::{git, programs};
 use mcp_tools_runtime::manifest::{Manifest, OpenApiImport};
@@ -43,7 +44,7 @@ pub fn init(folder: &Path, wanted: &Wanted, options: &NewOptions, progress: &dyn
 
 /// Writes a manifest into `root`, which may not exist yet, or may hold a Rust or JavaScript package.
 fn create(root: &Path, wanted: &Wanted, options: &NewOptions, progress: &dyn Progress) -> Result<Imported> {
-    let _lock = files::lock_for_edit(root.ancestors().find(|above| above.is_dir()).unwrap_or(root))?;
+    let _lock = new::lock_surroundings(root.ancestors().find(|above| above.is_dir()).unwrap_or(root))?;
     let path = root.join(MANIFEST);
     if path.symlink_metadata().is_ok() {
         return Err(Error::usage(format!("{} already exists", files::shown(&path)))
@@ -80,10 +81,19 @@ fn create(root: &Path, wanted: &Wanted, options: &NewOptions, progress: &dyn Pro
             }
         }
     }
+    let membership = if stands_alone { Membership::of_new(root, &Files::new())? } else { None };
+    let mut at_root = Vec::new();
+    if let Some(membership) = &membership {
+        at_root = [membership.join(&mut changes), membership.add_workflows(&mut changes, progress)?].concat();
+    }
     changes.apply()?;
+    for path in at_root {
+        progress.status("Wrote", &format!("{}, for the workspace", files::shown(&path)));
+    }
+    let top = membership.as_ref().map_or(root, |membership| &membership.root);
     documents::remember(root, &text, &kept.files);
     let needs_repository = stands_alone && git::top_level(root).is_none();
-    let git_init = || programs::output(programs::git(root).args(["init", "--quiet"]), Kind::Environment).err();
+    let git_init = || programs::output(programs::git(top).args(["init", "--quiet"]), Kind::Environment).err();
     let git_error = needs_repository.then(git_init).flatten();
     Ok(Imported { root: root.into(), document: kept.document, import, tokens: tokens::of_list(&tools), git_error })
 }

@@ -82,9 +82,15 @@ impl Membership {
 
     /// Puts the workspace's workflows in place of the `own` ones that `adapt` took out. Returns the new files.
     pub fn share_workflows(&self, own: &Files, changes: &mut Changes, progress: &dyn Progress) -> Result<Vec<PathBuf>> {
+        workflows::warn_of_left_out(own, progress);
+        if own.is_empty() { Ok(Vec::new()) } else { self.add_workflows(changes, progress) }
+    }
+
+    /// Adds the workspace's workflows, unless it has them. Returns the new files.
+    pub fn add_workflows(&self, changes: &mut Changes, progress: &dyn Progress) -> Result<Vec<PathBuf>> {
         match &self.repository {
-            Some(repository) if !own.is_empty() => workflows::share(repository, &self.root, own, changes, progress),
-            _ => Ok(Vec::new()),
+            Some(repository) => workflows::share(repository, &self.root, changes, progress),
+            None => Ok(Vec::new()),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Creates packages from templates, and adds to them.
 //!
-//! The operations (`new`, `init`, `add`, `adopt`, `update` and `check`) are built on `template`, which is built on `parts`.
+//! The operations (`new`, `init`, `add`, `adopt`, `update` and `check`) are built on `template`, which is built on
+//! `parts`.
 
 pub mod add;
 pub mod adopt;

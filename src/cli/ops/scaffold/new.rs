@@ -135,7 +135,7 @@ pub(super) fn create(root: &Path, options: &NewOptions, progress: &dyn Progress)
 }
 
 /// Locks the workspaces around `folder`, whose members may change, and then `folder`. The outermost comes first.
-fn lock_surroundings(folder: &Path) -> Result<Vec<std::fs::File>> {
+pub(super) fn lock_surroundings(folder: &Path) -> Result<Vec<std::fs::File>> {
     let cargo = cargo_workspace::enclosing(folder)?.map(|(root, _)| root);
     let nearest = Workspace::enclosing(folder.parent().unwrap_or(folder))?.map(|workspace| workspace.root);
     let folders: BTreeSet<_> = cargo.into_iter().chain(nearest).chain([folder.into()]).collect();

@@ -15,18 +15,21 @@ pub fn is_workflow_file(path: &str) -> bool {
     [FOLDER, ".github/actions"].iter().any(|folder| Path::new(path).starts_with(folder))
 }
 
-/// Adds the files that gate and release the whole `workspace`, in place of a member's `own`, and returns their paths.
-pub fn share(
-    repository: &Path,
-    workspace: &Path,
-    own: &Files,
-    changes: &mut Changes,
-    progress: &dyn Progress,
-) -> Result<Vec<PathBuf>> {
+/// Names those of a member's `own` workflow files that a team wrote, since nothing takes their place.
+pub fn warn_of_left_out(own: &Files, progress: &dyn Progress) {
     let built_in = files::all_files(&BUILT_IN);
     for (path, _) in own.iter().filter(|(_, file)| !built_in.iter().any(|ours| ours.contents() == file.bytes)) {
         progress.warn(&format!("the template's {path} is left out, since GitHub reads it only at a repository's root"));
     }
+}
+
+/// Adds the files that gate and release the whole `workspace`, and returns their paths.
+pub fn share(
+    repository: &Path,
+    workspace: &Path,
+    changes: &mut Changes,
+    progress: &dyn Progress,
+) -> Result<Vec<PathBuf>> {
     let folder = files::name_below(repository, workspace)?;
     // The team may have renamed the workflows, or removed some on purpose.
     if is_run(repository, &folder, crate::util::regex!("cargo mcp validate.* --workspace")) {
