@@ -128,6 +128,12 @@ fn a_reference_fetches_nothing_and_stays_in_the_documents_folder() {
 }
 
 #[test]
+fn a_parameter_with_no_place_in_a_request_is_named() {
+    let desk = Scratch::with(&[("api.yaml", &TRACKER.replace("in: query", "in: url"))]);
+    desk.mcp("", &["new", "out", "--from", "api.yaml"]).exits(0).says(r#"`list_issues` lacks the parameter "page""#);
+}
+
+#[test]
 fn hostile_and_broken_documents_are_refused() {
     let aliases: String =
         (1..30).map(|n| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(","))).collect();

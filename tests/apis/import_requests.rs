@@ -268,7 +268,7 @@ paths:
   "search?beta=true&q={text}":
     get: { operationId: search }
 "##;
-    let package = imported_text(document, &[]);
+    let package = imported_text(&document.replace("Odd", "O\u{80}d"), &[]);
     assert_eq!(listed(&package, "")[1]["inputSchema"]["required"], json!(["name"]));
     let (mut served, api) = serve(package, &[]);
     let arguments =

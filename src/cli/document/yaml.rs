@@ -70,6 +70,9 @@ pub fn parse_leniently(text: &str) -> Result<Value, SyntaxError> {
             enforce_alias_anchor_ratio: false,
         },
     };
+    // Text that was once decoded wrongly leaves such characters behind. Spaces of the same length keep the offsets.
+    let controls = crate::util::regex!(r"[\x7f-\x84\x86-\x9f]");
+    let text = &*controls.replace_all(text, |found: &regex::Captures| " ".repeat(found[0].len()));
     let root: Unspanned = serde_saphyr::from_str_with_options(text, options).map_err(|error| explain(text, &error))?;
     Ok(root.0)
 }

@@ -12,6 +12,7 @@ use mcp_tools_runtime::manifest::{Auth, Credentials, Http, OpenApiImport};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
+const MAX_WARNINGS_PER_TOOL: usize = 5;
 /// Of input schemas as JSON. A manifest with more could not be read back.
 const MAX_SCHEMA_BYTES: usize = crate::document::LARGEST_FILE as usize * 3 / 4;
 
@@ -51,8 +52,14 @@ pub fn import(source: &Source, api: &str, filter: &OpenApiImport) -> Result<Impo
     let (mut servers, server_indices) = servers::assign(source, &operations, api);
     let security = Security::new(source, &operations, api);
     let auth = security.of_document().unwrap_or_else(|| most_common_auth(&security, &operations));
-    let mut converter = Converter { source, security, reader: Reader::new(source), finisher: Finisher::default() };
-    let (mut tools, mut warnings, mut schema_bytes) = (Vec::new(), Vec::new(), 0);
+    let mut converter = Converter {
+        source,
+        security,
+        reader: Reader::new(source),
+        finisher: Finisher::default(),
+        warnings: Vec::new(),
+    };
+    let (mut tools, mut schema_bytes) = (Vec::new(), 0);
     for (index, operation) in operations.iter().enumerate().filter(|(index, _)| selection.is_chosen[*index]) {
         match converter.tool(operation, &names[index]) {
             Ok(mut tool) => {
@@ -63,14 +70,13 @@ pub fn import(source: &Source, api: &str, filter: &OpenApiImport) -> Result<Impo
             }
             Err(reason) => skipped.push(Skipped { request: operation.request(), reason }),
         }
-        let broken = std::mem::take(&mut converter.reader.broken_references);
-        warnings.extend(broken.iter().map(|why| format!("`{}` accepts any value where it {why}", names[index])));
         if converter.reader.is_exhausted() || schema_bytes > MAX_SCHEMA_BYTES {
             let why = "its schemas are huge once their references are written out";
             return Err(Error::package(format!("{document} is too large to import: {why}"))
                 .help("import a part of it, with --tag or --operation"));
         }
     }
+    let mut warnings = converter.warnings;
     warnings.extend(
         converter
             .security
@@ -99,6 +105,7 @@ struct Converter<'a> {
     security: Security<'a>,
     reader: Reader<'a>,
     finisher: Finisher<'a>,
+    warnings: Vec<String>,
 }
 
 impl<'a> Converter<'a> {
@@ -124,6 +131,11 @@ impl<'a> Converter<'a> {
         let (mut http, input_schema) = arguments::build(&mut self.finisher, &request, &inputs, body.as_ref());
         http.auth = Some(self.security.of_operation(operation, &credentials));
         http.operation = operation.path.contains('#').then(|| operation.id().unwrap_or_else(|| operation.request()));
+        let broken = std::mem::take(&mut self.reader.broken_references);
+        let loosened = broken.iter().map(|why| format!("accepts any value where it {why}"));
+        for complaint in loosened.chain(parameters::misplaced(&declared)).take(MAX_WARNINGS_PER_TOOL) {
+            self.warnings.push(format!("`{name}` {}", prose::printable(&complaint)));
+        }
         Ok(ImportedTool {
             name: name.into(),
             description: operation.description(),

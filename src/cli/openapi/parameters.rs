@@ -65,7 +65,17 @@ pub fn declared<'a>(source: &'a Source, operation: &Operation<'a>) -> Result<Vec
 
 /// Its `in`, in lower case.
 pub fn location(parameter: &Value) -> String {
-    parameter["in"].as_str().unwrap_or("query").to_lowercase()
+    parameter["in"].as_str().unwrap_or("query").trim().to_lowercase()
+}
+
+/// Says of each parameter whose `in` names no part of a request that it is left out.
+pub fn misplaced(declared: &[&Value]) -> Vec<String> {
+    let places = ["path", "query", "header", "cookie", "body", "formdata"];
+    let misplaced = declared.iter().filter(|parameter| !places.contains(&location(parameter).as_str()));
+    let complaint = |parameter: &&Value| {
+        format!("lacks the parameter {}, which is `in: {:.50}`", parameter["name"], location(parameter))
+    };
+    misplaced.map(complaint).collect()
 }
 
 /// The path as a request has it, and the inputs of everything but the body.

@@ -58,6 +58,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn start_operation(&mut self) {
+        self.broken_references.clear();
         self.step_limit = MAX_TOTAL_STEPS.min(self.total_steps + MAX_OPERATION_STEPS);
     }
 
@@ -141,8 +142,9 @@ impl<'a> Reader<'a> {
     /// Whether `part` is a union that is being read, and that led here without passing through a property.
     fn is_open_at_this_level(&self, part: &Value) -> bool {
         let Ok(target) = self.source.resolved(part) else { return false };
+        let is_union = target.get("oneOf").or(target.get("anyOf")).is_some();
         // The last three are the union, the branch that refers to the subtype, and the subtype.
-        self.open.iter().rev().take(3).any(|open| std::ptr::eq(*open, target))
+        is_union && self.open.iter().rev().take(3).any(|open| std::ptr::eq(*open, target))
     }
 
     fn read_children(&mut self, schema: &'a Value, draft: &mut Draft<'a>, depth: usize) {
