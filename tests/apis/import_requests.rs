@@ -211,7 +211,10 @@ fn headers_named_accept_content_type_or_authorization_are_no_arguments() {
 
 #[test]
 fn bodies_of_other_media_types_are_sent_as_declared() {
-    let post = |media_type: &str, schema: Value| json!({ "post": { "requestBody": { "content": { media_type: { "schema": schema } } } } });
+    let post = |media_type: &str, schema: Value| {
+        let content = json!({ media_type: { "schema": schema } });
+        json!({ "post": { "requestBody": { "content": content } } })
+    };
     let binary = json!({ "type": "string", "format": "binary" });
     let object = json!({ "properties": { "a": { "type": "string" } } });
     let files = json!({ "oneOf": [object, { "properties": { "files": { "type": "array", "items": binary } } }] });

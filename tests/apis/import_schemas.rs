@@ -11,7 +11,8 @@ fn reference(name: &str) -> Value {
 
 #[test]
 fn a_recursive_schema_is_cut_and_accepts_any_depth() {
-    let node = json!({ "properties": { "name": { "type": "string" }, "child": reference("Node"), "loop": reference("Loop") } });
+    let properties = json!({ "name": { "type": "string" }, "child": reference("Node"), "loop": reference("Loop") });
+    let node = json!({ "properties": properties });
     let package =
         imported(&with_body(reference("Node"), json!({ "Node": node, "Loop": { "allOf": [reference("Loop")] } })));
     assert_eq!(schema(&package)["properties"]["child"]["properties"]["name"], json!({ "type": "string" }));
@@ -26,7 +27,10 @@ fn nullable_and_boolean_bounds_become_2020_12() {
     let properties = json!({
         "due": { "type": "string", "nullable": true, "example": "x", "title": "Due", "x-order": 1 },
         "state": { "type": "string", "enum": ["open"], "nullable": true },
-        "size": { "type": "integer", "format": "int32", "minimum": 0, "exclusiveMinimum": true, "maximum": 9, "exclusiveMaximum": false },
+        "size": {
+            "type": "integer", "format": "int32",
+            "minimum": 0, "exclusiveMinimum": true, "maximum": 9, "exclusiveMaximum": false,
+        },
         "owner": { "nullable": true, "allOf": [reference("User")] },
         "note": { "anyOf": [{ "type": "string" }, { "type": "null" }] },
     });
@@ -53,13 +57,18 @@ fn the_parts_of_an_all_of_body_are_merged() {
         json!({ "properties": { "age": { "type": "integer" }, "name": { "maxLength": 9 } }, "required": ["age"] });
     let package = imported(&with_body(json!({ "allOf": [reference("Base"), more] }), json!({ "Base": base })));
     let properties = json!({ "name": { "type": "string", "maxLength": 9 }, "age": { "type": "integer" } });
-    let expected = json!({ "type": "object", "properties": properties, "required": ["name", "age"], "additionalProperties": false });
+    let expected = json!({
+        "type": "object", "properties": properties, "required": ["name", "age"], "additionalProperties": false,
+    });
     assert_eq!(schema(&package), expected);
 }
 
 #[test]
 fn a_union_is_kept_below_the_root() {
-    let kind = |key: &str| json!({ "allOf": [reference("Pet"), { "properties": { key: { "type": "boolean" } }, "required": [key] }] });
+    let kind = |key: &str| {
+        let own = json!({ "properties": { key: { "type": "boolean" } }, "required": [key] });
+        json!({ "allOf": [reference("Pet"), own] })
+    };
     let pet = json!({ "oneOf": [reference("Cat"), reference("Dog")], "discriminator": { "propertyName": "kind" } });
     let package =
         imported(&with_body(reference("Pet"), json!({ "Pet": pet, "Cat": kind("purrs"), "Dog": kind("barks") })));
@@ -195,7 +204,8 @@ fn any_text_survives_the_manifest() {
     ];
     let properties: Map<_, _> =
         texts.iter().enumerate().map(|(n, text)| (format!("p{n}"), json!({ "const": text }))).collect();
-    let tags = json!({ "type": "object", "properties": texts.iter().map(|text| (text.to_string(), json!({}))).collect::<Map<_, _>>() });
+    let keys: Map<_, _> = texts.iter().map(|text| (text.to_string(), json!({}))).collect();
+    let tags = json!({ "type": "object", "properties": keys });
     let mut document = with_body(json!({ "properties": properties }), json!({}));
     document["paths"]["/things"]["post"]["parameters"] = json!([{ "name": "keys", "in": "query", "schema": tags }]);
     let schema = schema(&imported_text(&format!("\u{feff}{document:#}").replace('\n', "\r\n"), &[]));

@@ -27,7 +27,8 @@ fn credentials_come_from_variables_and_are_never_arguments() {
 
 #[test]
 fn entries_are_alternatives_whose_schemes_are_all_needed_and_an_empty_list_is_none() {
-    let schemes = json!({ "key": key("header", "X-Key"), "app": key("header", "X-App"), "basic": { "type": "http", "scheme": "basic" } });
+    let basic = json!({ "type": "http", "scheme": "basic" });
+    let schemes = json!({ "key": key("header", "X-Key"), "app": key("header", "X-App"), "basic": basic });
     let paths = json!({ "/a": { "get": {} }, "/open": { "get": { "security": [] } } });
     let document = secured(schemes, json!([{ "key": [], "app": [] }, { "basic": [] }]), paths);
 
@@ -63,7 +64,9 @@ fn optional_credentials_are_sent_when_they_are_set() {
 fn a_key_is_never_sent_as_an_unrelated_scheme() {
     let document = json!({
         "swagger": "2.0",
-        "securityDefinitions": { "Sudo": key("query", "sudo"), "Otp": key("header", "X-OTP"), "Token": key("header", "Authorization") },
+        "securityDefinitions": {
+            "Sudo": key("query", "sudo"), "Otp": key("header", "X-OTP"), "Token": key("header", "Authorization"),
+        },
         "security": [{ "Sudo": [] }, { "Otp": [] }, { "Token": [] }],
         "paths": { "/a": { "get": {} } },
     });
