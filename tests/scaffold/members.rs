@@ -158,7 +158,8 @@ fn every_rust_template_compiles_in_the_oldest_edition_that_it_inherits() {
 
 #[test]
 fn an_imported_api_joins_the_workspace_and_adopts_no_code() {
-    let document = r#"{ "openapi": "3.0.0", "info": { "title": "Notes", "version": "1" }, "paths": { "/notes": { "get": {
+    let document = r#"{ "openapi": "3.0.0", "info": { "title": "Notes", "version": "1" },
+        "paths": { "/notes": { "get": {
         "operationId": "listNotes", "summary": "List all of the notes", "responses": { "200": { "description": "ok" } }
     } } } }"#;
     let desk = Desk::with(&[("Cargo.toml", "[workspace]\nmembers = [\"servers/*\"]\n"), ("notes.json", document)]);
