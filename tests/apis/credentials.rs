@@ -188,3 +188,14 @@ fn an_oauth_server_may_want_the_secret_in_the_form_or_refuse_it() {
     assert!(!refusal.contains(&BASE64_STANDARD.encode("ada:open-sesame")), "{refusal}");
     assert_eq!(tokens(&api), ["0"]);
 }
+
+#[test]
+fn a_redirect_that_would_take_a_secret_elsewhere_in_its_path_is_not_followed() {
+    let elsewhere = Api::ok();
+    let location = format!("{}/made-up-token/file", elsewhere.url);
+    let api = Api::replying([Reply::status(302).header("location", &location)]);
+    let entry = json!({ "url": api.url, "auth": { "bearer": "TOKEN" } });
+    let package = package(entry, &[tool("get", json!("GET /file"), &[])]);
+    Served::start(package, &[("TOKEN", "made-up-token")]).fails("get", json!({}), "/[secret]/file");
+    assert!(elsewhere.requests().is_empty());
+}

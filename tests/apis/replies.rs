@@ -183,3 +183,9 @@ fn a_download_is_bounded_even_if_it_is_compressed() {
     assert_eq!(result["isError"], true);
     assert!(text(&result).starts_with("the API answered 200 OK, but the response is larger than"), "{result}");
 }
+
+#[test]
+fn an_error_that_is_text_is_shown_whatever_type_it_claims() {
+    let api = Api::replying([Reply::status(404).body("application/octet-stream", "no such file")]);
+    Served::at(&api.url, &[tool("get", json!("GET /file"), &[])]).fails("get", json!({}), "no such file");
+}

@@ -51,7 +51,7 @@ impl Content {
             (kind, subtype) if kind == "text" || subtype == "xml" || subtype.ends_with("+xml") => true,
             ("image" | "audio" | "video" | "font", _) | (_, "octet-stream" | "pdf") => false,
             // There are too many names for text to list, such as application/x-ndjson and application/yaml.
-            _ => media::is_json(&essence) || str::from_utf8(&bytes).is_ok_and(|text| !text.contains('\0')),
+            _ => media::is_json(&essence) || is_plain_text(&bytes),
         };
         if !is_text {
             return Self::Bytes { media_type: if essence.is_empty() { media::BYTES.into() } else { essence }, bytes };
@@ -76,6 +76,10 @@ impl Received {
     }
 }
 
+fn is_plain_text(bytes: &[u8]) -> bool {
+    str::from_utf8(bytes).is_ok_and(|text| !text.contains('\0'))
+}
+
 fn header_lines(headers: &HeaderMap, names: &[impl AsRef<str>]) -> Vec<String> {
     let mut lines = Vec::new();
     for name in names.iter().map(AsRef::as_ref) {
@@ -89,8 +93,13 @@ fn header_lines(headers: &HeaderMap, names: &[impl AsRef<str>]) -> Vec<String> {
 pub(super) fn describe_refusal(reply: Response<Vec<u8>>, limit: usize, secrets: &Secrets) -> String {
     let (head, bytes) = reply.into_parts();
     let mut lines = vec![format!("the API answered {}", head.status)];
+    let content = match Content::of(&head.headers, bytes) {
+        // An endpoint for downloads may give its errors the type of its files.
+        Content::Bytes { bytes, .. } if is_plain_text(&bytes) => Content::Text(String::from_utf8_lossy(&bytes).into()),
+        content => content,
+    };
     // Masked before it is cut, or half of a secret could be left.
-    let (whole, shortened) = match Content::of(&head.headers, bytes) {
+    let (whole, shortened) = match content {
         Content::Empty => (None, None),
         Content::Bytes { media_type, bytes } => (Some(format!("({} bytes of {media_type})", bytes.len())), None),
         Content::Json(json) => {

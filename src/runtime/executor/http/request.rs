@@ -130,7 +130,7 @@ fn add_headers(headers: &mut HeaderMap, given: &[Given]) -> Result<(), HttpError
     for Given { argument, wire_name, value, how } in given {
         let name = HeaderName::try_from(*wire_name).ok().filter(|name| !NOT_FOR_ARGUMENTS.contains(name));
         let name = name.ok_or_else(|| HttpError::argument(argument, format_args!("no call can set `{wire_name}`")))?;
-        let value = HeaderValue::try_from(style::text(wire_name, value, how, str::to_owned))
+        let value = HeaderValue::from_bytes(style::text(wire_name, value, how, str::to_owned).as_bytes())
             .map_err(|_| HttpError::argument(argument, "a header cannot hold a line break or a control character"))?;
         headers.insert(name, value);
     }

@@ -109,6 +109,10 @@ impl Sender<'_> {
             let target = redirect_target(request.uri(), &response).filter(|target| may_follow(request.uri(), target));
             let Some(target) = target else { return Ok(response) };
             is_at_home &= is_same_origin(request.uri(), &target);
+            // A secret can be taken out of the query, but not out of the path.
+            if !is_at_home && self.secrets.mask(target.path()) != target.path() {
+                return Ok(response);
+            }
             redirect(&mut request, response.status(), self.with_own_query(&target, is_at_home)?);
             response = self.client.send(request.clone()).await?;
         }
