@@ -2,6 +2,7 @@
 
 use crate::document::{imported_text, listed, names, serve};
 use crate::import_commands::TRACKER;
+use crate::support::Scratch;
 use serde_json::json;
 
 const MANIFEST: &str = "mcp-tools.yaml";
@@ -114,6 +115,41 @@ fn a_broken_operation_keeps_its_tool() {
     package.replace("api.yaml", "{ name: page, in: query, schema: { type: integer } }", "{ $ref: '#/gone' }");
     package.mcp("", &["sync"]).exits(0).says("skipped GET /issues");
     assert_eq!(names(&package, "").len(), 4);
+}
+
+#[test]
+fn a_broken_file_of_the_document_is_named_and_changes_no_tool() {
+    let document = "
+openapi: 3.0.3
+security: [{ key: [] }]
+paths:
+  /a: { $ref: path.yaml }
+  /b:
+    post:
+      requestBody: { content: { application/json: { schema: { $ref: body.yaml } } } }
+      responses: { 200: { $ref: reply.yaml } }
+components: { securitySchemes: { key: { $ref: key.yaml } } }
+";
+    let needed = [
+        ("path.yaml", "get: {}"),
+        ("body.yaml", "properties: { title: { type: string } }"),
+        ("key.yaml", "{ type: apiKey, in: header, name: X-Key }"),
+    ];
+    let package = Scratch::with(&[&needed[..], &[("api.yaml", document), ("reply.yaml", "description: ok")]].concat());
+    package.mcp("", &["init", "--name", "tracker", "--from", "api.yaml"]).exits(0);
+    let before = package.read(MANIFEST);
+    for (name, text) in needed {
+        package.write(name, "a: [");
+        package.mcp("", &["sync"]).exits(1).says(&format!("{name}: the file is not valid YAML"));
+        package.mcp("", &["sync", "--check"]).exits(1).says(name);
+        package.mcp("", &["list"]).exits(0).says("the imported tools stay");
+        assert_eq!(package.read(MANIFEST), before);
+        package.write(name, text);
+    }
+    package.write("reply.yaml", "a: [");
+    package.mcp("", &["sync"]).exits(0).says("reply.yaml is left out, and no tool needs it");
+    std::fs::remove_file(package.join("key.yaml")).unwrap();
+    package.mcp("", &["sync"]).exits(0).says("a security scheme is left out: cannot follow `key.yaml`");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod credentials;
 mod document;
 mod examples;
 mod failures;
+mod import_bent;
 mod import_commands;
 mod import_requests;
 mod import_schemas;

@@ -1,6 +1,7 @@
 //! Makes a tool's arguments of an operation's inputs: their names, their schema, and how each is sent.
 
-use super::body::{Body, JSON};
+use super::body::Body;
+use super::media::JSON;
 use super::parameters::Input;
 use super::schema::{Finisher, Nulls, fit_budget};
 use super::{names, prose};

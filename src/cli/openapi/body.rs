@@ -1,5 +1,6 @@
 //! An operation's body: its media type, and the inputs that fill it.
 
+use super::media::{FORM, JSON, Kind, MULTIPART, is_binary};
 use super::operation::{Operation, entries, is_true, items};
 use super::parameters::{self, Input, location};
 use super::schema::{Draft, OtherKeys, Reader, object_of_union};
@@ -7,10 +8,6 @@ use super::source::Source;
 use mcp_tools_runtime::manifest::Place;
 use serde_json::Value;
 use std::collections::HashSet;
-
-pub const JSON: &str = "application/json";
-const FORM: &str = "application/x-www-form-urlencoded";
-const MULTIPART: &str = "multipart/form-data";
 
 pub struct Body<'a> {
     pub media_type: String,
@@ -20,38 +17,6 @@ pub struct Body<'a> {
     pub is_whole: bool,
     /// What it accepts under keys that it does not list.
     pub other_keys: Option<Draft<'a>>,
-}
-
-/// In order of preference.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
-    Json,
-    /// Such as `application/merge-patch+json`.
-    OtherJson,
-    /// A list of edits, which is harder to write than a merge patch.
-    JsonPatch,
-    /// `*/*` and the like.
-    Any,
-    Form,
-    Multipart,
-    Text,
-    Bytes,
-}
-
-impl Kind {
-    fn of(media_type: &str) -> Self {
-        let essence = media_type.split(';').next().unwrap_or_default().trim().to_lowercase();
-        match essence.as_str() {
-            JSON => Self::Json,
-            FORM => Self::Form,
-            "application/json-patch+json" => Self::JsonPatch,
-            "*/*" | "application/*" | "application/*+json" | "" => Self::Any,
-            other if other.ends_with("+json") || other == "text/json" => Self::OtherJson,
-            other if other.starts_with("multipart/") => Self::Multipart,
-            other if other.starts_with("text/") || other.ends_with("xml") || other.ends_with("yaml") => Self::Text,
-            _ => Self::Bytes,
-        }
-    }
 }
 
 impl Body<'_> {
@@ -71,6 +36,14 @@ pub fn of<'a>(
     let located = |place: &'static str| declared.iter().copied().filter(move |parameter| location(parameter) == place);
     if let Some(parameter) = located("body").next() {
         let media_type = consumes().min_by_key(|media_type| Kind::of(media_type)).unwrap_or(JSON);
+        if located("body").count() > 1 {
+            return Ok(from_schema(
+                media_type,
+                object_of_parameters(reader, located("body"))?,
+                &Value::Null,
+                &Value::Null,
+            ));
+        }
         let schema = reader.read(parameter.get("schema").unwrap_or(parameter))?;
         return Ok(from_schema(media_type, schema, parameter, &Value::Null));
     }
@@ -96,6 +69,22 @@ pub fn of<'a>(
     }
     let Some(&(media_type, media)) = offered.first() else { return Ok(None) };
     Ok(from_schema(media_type, reader.read(&media["schema"])?, request_body, &media["encoding"]))
+}
+
+/// An object with a property for each of several `in: body` parameters.
+fn object_of_parameters<'a>(
+    reader: &mut Reader<'a>,
+    parameters: impl Iterator<Item = &'a Value>,
+) -> Result<Draft<'a>, String> {
+    let mut object = Draft::of_type("object");
+    for parameter in parameters {
+        let name = parameter["name"].as_str().ok_or("it has several bodies, and one has no name")?;
+        let mut property = reader.read(parameter.get("schema").unwrap_or(parameter))?;
+        property.description = parameter["description"].as_str().or(property.description);
+        object.properties.push((name, property));
+        object.required.extend(is_true(&parameter["required"]).then_some(name));
+    }
+    Ok(object)
 }
 
 fn from_form_data<'a>(mut inputs: Vec<Input<'a>>, consumes: Vec<&str>) -> Body<'a> {
@@ -130,10 +119,14 @@ fn from_schema<'a>(media_type: &str, mut schema: Draft<'a>, owner: &'a Value, en
     if matches!(kind, Kind::Form | Kind::Multipart) {
         schema = object_of_union(schema);
     }
+    // In a merge patch, null is how any field is cleared.
+    if media_type.contains("merge-patch") {
+        schema.allow_null_properties();
+    }
     let is_object = schema.types.iter().all(|name| *name == "object") && !schema.has_differing_branches();
     if kind <= Kind::Multipart && is_object && schema.properties.iter().any(|(_, property)| !property.is_read_only) {
-        if let OtherKeys::Allowed(others) = std::mem::take(&mut schema.other_keys) {
-            body.other_keys = Some(*others);
+        if let OtherKeys::Allowed(others) = &schema.other_keys {
+            body.other_keys = Some(Draft::clone(others));
         }
         body.inputs = fields(schema, kind, encodings);
         return Some(body);
@@ -153,17 +146,21 @@ fn from_schema<'a>(media_type: &str, mut schema: Draft<'a>, owner: &'a Value, en
     Some(Body { inputs: vec![whole], is_whole: true, ..body })
 }
 
-fn fields<'a>(object: Draft<'a>, kind: Kind, encodings: &Value) -> Vec<Input<'a>> {
-    let required: HashSet<_> = object.required.into_iter().collect();
+fn fields<'a>(mut object: Draft<'a>, kind: Kind, encodings: &Value) -> Vec<Input<'a>> {
+    let listed = object.properties.iter().map(|(name, _)| *name);
+    let required: HashSet<_> = object.required.iter().copied().collect();
+    let required: HashSet<_> = listed.filter(|name| required.contains(name)).collect();
+    object.list_required_names();
     let writable = object.properties.into_iter().filter(|(_, property)| !property.is_read_only);
     let field = |(name, schema): (&str, Draft<'a>)| {
         let mut input = Input::new(name, Place::Body, required.contains(name), schema);
         if kind == Kind::Form {
             input.encoding = parameters::style(&encodings[name], Place::Body, &input.schema);
         } else if kind == Kind::Multipart {
-            input.encoding.file = input.schema.holds_file();
-            let content_type = encodings[name]["contentType"].as_str().filter(|text| !text.contains([',', '*']));
-            input.encoding.content_type = content_type.map(Into::into);
+            let content_type = encodings[name]["contentType"].as_str();
+            let is_base64 = matches!(input.schema.format, Some("byte" | "base64"));
+            input.encoding.file = input.schema.holds_file() || (content_type.is_some_and(is_binary) && !is_base64);
+            input.encoding.content_type = content_type.filter(|text| !text.contains([',', '*'])).map(Into::into);
         }
         input
     };

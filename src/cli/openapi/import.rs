@@ -7,7 +7,7 @@ use super::servers::{self, Server};
 use super::source::Source;
 use super::{arguments, body, filter, names, parameters, prose};
 use crate::util::error::{Error, Result};
-use crate::util::files;
+use crate::util::{files, regex};
 use mcp_tools_runtime::manifest::{Auth, Credentials, Http, OpenApiImport};
 use serde_json::{Value, json};
 use std::collections::HashMap;
@@ -82,6 +82,17 @@ pub fn import(source: &Source, api: &str, filter: &OpenApiImport) -> Result<Impo
             .security
             .unsupported()
             .map(|name| format!("the security scheme `{}` is of a kind that cannot be sent", prose::printable(name))),
+    );
+    warnings.extend(converter.security.unreadable.iter().map(|complaint| prose::printable(complaint)));
+    // Documents also refer to Markdown and to samples of code, which are not meant to parse.
+    let unneeded = source
+        .broken
+        .iter()
+        .filter(|(name, file)| !file.is_needed.get() && regex!(r"(?i)\.(?:ya?ml|json)$").is_match(name));
+    warnings.extend(
+        unneeded.map(|(name, file)| {
+            prose::printable(&format!("{name} is left out, and no tool needs it: {}", file.reason))
+        }),
     );
     for skipped in &mut skipped {
         skipped.request = prose::printable(&skipped.request);

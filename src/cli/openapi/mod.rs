@@ -8,6 +8,7 @@ mod body;
 mod filter;
 mod follow;
 mod import;
+mod media;
 mod names;
 mod operation;
 mod parameters;

@@ -19,6 +19,8 @@ pub struct Operation<'a> {
     /// The key under `paths`, as it is written.
     pub path: &'a str,
     pub path_item: &'a Value,
+    /// What holds the `$ref` to `path_item`, and may have `parameters` and `servers` too. Null if there is none.
+    pub path_reference: &'a Value,
     pub value: &'a Value,
 }
 
@@ -53,6 +55,7 @@ pub fn find_all(source: &Source) -> Result<(Vec<Operation<'_>>, Vec<Skipped>), S
             written
         });
         referred_bytes += size_if_referred(written, path_item);
+        let path_reference = if std::ptr::eq(written, path_item) { &Value::Null } else { written };
         let beside_reference = entries(written).filter(|(key, _)| path_item.get(key).is_none());
         for (key, written) in entries(path_item).chain(beside_reference) {
             let method = key.to_uppercase();
@@ -62,7 +65,7 @@ pub fn find_all(source: &Source) -> Result<(Vec<Operation<'_>>, Vec<Skipped>), S
             match source.resolved(written) {
                 Ok(value) => {
                     referred_bytes += size_if_referred(written, value);
-                    operations.push(Operation { method, path, path_item, value });
+                    operations.push(Operation { method, path, path_item, path_reference, value });
                 }
                 Err(reason) => skipped.push(Skipped { request: format!("{method} {path}"), reason }),
             }

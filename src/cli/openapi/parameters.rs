@@ -38,7 +38,10 @@ pub fn declared<'a>(source: &'a Source, operation: &Operation<'a>) -> Result<Vec
             .map(|parameter| source.resolved(parameter))
             .collect()
     };
-    let mut all = [list(operation.path_item)?, list(operation.value)?].concat();
+    let own = list(operation.value)?;
+    // There may be only one body, but some documents list each of its properties as one.
+    let has_body_fields = own.iter().filter(|parameter| location(parameter) == "body").count() > 1;
+    let mut all = [list(operation.path_item)?, list(operation.path_reference)?, own].concat();
     let is_named_sensibly = |parameter: &&Value| match &parameter["name"] {
         Value::String(name) => name.len() <= MAX_NAME_BYTES,
         other => !other.is_object() && !other.is_array(),
@@ -54,7 +57,7 @@ pub fn declared<'a>(source: &'a Source, operation: &Operation<'a>) -> Result<Vec
         let (place, name) = (location(parameter), plain_text(&parameter["name"]));
         let name = match place.as_str() {
             "header" => name.to_lowercase(),
-            "body" => String::new(),
+            "body" if !has_body_fields => String::new(),
             _ => name,
         };
         seen.insert((place, name))
@@ -85,7 +88,7 @@ pub fn outside_body<'a>(
     operation: &Operation,
     declared: &[&'a Value],
 ) -> Result<(String, Vec<Input<'a>>), String> {
-    let Template { path, in_query, multi_segment } = Template::of(operation.path);
+    let Template { path, in_query, multi_segment } = Template::of(&with_braces(operation.path, declared));
     let request = Http::new(format!("{} {path}", operation.method));
     request.check_request()?;
     let in_path: Vec<_> = request.placeholders().collect();
@@ -120,6 +123,17 @@ pub fn outside_body<'a>(
     }
     inputs.sort_by_key(|input| input.place as u8);
     Ok((path, inputs))
+}
+
+/// Some documents keep their router's `/:id` or `/<int:id>` where `/{id}` belongs.
+fn with_braces(path: &str, declared: &[&Value]) -> String {
+    let is_declared = |name: &str| declared.iter().any(|it| location(it) == "path" && it["name"] == name);
+    let rewritten = regex!(r"/(?::(\w+)|<(?:\w+:)?(\w+)>)").replace_all(path, |found: &regex::Captures| {
+        let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
+        let is_placeholder = is_declared(name) && !path.contains(&format!("{{{name}}}"));
+        if is_placeholder { format!("/{{{name}}}") } else { found[0].to_owned() }
+    });
+    rewritten.into()
 }
 
 fn is_header_name(name: &str) -> bool {
@@ -166,7 +180,8 @@ pub fn style(owner: &Value, place: Place, schema: &Draft) -> HttpArgument {
         return HttpArgument { style: style.filter(|_| place == Place::Path), ..HttpArgument::default() };
     }
     let explodes = style.unwrap_or(usual) == Style::Form;
-    let explode = owner["explode"].as_bool().filter(|explode| *explode != explodes && style != Some(Style::DeepObject));
+    let stated = plain_text(&owner["explode"]).parse::<bool>().ok();
+    let explode = stated.filter(|explode| *explode != explodes && style != Some(Style::DeepObject));
     HttpArgument { style, explode, ..HttpArgument::default() }
 }
 

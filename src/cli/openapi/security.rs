@@ -19,6 +19,8 @@ pub struct Security<'a> {
     schemes: Vec<Scheme<'a>>,
     /// Whether the document or any operation has `security`.
     is_stated: bool,
+    /// A complaint about each reference to schemes that cannot be followed.
+    pub unreadable: Vec<String>,
 }
 
 struct Scheme<'a> {
@@ -91,9 +93,14 @@ impl Scheme<'_> {
 impl<'a> Security<'a> {
     pub fn new(source: &'a Source, operations: &[Operation], api: &str) -> Self {
         let declared = [&source.root["components"]["securitySchemes"], &source.root["securityDefinitions"]];
-        let declared = declared.into_iter().filter_map(|schemes| source.resolved(schemes).ok()).flat_map(entries);
+        let mut unreadable = Vec::new();
+        let mut resolved = |value: &'a Value| {
+            source.resolved(value).map_err(|why| unreadable.push(format!("a security scheme is left out: {why}"))).ok()
+        };
+        let declared: Vec<_> = declared.into_iter().filter_map(&mut resolved).flat_map(entries).collect();
         let schemes = declared
-            .filter_map(|(name, value)| Some(Scheme { name, value: source.resolved(value).ok()?, ways: Vec::new() }));
+            .into_iter()
+            .filter_map(|(name, value)| Some(Scheme { name, value: resolved(value)?, ways: Vec::new() }));
         let mut uses = HashMap::<&str, usize>::new();
         for operation in operations {
             let requirements = operation.value.get("security").unwrap_or(&source.root["security"]);
@@ -109,7 +116,8 @@ impl<'a> Security<'a> {
             let is_header = scheme.key().is_some_and(|key| key.place == Place::Header);
             (uses == 0, scheme.is_deprecated(), std::cmp::Reverse((is_key, uses, is_header)))
         });
-        let mut security = Self { source, prefix: api.to_uppercase(), schemes, is_stated: !uses.is_empty() };
+        let mut security =
+            Self { source, prefix: api.to_uppercase(), schemes, is_stated: !uses.is_empty(), unreadable };
         security.choose_variables();
         security
     }

@@ -30,8 +30,10 @@ impl Server {
 pub fn assign(source: &Source, operations: &[Operation], api: &str) -> (Vec<Server>, Vec<usize>) {
     let of_document = if source.is_swagger() { swagger_url(&source.root) } else { listed_url(&source.root) };
     let of_document = of_document.unwrap_or_default();
-    let nearest = |operation: &Operation| match listed_url(operation.value).or_else(|| listed_url(operation.path_item))
-    {
+    let own_url = |operation: &Operation| {
+        [operation.value, operation.path_reference, operation.path_item].into_iter().find_map(listed_url)
+    };
+    let nearest = |operation: &Operation| match own_url(operation) {
         Some(path) if path.is_empty() || path.starts_with('/') => format!("{}{path}", origin(&of_document)),
         Some(url) => url,
         None => of_document.clone(),

@@ -5,6 +5,7 @@ use crate::util::error::{Cannot, Error, Result};
 use crate::util::{files, regex};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -22,6 +23,14 @@ pub struct Source {
     pub(super) root: Value,
     /// The other files, or why each cannot be used. Every `$ref` has been rewritten to start from `folder`.
     others: HashMap<String, std::result::Result<Value, String>>,
+    /// Those of the others that are there and cannot be read.
+    pub broken: BTreeMap<String, BrokenFile>,
+}
+
+pub struct BrokenFile {
+    pub reason: String,
+    /// Whether an import has followed a reference into it. One that only describes replies is never needed.
+    pub is_needed: Cell<bool>,
 }
 
 impl Source {
@@ -39,7 +48,7 @@ impl Source {
         let folder = path.parent().unwrap_or(&path).to_owned();
         let root_name = files::name_below(&folder, &path)?;
         let texts = BTreeMap::from([(root_name.clone(), text)]);
-        let mut source = Self { folder, root_name, texts, root, others: HashMap::new() };
+        let mut source = Self { folder, root_name, texts, root, others: HashMap::new(), broken: BTreeMap::new() };
         source.read_referenced_files();
         Ok(Some(source))
     }
@@ -69,16 +78,23 @@ impl Source {
             if self.others.contains_key(&name) {
                 continue;
             }
-            let parsed = self.read_other(&name, &mut bytes_left).map(|(text, mut value)| {
-                rebase_references(&mut value, &name, &self.root_name, &mut unread);
-                self.texts.insert(name.clone(), text);
-                value
+            let parsed = self.locate(&name).and_then(|path| match read_other(&path, &mut bytes_left) {
+                Ok((text, mut value)) => {
+                    rebase_references(&mut value, &name, &self.root_name, &mut unread);
+                    self.texts.insert(name.clone(), text);
+                    Ok(value)
+                }
+                Err(reason) => {
+                    self.broken.insert(name.clone(), BrokenFile { reason: reason.clone(), is_needed: false.into() });
+                    Err(reason)
+                }
             });
             self.others.insert(name, parsed);
         }
     }
 
-    fn read_other(&self, name: &str, bytes_left: &mut u64) -> std::result::Result<(String, Value), String> {
+    /// Where the file that a reference names really is, if it may be read.
+    fn locate(&self, name: &str) -> std::result::Result<PathBuf, String> {
         if is_url(name) {
             return Err("it is a URL, and nothing is fetched".into());
         }
@@ -90,18 +106,16 @@ impl Source {
         if !real.is_file() || real_name.split('/').any(|step| step.starts_with('.')) {
             return Err("it is hidden, or is not an ordinary file".into());
         }
-        let text = read_text(&real, *bytes_left).map_err(|error| error.message)?;
-        *bytes_left -= text.len() as u64;
-        match parse(&path, &text)? {
-            value @ (Value::Object(_) | Value::Array(_)) => Ok((text, value)),
-            _ => Err("it holds no mapping".into()),
-        }
+        Ok(real)
     }
 
     /// What one `$ref` points at.
     pub(super) fn target(&self, reference: &str) -> std::result::Result<&Value, String> {
         let (name, pointer) = reference.split_once('#').unwrap_or((reference, ""));
         let failure = |why: &str| format!("cannot follow `{}`: {why}", super::prose::printable(reference));
+        if let Some(file) = self.broken.get(name) {
+            file.is_needed.set(true);
+        }
         let file = match self.others.get(name) {
             Some(other) => other.as_ref().map_err(|why| failure(why))?,
             None => &self.root,
@@ -128,6 +142,15 @@ impl Source {
     /// Before 3.1, the keys beside a schema's `$ref` are ignored.
     pub(super) fn reads_beside_references(&self) -> bool {
         !self.is_swagger() && !regex!(r"^3(?:\.0|$)").is_match(&crate::util::plain_text(&self.root["openapi"]))
+    }
+}
+
+fn read_other(path: &Path, bytes_left: &mut u64) -> std::result::Result<(String, Value), String> {
+    let text = read_text(path, *bytes_left).map_err(|error| error.message)?;
+    *bytes_left -= text.len() as u64;
+    match parse(path, &text)? {
+        value @ (Value::Object(_) | Value::Array(_)) => Ok((text, value)),
+        _ => Err("it holds no mapping".into()),
     }
 }
 

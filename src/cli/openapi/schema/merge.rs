@@ -1,6 +1,7 @@
 //! A schema between reading and finishing, and how two of them become one.
 
 use serde_json::{Map, Value};
+use std::collections::BTreeSet;
 
 /// A schema with its references written out and its `allOf` merged. The default accepts anything.
 #[derive(Clone, Default)]
@@ -81,6 +82,9 @@ impl<'a> Draft<'a> {
         self.required.extend(other.required);
         if self.branches.is_empty() {
             self.branches = other.branches;
+        } else if other.branches.iter().any(|branch| !branch.properties.is_empty()) {
+            // Only one union is kept, and the properties of the other must still be accepted.
+            self.other_keys = OtherKeys::Allowed(Box::default());
         }
     }
 
@@ -92,6 +96,26 @@ impl<'a> Draft<'a> {
                 Some(&index) => join(&mut self.properties[index].1, property),
                 None => self.properties.push((name, property)),
             }
+        }
+    }
+
+    /// Lists the names that only `required` has. They stay optional, since such a name may be a slip.
+    pub fn list_required_names(&mut self) {
+        if matches!(self.other_keys, OtherKeys::Unstated) {
+            let names = self.required.iter().chain(self.branches.iter().flat_map(|branch| &branch.required));
+            let names: BTreeSet<_> = names.copied().collect();
+            self.add_properties(names.into_iter().map(|name| (name, Self::default())).collect(), |_, _| {});
+        }
+    }
+
+    /// Lets every property be null, at any depth.
+    pub fn allow_null_properties(&mut self) {
+        for (_, property) in &mut self.properties {
+            property.is_nullable = true;
+            property.allow_null_properties();
+        }
+        if let OtherKeys::Allowed(others) = &mut self.other_keys {
+            others.is_nullable = true;
         }
     }
 

@@ -1,6 +1,7 @@
 //! Reads a document's schema into a draft, with a bound on the work, whatever its references do.
 
 use super::merge::{Draft, OtherKeys};
+use crate::openapi::media::is_binary;
 use crate::openapi::operation::{entries, is_true, items};
 use crate::openapi::source::Source;
 use serde_json::{Map, Value};
@@ -167,9 +168,19 @@ impl<'a> Reader<'a> {
             others @ (Value::Bool(true) | Value::Object(_)) => {
                 OtherKeys::Allowed(Box::new(self.subschema(others, depth)))
             }
+            _ if may_gain_properties(schema) => OtherKeys::Allowed(Box::default()),
             _ => OtherKeys::Unstated,
         };
     }
+}
+
+/// Whether a subtype or a condition, neither of which is read, may bring properties of its own.
+fn may_gain_properties(schema: &Value) -> bool {
+    let has = |keyword: &str| schema.get(keyword).is_some_and(|value| *value != false);
+    let has_unlisted_subtypes = has("discriminator") && !has("oneOf") && !has("anyOf");
+    has_unlisted_subtypes
+        || (has("oneOf") && has("anyOf"))
+        || ["then", "else", "dependentSchemas", "dependencies", "unevaluatedProperties"].into_iter().any(has)
 }
 
 fn is_nullable(schema: &Value) -> bool {
@@ -202,7 +213,8 @@ fn own_keywords(schema: &Value, keeps_values: bool) -> Draft<'_> {
         types.push("array");
     }
     let is_file = schema["type"] == "file"
-        || (schema["contentMediaType"] == "application/octet-stream" && schema.get("contentEncoding").is_none());
+        || schema["format"] == "file"
+        || (schema["contentMediaType"].as_str().is_some_and(is_binary) && schema.get("contentEncoding").is_none());
     Draft {
         types,
         is_nullable,

@@ -39,6 +39,7 @@ pub fn compare(project: &Project, progress: &dyn Progress) -> Result<Followed> {
         }
         let source = Source::read(&path)?;
         let import = openapi::import(&source, &name, &record)?;
+        refuse_broken_files(&source)?;
         for error in &import.unmatched {
             progress.warn(&error.to_string());
         }
@@ -53,6 +54,13 @@ pub fn compare(project: &Project, progress: &dyn Progress) -> Result<Followed> {
         followed.files.extend(source.paths());
     }
     Ok(followed)
+}
+
+/// Without a file that they need, tools would lose their arguments or credentials, or would seem to be up to date.
+fn refuse_broken_files(source: &Source) -> Result {
+    let Some((name, file)) = source.broken.iter().find(|(_, file)| file.is_needed.get()) else { return Ok(()) };
+    Err(Error::package(format!("{}: {}", files::shown(&source.folder.join(name)), file.reason))
+        .help(format!("{} needs this file, so mend it or remove the reference to it", source.root_name)))
 }
 
 /// Writes what is out of date, and says whether anything was.
