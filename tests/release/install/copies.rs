@@ -41,3 +41,22 @@ fn javascript_from_git_outlives_the_cache() {
     std::fs::remove_dir_all(home.join("cache")).unwrap();
     assert_eq!(greet(&mut start(&home.parsed(CURSOR)["mcpServers"]["fetched"])).0, "Hello, Ada!");
 }
+
+#[test]
+#[ignore = "needs Node"]
+fn the_program_of_an_earlier_release_is_deleted_with_its_last_entry() {
+    let (home, package) = (Home::with(&[]), package::javascript("older"));
+    let folder = ".local/share/cargo-mcp/servers/older";
+    let program = home.join(&format!("{folder}/cargo-mcp"));
+    let entry = json!({ "command": program, "args": ["run", package.path()] });
+    home.write(CURSOR, json!({ "mcpServers": { "older": entry } }).to_string());
+    home.write(".config/Code/User/mcp.json", json!({ "servers": { "older": entry } }).to_string());
+    let users = [CURSOR, ".config/Code/User/mcp.json"].map(|file| home.join(file).display().to_string());
+    home.write(&format!("{folder}/used-by.txt"), users.join("\n"));
+    home.write(&format!("{folder}/cargo-mcp"), "");
+    for (client, is_kept) in [("cursor", true), ("vscode", false)] {
+        run(home.command(&["install", "--client", client]).arg(package.path())).exits(0);
+        assert_eq!(program.exists(), is_kept, "{client}");
+    }
+    assert_eq!(greet(&mut start(&home.parsed(CURSOR)["mcpServers"]["older"])).0, "Hello, Ada!");
+}

@@ -79,6 +79,10 @@ impl Config {
         self.servers.get(name)
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = &Value> {
+        self.servers.as_object().into_iter().flat_map(Map::values)
+    }
+
     /// Sets the members of `entry`, nested ones too, and leaves any others that the entry has.
     pub fn merge(&mut self, name: &str, entry: &Value) -> Result {
         let change = Value::from_iter([(self.key, Value::from_iter([(name, entry.clone())]))]);

@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 pub use shared::Named;
 use shared::SharedCommand;
 use std::collections::BTreeSet;
-use std::env::consts::EXE_SUFFIX;
+use std::env::consts::{EXE_EXTENSION, EXE_SUFFIX};
 use std::path::{Path, PathBuf};
 
 /// Lists the configuration files that refer to an installed server, one a line.
@@ -260,7 +260,31 @@ pub fn install(
             progress.note(&format!("{} uses a project's entry only {condition}", client.name));
         }
     }
+    if let Some(server) = &server {
+        remove_unused_programs(&folder, server)?;
+    }
     Ok(Vec::new())
+}
+
+/// Deletes each program in `folder` that an earlier install left under another name, once no entry starts it.
+fn remove_unused_programs(folder: &Path, server: &ServerFiles) -> Result {
+    let users = files::read_if_present(&folder.join(USERS_FILE))?.unwrap_or_default();
+    let mut in_use: Vec<_> = server.files.keys().map(|path| folder.join(path)).collect();
+    for user in users.lines() {
+        for key in BTreeSet::from_iter(clients::CLIENTS.iter().map(|client| client.key)) {
+            // A file that cannot be read may start any of them.
+            let Ok(config) = Config::read(user.as_ref(), key) else { return Ok(()) };
+            in_use.extend(config.entries().filter_map(|entry| entry::words_of(entry).first().map(PathBuf::from)));
+        }
+    }
+    for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+        let is_program = path.is_file() && path.extension().unwrap_or_default() == EXE_EXTENSION;
+        if is_program && !in_use.contains(&path) {
+            // Windows cannot delete a running program, and the next `install` tries again.
+            let _ = std::fs::remove_file(path);
+        }
+    }
+    Ok(())
 }
 
 fn build(
