@@ -4,7 +4,8 @@ use crate::bundles;
 use crate::loopback::{Loopback, Request};
 use crate::package::{self, add_to_cargo_toml, sha256};
 use crate::registry::Registry;
-use crate::support::{Scratch, fixture, run, shared_dir};
+use crate::support::{Scratch, cargo_mcp, fixture, run, shared_dir};
+use crate::verdaccio::Verdaccio;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 use std::path::Path;
@@ -37,7 +38,9 @@ fn is_valid(server: &Value) -> bool {
         let is_image = package["registryType"] == "oci"
             && fits(&package["identifier"], r"ghcr\.io/[a-z/]+:[\w.-]+")
             && lacks(&["fileSha256"]);
-        (is_bundle || is_image) && lacks(&["version", "registryBaseUrl"]) && package["transport"]["type"] == "stdio"
+        let is_on_npm = package["registryType"] == "npm" && fits(&package["version"], r"\d+\.\d+\.\d+\S*");
+        let is_known = is_on_npm || ((is_bundle || is_image) && lacks(&["version", "registryBaseUrl"]));
+        is_known && package["transport"]["type"] == "stdio"
     };
     fits(&server["$schema"], r"https://static\.modelcontextprotocol\.io/schemas/2025-12-11/server\.schema\.json")
         && fits(&server["name"], "[a-zA-Z0-9][a-zA-Z0-9.-]*[a-zA-Z0-9]/[a-zA-Z0-9][a-zA-Z0-9._-]*[a-zA-Z0-9]")
@@ -150,6 +153,34 @@ fn bundles_and_the_image_are_listed() {
         { "name": "KIT_REGION", "description": "Where to look", "isRequired": false, "isSecret": false },
     ]);
     assert_eq!(image["environmentVariables"], variables);
+}
+
+#[test]
+#[ignore = "needs Node, npm and `npm ci` in tests/tools"]
+fn the_launcher_is_listed_from_a_folder_of_bundles_inside_the_package() {
+    let (package, registry, listings) = (package::javascript("@acme/listed"), Verdaccio::start(), McpRegistry::start());
+    crate::npm::set(&package, json!({ "repository": "github:Acme/tools" }));
+    package.write("dist/built.js", "");
+    package.git(".", &["init", "-q"]);
+    package.commit(".");
+    package.mcp(".", &["package", "--format", "npm", "--out-dir", "."]).exits(2).says("the package's own folder");
+    let made = package.mcp(".", &["package", "--format", "npm", "--out-dir", "dist"]).exits(0).stdout;
+    let launcher = package::untar(&std::fs::read(made.lines().last().unwrap()).unwrap());
+    let from_dist: Vec<_> = launcher.keys().filter(|path| path.contains("/dist/")).collect();
+    assert_eq!(from_dist, ["package/dist/built.js"]);
+
+    let publish = |bundles| {
+        let arguments = ["publish", "--npx", "--bundles", bundles, "--mcp-registry", &listings.server.url];
+        registry.run(cargo_mcp(package.path(), &arguments).env("MCP_REGISTRY_TOKEN", "granted"))
+    };
+    publish("dost").exits(2).says("there is no folder dost");
+    publish("dist").exits(0);
+    let [server] = &listings.servers()[..] else { panic!("not listed once") };
+    let [entry] = &server["packages"].as_array().unwrap()[..] else { panic!("{server}") };
+    let told = ["registryType", "identifier", "version", "runtimeHint"].map(|key| entry[key].as_str().unwrap());
+    assert_eq!(told, ["npm", "@acme/listed", "0.1.0", "npx"]);
+    let proof = registry.npm(package.path(), &["view", "@acme/listed@0.1.0", "mcpName"]).exits(0).stdout;
+    assert_eq!(server["name"], proof.trim());
 }
 
 #[test]

@@ -17,6 +17,7 @@ use crate::ops::shipping::secrets::Scanner;
 use crate::ops::shipping::{server, trial};
 use crate::ops::sync;
 use crate::package::project::Project;
+use crate::package::workspace::Workspace;
 use crate::util;
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, File, Files};
@@ -57,7 +58,7 @@ pub fn package(
     let build = BuildOptions { release: !options.debug, ..BuildOptions::default() };
     let launch = LaunchOptions { build, ..LaunchOptions::default() };
     let package = check::strict(sync::sync(project, &launch, progress)?.project, progress)?;
-    let metadata = Metadata::for_bundle(&package)?.with_dist(options.out_dir.as_deref())?;
+    let metadata = Metadata::for_bundle(&package)?.with_dist(options.out_dir.as_deref(), &package)?;
     if package.language().is_none() {
         progress.note(&format!("the bundle has the version 0.0.0; for another, {}", way_to_a_version(&package)));
     }
@@ -190,6 +191,11 @@ fn notices(package: &Checked, metadata: &Metadata) -> Result<Files> {
         paths.extend([cargo.package.license_file(), cargo.package.readme()].into_iter().flatten().map(PathBuf::from));
     }
     if metadata.cargo.is_none() {
+        if paths.is_empty()
+            && let Some(workspace) = Workspace::of(&package.root)?
+        {
+            paths = licenses_in(&workspace.root);
+        }
         paths.extend(Some(package.root.join("README.md")).filter(|readme| readme.is_file()));
     }
     paths.iter().map(|path| Ok((file_name(path), File { bytes: files::read(path)?, is_executable: false }))).collect()

@@ -13,7 +13,7 @@ use crate::ops::shipping::secrets::Scanner;
 use crate::ops::sync;
 use crate::package::project::Project;
 use crate::registry::{Registry, mcp_registry};
-use crate::util::error::Result;
+use crate::util::error::{Error, Result};
 use serde_json::Value;
 
 /// What was published, or in a dry run would have been.
@@ -64,7 +64,12 @@ impl Candidate {
             })?;
         }
         let (metadata, destinations) = list.step("check the registry's metadata", || {
-            let metadata = Metadata::of(&package)?.with_dist(options.bundles.as_deref())?;
+            // After a typo, a release would go out for this platform alone, and could not be replaced.
+            if let Some(folder) = options.bundles.as_deref().filter(|folder| !folder.is_dir()) {
+                return Err(Error::usage(format!("there is no folder {}", folder.display()))
+                    .help("give --bundles the folder that `package --out-dir` wrote to"));
+            }
+            let metadata = Metadata::of(&package)?.with_dist(options.bundles.as_deref(), &package)?;
             let destinations = Destinations::of(&package, &metadata, options)?;
             check_metadata(&metadata, destinations.takes_archive && destinations.own.is_crates_io(), options)?;
             if let Some(url) = &options.mcp_registry {

@@ -6,7 +6,7 @@ use crate::lint::policy_file;
 use crate::package::cargo::CargoPackage;
 use crate::package::project::{Language, MANIFEST, Project};
 use crate::package::workspace::Workspace;
-use crate::util::error::{Cannot, Error, Result};
+use crate::util::error::{Error, Result};
 use crate::util::{files, programs};
 use semver::Version;
 use serde::Deserialize;
@@ -76,6 +76,10 @@ fn without_npm_shorthand(repository: String) -> String {
 
 /// Where bundles go below a package that has no target directory.
 const OWN_DIST: &str = ".cache/cargo-mcp";
+
+/// Names only what is written there, since a folder such as `dist` may also hold the package's compiled code.
+const IGNORED_IN_DIST: &str =
+    "/.gitignore\n/*.mcpb\n/*.tar.gz\n/*.zip\n/*.tgz\n/*-docker/\n/*-neatcontext/\n/server.json\n";
 
 /// What to do about a package that is only a manifest, and so has no version.
 pub fn way_to_a_version(package: &Project) -> String {
@@ -160,9 +164,19 @@ impl Metadata {
     }
 
     /// With `folder`, if there is one, as the place for bundles.
-    pub fn with_dist(self, folder: Option<&Path>) -> Result<Self> {
+    pub fn with_dist(self, folder: Option<&Path>, package: &Project) -> Result<Self> {
         let Some(folder) = folder else { return Ok(self) };
-        Ok(Self { dist: std::path::absolute(folder).cannot(format_args!("use {}", folder.display()))?, ..self })
+        files::create_dir(folder)?;
+        let dist = files::canonical(folder)?;
+        if dist == package.root {
+            return Err(Error::usage("bundles in the package's own folder would be packed with its source")
+                .help("name a folder for them, such as `bundles`"));
+        }
+        // Otherwise npm and cargo would take the bundles for source, and pack each into the next.
+        if dist.starts_with(&package.root) && !dist.join(".gitignore").exists() {
+            files::write(&dist.join(".gitignore"), IGNORED_IN_DIST)?;
+        }
+        Ok(Self { dist, ..self })
     }
 
     /// Keeps bundles out of git, since a package that is only a manifest may ignore neither of their usual folders.
