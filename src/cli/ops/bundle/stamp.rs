@@ -2,10 +2,10 @@
 
 use crate::host::launch;
 use crate::lint::check::Checked;
-use crate::ops::shipping::{node_modules, server};
+use crate::ops::shipping::{node_modules, server, tsconfig};
 use crate::package::cargo::CargoPackage;
 use crate::util::error::{Error, Kind, Result};
-use crate::util::files::{self, Files};
+use crate::util::files;
 use crate::util::programs;
 use cargo_metadata::DependencyKind;
 use serde::{Deserialize, Serialize};
@@ -49,16 +49,33 @@ fn source_hash(package: &Checked) -> Result<String> {
     if package.is_rust() {
         return crate_hash(&package.root);
     }
-    let published =
-        if launch::needs_node(package) { node_modules::published_files(&package.root)? } else { Files::new() };
-    let mut listing: String = published.into_iter().map(|(name, file)| line_of(&name, file.bytes)).collect();
-    let locks = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"].map(String::from);
+    let mut listing = if launch::needs_node(package) { javascript_listing(package)? } else { String::new() };
     // Without functions, package.json is not among the published files, but a bundle still repeats what it says.
-    let package_file = (!launch::needs_node(package)).then(|| "package.json".to_owned());
-    for name in server::named_files(package).into_iter().chain(locks).chain(package_file) {
+    for name in server::named_files(package).into_iter().chain(["package.json".into()]) {
         listing += &line_for(&package.root, &name)?;
     }
     Ok(files::sha256(listing))
+}
+
+/// The files of the package and of its linked dependencies, and the lock file and `tsconfig.json` that apply to it.
+fn javascript_listing(package: &Checked) -> Result<String> {
+    const LOCKS: [&str; 3] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"];
+    let root = &package.root;
+    let mut parts = Vec::new();
+    for folder in node_modules::linked_dependencies(root)?.iter().chain([root]) {
+        let published = node_modules::published_files(folder)?;
+        parts.push(published.into_iter().map(|(name, file)| line_of(&name, file.bytes)).collect());
+    }
+    // A member's lock file is at its workspace's root. One above the repository is not the package's.
+    let is_top = |folder: &&Path| LOCKS.iter().chain([&".git"]).any(|name| folder.join(name).exists());
+    let top = root.ancestors().find(is_top).unwrap_or(root);
+    for name in LOCKS {
+        parts.push(line_for(top, name)?);
+    }
+    parts.extend(tsconfig::to_ship(package)?);
+    // The folders' order depends on where the checkout is.
+    parts.sort();
+    Ok(parts.concat())
 }
 
 /// A hash of the crate's files, those of its path dependencies, and its workspace's `Cargo.toml` and `Cargo.lock`.

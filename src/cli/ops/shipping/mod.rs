@@ -7,4 +7,4 @@ pub mod npm_name;
 pub mod secrets;
 pub mod server;
 pub mod trial;
-mod tsconfig;
+pub mod tsconfig;

@@ -170,8 +170,8 @@ pub fn javascript_package(package: &Checked, own_files: OwnFiles, scanner: &mut 
         let file = File::read(&package.root.join(&path))?;
         authored.insert(path, file);
     }
-    if has_typescript && package.root.join(tsconfig::NAME).exists() {
-        authored.insert(tsconfig::NAME.into(), tsconfig::standing_alone(&package.root)?.into());
+    if let Some(text) = tsconfig::to_ship(package)? {
+        authored.insert(tsconfig::NAME.into(), text.into());
     }
     for (path, file) in &authored {
         scanner.scan(path, &file.bytes);

@@ -1,5 +1,7 @@
 //! A package's `tsconfig.json` with what it `extends` written in, since those files are not shipped.
 
+use crate::lint::check::Checked;
+use crate::package::project::is_typescript;
 use crate::util::error::{Error, Result};
 use crate::util::files;
 use jsonc_parser::cst::CstRootNode;
@@ -8,8 +10,13 @@ use std::path::{Path, PathBuf};
 
 pub const NAME: &str = "tsconfig.json";
 
-/// The text of the file to ship for the package in `root`.
-pub fn standing_alone(root: &Path) -> Result<String> {
+/// The text of the file to ship, if the package has one and needs it.
+pub fn to_ship(package: &Checked) -> Result<Option<String>> {
+    let is_needed = package.implementations().any(is_typescript) && package.root.join(NAME).exists();
+    is_needed.then(|| standing_alone(&package.root)).transpose()
+}
+
+fn standing_alone(root: &Path) -> Result<String> {
     let file = root.join(NAME);
     let mut config = read(&file)?;
     let mut options = Options::default();
