@@ -2,6 +2,7 @@
 
 use crate::npm::set;
 use crate::package::{self, MANIFEST, bare, greet, untar};
+use crate::registry::Registry;
 use crate::support::{Scratch, cargo_mcp, repository, run};
 use crate::verdaccio::Verdaccio;
 use serde_json::{Value, json};
@@ -85,6 +86,14 @@ fn a_rust_package_runs_by_npx() {
     registry.npm(user.path(), &["view", "hello-npx"]).exits(1).says("E404");
     assert!(!publish(&[]).exits(0).stderr.contains("upload the package"));
     assert_eq!(greet(&mut npx(&user, &registry, &["hello-npx"])).0, "Hello, Ada!");
+    let by_name = |verb, flags: &[&str]| {
+        let mut command = cargo_mcp(user.path(), &[verb, "npm:hello-npx@0.1.0", "--registry", &registry.url]);
+        registry.aim(&mut command).env("CARGO_MCP_CACHE_DIR", user.join("cache")).env("HOME", user.path()).args(flags);
+        command
+    };
+    assert_eq!(greet(&mut by_name("run", &["--max-depth", "9"])).0, "Hello, Ada!");
+    run(&mut by_name("run", &["--read-only", "--tag", "absent"])).exits(2).says("absent");
+    run(&mut by_name("install", &["--client", "cursor", "--dry-run"])).exits(2).says("npx -y hello-npx");
 
     package.replace(MANIFEST, "type: string,", "type: string, maxLength: 9,");
     package.replace("Cargo.toml", "0.1.0", "0.1.1");
@@ -126,10 +135,33 @@ fn a_plain_npm_package_is_downloaded_once() {
 
 #[test]
 #[ignore = "needs Node, npm and `npm ci` in tests/tools"]
+fn a_name_that_is_no_crate_is_looked_for_on_npm() {
+    let (package, registry, user) = (package::javascript("only-on-npm"), Verdaccio::start(), Scratch::new());
+    registry.npm(package.path(), &["publish"]).exits(0);
+    let mut crates_io = Registry::start();
+    let source = format!("[source.empty]\nregistry = 'sparse+{}/index/'\n", crates_io.url);
+    user.write(".cargo/config.toml", source + "[source.crates-io]\nreplace-with = 'empty'\n");
+    let serve = || {
+        let mut command = cargo_mcp(user.path(), &["run", "only-on-npm@0.1.0"]);
+        registry.aim(&mut command).env("CARGO_MCP_CACHE_DIR", user.join("cache")).env("CARGO_NET_RETRY", "0");
+        command.env_remove("CARGO_NET_OFFLINE");
+        command
+    };
+    let (greeting, log) = greet(&mut serve());
+    assert!(greeting == "Hello, Ada!" && log.contains("crates.io has no `only-on-npm`"), "{greeting}\n{log}");
+    crates_io.stop();
+    assert_eq!(greet(&mut serve()).0, "Hello, Ada!");
+    // A registry that does not answer may well have the crate.
+    run(serve().env("CARGO_MCP_CACHE_DIR", user.join("another cache"))).exits(3);
+}
+
+#[test]
+#[ignore = "needs Node, npm and `npm ci` in tests/tools"]
 fn a_workspace_skips_a_launcher_that_is_out_and_publishes_no_library_that_it_holds() {
     let (registry, user) = (Verdaccio::start(), Scratch::new());
     let workspace = Scratch::with(&[
         ("package.json", r#"{ "workspaces": ["app", "words"] }"#),
+        ("LICENSE", "The workspace's licence"),
         ("app/package.json", r#"{ "name": "app", "version": "0.1.0", "description": "Greets" }"#),
         ("app/greet.js", "exports.greet = require('words').greet;\n"),
         ("app/mcp-tools.yaml", &package::manifest("app", "./greet.js")),
@@ -139,6 +171,13 @@ fn a_workspace_skips_a_launcher_that_is_out_and_publishes_no_library_that_it_hol
     workspace.replace("app/package.json", " }", r#", "dependencies": { "words": "^0.1.0" } }"#);
     registry.npm(workspace.path(), &["install", "--no-audit"]).exits(0);
     let publish = || registry.run(&mut cargo_mcp(workspace.path(), &["publish", "--npx"]));
+    workspace.mcp("app", &["package", "--format", "npm"]).exits(0).says("package/LICENSE");
+    for file in ["words/index.js", "package-lock.json"] {
+        let packaged = workspace.read(file);
+        workspace.write(file, format!("{packaged}\n"));
+        publish().exits(1).says("is stale");
+        workspace.write(file, packaged);
+    }
     publish().exits(0).says("Published app v0.1.0").says("Finished 1 package");
     publish().exits(0).says("Skipped app");
     assert_eq!(greet(&mut npx(&user, &registry, &["app"])).0, "Hello, Ada!");

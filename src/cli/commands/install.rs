@@ -5,7 +5,7 @@ use crate::host::launch::LaunchOptions;
 use crate::ops::install::clients::{CLIENTS, Scope};
 use crate::ops::install::{self, Destination, InstallOptions};
 use crate::ops::sync::{self, Runnable};
-use crate::registry::fetch::Origin;
+use crate::registry::fetch::{Found, Origin};
 use crate::util::error::{Error, Result};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, ValueEnum};
@@ -80,7 +80,13 @@ impl Install {
         let destination = self.destination.destination()?;
         let named = self.source.named();
         let is_run_from_git = self.source.is_git() && destination.scope == Scope::Project;
-        let (project, origin) = self.source.find(&mut self.choice)?;
+        let (project, origin) = match self.source.find(&mut self.choice)? {
+            Found::Source(project, origin) => (*project, origin),
+            Found::Launcher { name, .. } => {
+                return Err(Error::usage(format!("`{name}` is a compiled server, with no source for this platform"))
+                    .help(format!("give the client the command `npx -y {name}`")));
+            }
+        };
         let Runnable { package, .. } = if origin == Origin::Local && !destination.dry_run {
             // The worker that `sync` builds is then the one to install.
             let build = BuildOptions { release: !self.debug, ..BuildOptions::default() };

@@ -14,6 +14,7 @@ mod new;
 mod questions;
 mod release;
 mod run;
+mod serve_flags;
 pub mod shell;
 mod sync;
 mod template;

@@ -1,11 +1,12 @@
 use super::flags::{LaunchFlags, PackagePath};
+use super::serve_flags::ServeFlags;
 use super::shell::{self, Stderr};
 use crate::host::launch;
 use crate::ops::install::Named;
 use crate::ops::sync::{self, Runnable};
 use crate::package::features::FeatureChoice;
-use crate::package::project::{Language, Project};
-use crate::registry::fetch::{self, FetchOptions, Origin};
+use crate::package::project::Language;
+use crate::registry::fetch::{self, FetchOptions, Found, Origin};
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::git::{self, Selection};
 use clap::Args;
@@ -60,7 +61,7 @@ impl PackageSource {
     }
 
     /// Leaves only the tools' tags in `choice`.
-    pub fn find(self, choice: &mut ToolChoice) -> Result<(Project, Origin)> {
+    pub fn find(self, choice: &mut ToolChoice) -> Result<Found> {
         let git_tags = if self.is_git() { std::mem::take(&mut choice.tags) } else { Vec::new() };
         choice.tags.extend(self.tool_tag);
         let FetchFlags { registry, branch, rev, subfolder, refresh } = self.fetch;
@@ -72,12 +73,14 @@ impl PackageSource {
         let options = FetchOptions { registry, selection, refresh };
         match &self.spec {
             Some(spec) => {
-                let (project, origin) = fetch::find(spec, &options, &Stderr)?;
-                FeatureChoice::current()
-                    .check(|| Language::Rust.read_package_file(&project.root).into_iter().collect())?;
-                Ok((project, origin))
+                let found = fetch::find(spec, &options, &Stderr)?;
+                FeatureChoice::current().check(|| match &found {
+                    Found::Source(project, _) => Language::Rust.read_package_file(&project.root).into_iter().collect(),
+                    Found::Launcher { .. } => Vec::new(),
+                })?;
+                Ok(found)
             }
-            None => Ok((self.package.find()?, Origin::Local)),
+            None => Ok(Found::Source(self.package.find()?.into(), Origin::Local)),
         }
     }
 }
@@ -92,7 +95,7 @@ pub struct Run {
     #[command(flatten)]
     source: PackageSource,
     #[command(flatten)]
-    serve: ServeOptions,
+    serve: ServeFlags,
 }
 
 impl Run {
@@ -102,7 +105,15 @@ impl Run {
         {
             std::env::set_current_dir(&top).cannot(format_args!("open {}", top.display()))?;
         }
-        let ((project, origin), options) = (self.source.find(&mut self.serve.settings.choice)?, self.launch.options());
+        let options = self.launch.options();
+        self.serve.typed.extend(self.source.tool_tag.iter().map(|tag| format!("--tag={tag}").into()));
+        let (project, origin) = match self.source.find(&mut self.serve.options.settings.choice)? {
+            Found::Source(project, origin) => (*project, origin),
+            Found::Launcher { script, .. } => {
+                mcp_tools_runtime::stderr::flush();
+                return launch::hand_over(&script, &self.serve.typed, &options);
+            }
+        };
         let runnable = if origin == Origin::Local {
             sync::runnable(project, &options, &Stderr)?
         } else {
@@ -114,7 +125,7 @@ impl Run {
             Origin::Npm => launch::prepare(package, &options, &Stderr),
             Origin::Downloaded => launch::prepare_downloaded(package, options, &Stderr),
         };
-        serve(prepared?, &self.serve, |_, _| Ok(()))
+        serve(prepared?, &self.serve.options, |_, _| Ok(()))
     }
 }
 

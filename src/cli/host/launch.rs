@@ -10,12 +10,14 @@ use crate::package::features::FeatureChoice;
 use crate::package::members;
 use crate::package::project::Language;
 use crate::util::error::{Cannot, Error, Result};
-use crate::util::files;
 use crate::util::progress::Progress;
+use crate::util::{files, programs};
 use mcp_tools_runtime::environment::Environment;
 use mcp_tools_runtime::manifest::DEFAULT_TIMEOUT;
 use mcp_tools_runtime::{Files, Functions, Package, Server, Settings, WorkerCommand};
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
@@ -109,6 +111,20 @@ pub fn prepare_downloaded(package: &Checked, mut options: LaunchOptions, progres
         let worker = build_worker(package, &options.build, progress)?;
         files::write(&record, serde_json::json!(worker).to_string()).map(|()| worker)
     })
+}
+
+/// Lets an npm launcher's `script` serve in place of this process. It returns only if that cannot be started.
+pub fn hand_over(script: &Path, flags: &[OsString], options: &LaunchOptions) -> Result {
+    let mut command = Command::new(find_node(options)?);
+    command.arg(script).args(flags).envs(dotenv::extra_variables()?);
+    #[cfg(unix)]
+    let error = std::os::unix::process::CommandExt::exec(&mut command);
+    #[cfg(not(unix))]
+    let error = match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
+    };
+    Err(programs::not_started(&command, error))
 }
 
 pub fn grant_flags(permissions: &[String]) -> Vec<String> {

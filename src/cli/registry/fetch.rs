@@ -28,27 +28,35 @@ pub enum Origin {
     Downloaded,
 }
 
-pub fn find(spec: &str, options: &FetchOptions, progress: &dyn Progress) -> Result<(Project, Origin)> {
+pub enum Found {
+    Source(Box<Project>, Origin),
+    /// A launcher that `publish --npx` made, with no source for this platform: `script` starts its compiled server.
+    Launcher {
+        name: String,
+        script: PathBuf,
+    },
+}
+
+pub fn find(spec: &str, options: &FetchOptions, progress: &dyn Progress) -> Result<Found> {
     let versioned = spec.rsplit_once('@').filter(|(name, _)| is_package_name(name));
-    let (folder, origin) = if git::is_url(spec) {
-        (from_git(spec, options, progress)?, Origin::Downloaded)
+    if git::is_url(spec) {
+        source_in(&from_git(spec, options, progress)?, Origin::Downloaded)
     } else if Path::new(spec).exists() || Path::new(spec).is_absolute() || spec.starts_with('.') {
-        (spec.into(), Origin::Local)
+        let project = Choice { path: Some(spec.as_ref()), ..Choice::default() }.resolve_one()?;
+        Ok(Found::Source(project.into(), Origin::Local))
     } else if let Some((name, version)) = versioned {
-        (download(name, version, options, progress)?, Origin::Downloaded)
+        behind_launcher(&download(name, version, options, progress)?, Origin::Downloaded)
     } else {
         let missing = || {
             let help = format!("a bare name downloads nothing: write `{spec}@VERSION`, or run `npm install {spec}`");
             Error::usage(format!("`{spec}` is neither a folder nor an installed npm package")).help(help)
         };
-        (behind_launcher(installed_by_npm(spec)?.ok_or_else(missing)?)?, Origin::Npm)
-    };
-    let project = if origin == Origin::Local {
-        Choice { path: Some(&folder), ..Choice::default() }.resolve_one()?
-    } else {
-        Project::find(Some(&folder))?
-    };
-    Ok((project, origin))
+        behind_launcher(&installed_by_npm(spec)?.ok_or_else(missing)?, Origin::Npm)
+    }
+}
+
+fn source_in(folder: &Path, origin: Origin) -> Result<Found> {
+    Ok(Found::Source(Project::find(Some(folder))?.into(), origin))
 }
 
 fn is_package_name(name: &str) -> bool {
@@ -108,7 +116,7 @@ fn from_npm(
         }
         Ok(version)
     };
-    behind_launcher(cache.get(version, fetch, progress)?.join("node_modules").join(name))
+    Ok(cache.get(version, fetch, progress)?.join("node_modules").join(name))
 }
 
 fn tool_package(download: Option<Download>, name: &str, version: &str) -> Result<Download> {
@@ -121,28 +129,28 @@ fn tool_package(download: Option<Download>, name: &str, version: &str) -> Result
 }
 
 /// The package itself, which for a launcher that `publish --npx` made is inside this platform's package.
-fn behind_launcher(folder: PathBuf) -> Result<PathBuf> {
+fn behind_launcher(folder: &Path, origin: Origin) -> Result<Found> {
     let text = files::read_if_present(&folder.join("package.json"))?.unwrap_or_default();
     let about = Language::JavaScript.parse_package_file(&text).unwrap_or_default();
-    let Some(platforms) = about["cargoMcp"]["platforms"].as_array() else { return Ok(folder) };
+    let Some(platforms) = about["cargoMcp"]["platforms"].as_array() else { return source_in(folder, origin) };
     // The launcher has the manifest and its files, which are all of a package without functions.
-    if Project::at(&folder).is_ok_and(|project| project.implementations().next().is_none()) {
-        return Ok(folder);
+    if Project::at(folder).is_ok_and(|project| project.implementations().next().is_none()) {
+        return source_in(folder, origin);
     }
-    let real = files::canonical(&folder)?;
+    let real = files::canonical(folder)?;
     let servers = platforms
         .iter()
         .filter_map(|name| name.as_str())
         .flat_map(|name| files::in_node_modules(&real, name))
         .map(|platform| platform.join("server"));
     let entries = servers.flat_map(|server| server.read_dir().into_iter().flatten().flatten());
-    let name = about["name"].as_str().unwrap_or_default();
-    entries.map(|entry| entry.path().join(PACKAGE_FOLDER)).find(|inner| inner.join(MANIFEST).exists()).ok_or_else(
-        || {
-            Error::usage(format!("`{name}` is a compiled server, with no source for this platform"))
-                .help(format!("start it with `npx {name}`"))
-        },
-    )
+    match entries.map(|entry| entry.path().join(PACKAGE_FOLDER)).find(|inner| inner.join(MANIFEST).exists()) {
+        Some(inner) => source_in(&inner, origin),
+        None => {
+            let name = about["name"].as_str().unwrap_or_default().into();
+            Ok(Found::Launcher { name, script: real.join(registry::LAUNCHER) })
+        }
+    }
 }
 
 /// Where Node would look: `node_modules` here and above, and then NODE_PATH.

@@ -14,6 +14,9 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// The script that `npx` starts, in a package that `publish --npx` made.
+pub const LAUNCHER: &str = "cargo-mcp-launcher.cjs";
+
 #[derive(Clone)]
 pub struct Registry {
     language: Language,

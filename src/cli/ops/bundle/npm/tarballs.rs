@@ -3,6 +3,7 @@
 use crate::ops::bundle::contents::{Bundle, Packing};
 use crate::ops::shipping::npm_name::file_stem;
 use crate::ops::shipping::server::inside;
+use crate::registry::LAUNCHER;
 use crate::util::error::{Cannot, Error, Result};
 use crate::util::files::{self, File, Files};
 use serde_json::{Value, json};
@@ -10,7 +11,6 @@ use std::path::{Path, PathBuf};
 
 /// Our key in each `package.json`.
 pub const KEY: &str = "cargoMcp";
-const LAUNCHER: &str = "cargo-mcp-launcher.cjs";
 
 /// The launcher's name and what all the packages say of themselves.
 pub struct Family {
