@@ -11,6 +11,7 @@ mod examples;
 mod host;
 mod installation;
 mod main_job;
+mod mistakes;
 mod other_servers;
 mod rust_forms;
 mod script_types;

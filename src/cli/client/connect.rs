@@ -56,8 +56,10 @@ pub fn remote(server: &str, options: Options) -> Result<Client> {
             shlex::split(&if cfg!(windows) { server.replace('\\', "/") } else { server.into() }).unwrap_or_default();
         let (program, arguments) =
             words.split_first().ok_or_else(|| Error::usage("--server is empty, or has an unclosed quote"))?;
-        let found =
-            which::which(program).map_err(|_| Error::environment(format!("cannot find the program `{program}`")))?;
+        let found = which::which(program).map_err(|_| {
+            Error::environment(format!("cannot find the program `{program}`"))
+                .help("--server takes a command, or a URL that starts with http:// or https://")
+        })?;
         let mut command = Command::new(found);
         command.args(arguments);
         Endpoint::Command(command)

@@ -38,6 +38,10 @@ impl From<Error> for error::Error {
         match error {
             Error::Refused(_, message) => Self::package(message),
             Error::Io(error) if error.kind() == io::ErrorKind::InvalidData => Self::package(error),
+            Error::Io(error) if error.to_string().contains("connect error") => {
+                Self::environment(format!("cannot talk to the server: {error}"))
+                    .help("check that it is running with `--transport http`, and the host and port in --server")
+            }
             Error::Io(error) => Self::environment(format!("cannot talk to the server: {error}")),
         }
     }

@@ -110,11 +110,15 @@ fn name_and_schema(listed: &Value) -> (&str, &Value) {
 #[derive(Args)]
 struct Arguments {
     /// Arguments, each read as its schema's type; repeat a name to make a list
-    #[arg(value_name = "NAME=VALUE", value_parser = parse_assignment)]
+    #[arg(value_name = "NAME=VALUE", value_parser = parse_argument)]
     assignments: Vec<(String, String)>,
     /// Arguments as a JSON object, or @FILE that holds one; @- is standard input
     #[arg(long, value_name = "ARGUMENTS")]
     json: Option<String>,
+}
+
+fn parse_argument(text: &str) -> std::result::Result<(String, String), &'static str> {
+    parse_assignment(text).map_err(|_| "write it as NAME=VALUE, or give a JSON object with --json")
 }
 
 impl Arguments {

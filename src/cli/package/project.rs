@@ -145,8 +145,10 @@ impl Project {
             }
         }
         let above = if path.is_some() { "" } else { " or any folder above it" };
-        Err(Error::package(format!("there is no {MANIFEST} in {}{above}", start.display()))
-            .help("`cargo mcp new NAME` starts a package, and `cargo mcp init` adds a manifest to a library"))
+        Err(Error::package(format!("there is no {MANIFEST} in {}{above}", start.display())).help(
+            "go to a package's folder or name it with --path; `cargo mcp new NAME` starts a package, and \
+             `cargo mcp init` adds a manifest to a library",
+        ))
     }
 
     pub fn at(root: &Path) -> Result<Self> {

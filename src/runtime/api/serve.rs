@@ -46,6 +46,9 @@ impl Server {
         };
         let transport = options.transport.map(Ok).or_else(|| self.state.variable("MCP_TRANSPORT").map(from_variable));
         let is_http = transport.transpose()? == Some(Transport::Http);
+        if !is_http && options.http.port.is_some() {
+            stderr::line("warning: serving on stdio, so --port has no effect; add `--transport http` to listen on it");
+        }
         self.state
             .log_format
             .get_or_init(|| options.log.unwrap_or(if is_http { LogFormat::Text } else { LogFormat::Off }));

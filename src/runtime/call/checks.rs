@@ -82,6 +82,7 @@ pub(super) fn check_environment(server: &ServerState, entry: &Common) -> Result<
     }
     let (name, unset) = (&entry.name, unset.join(", "));
     Err(CallError::Failed(Failure::unfit(format!(
-        "`{name}` needs these environment variables set for the server: {unset}"
+        "`{name}` needs these environment variables set for the server: {unset}; set them in the client's entry or \
+         the shell, or in the package's .env while you develop it"
     ))))
 }

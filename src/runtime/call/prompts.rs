@@ -20,9 +20,13 @@ use std::sync::Arc;
 /// MCP's limit on the values in one completion.
 const MAX_COMPLETIONS: usize = 100;
 
-fn find(server: &ServerState, name: &str) -> Result<Arc<Entry<Prompt>>, ErrorData> {
-    let prompt = server.catalog().prompts.get(name).cloned();
-    prompt.ok_or_else(|| ErrorData::invalid_params(format!("unknown prompt `{name:.200}`"), None))
+fn find(server: &ServerState, request: &Request, name: &str) -> Result<Arc<Entry<Prompt>>, ErrorData> {
+    let catalog = server.catalog();
+    catalog.prompts.get(name).cloned().ok_or_else(|| {
+        let visible = catalog.prompts.enabled().filter(|prompt| request.caller.may_use(&prompt.spec.common));
+        let hint = crate::support::suggest::hint(name, visible.map(|prompt| prompt.name()));
+        ErrorData::invalid_params(format!("unknown prompt `{name:.200}`; {hint}"), None)
+    })
 }
 
 pub(crate) async fn get(
@@ -33,7 +37,7 @@ pub(crate) async fn get(
     retry: Retry,
 ) -> Result<Reply, ErrorData> {
     server.until_not_held().await;
-    let prompt = find(server, name)?;
+    let prompt = find(server, &request, name)?;
     input::resume(server, &request, ("prompts/get", name, &arguments.clone().into()), retry)?;
     let frame = CallFrame::new(server, &request, &prompt.spec.common);
     match admitted(server, &request, ("prompt", name), render(&frame, &prompt, arguments)).await {
@@ -97,7 +101,7 @@ pub(crate) async fn complete(
 ) -> Result<Value, ErrorData> {
     let values = match &params.r#ref {
         Reference::Prompt(reference) => {
-            let prompt = find(server, &reference.name)?;
+            let prompt = find(server, &request, &reference.name)?;
             let frame = CallFrame::new(server, &request, &prompt.spec.common);
             candidates(&frame, &prompt.spec.common, &prompt.spec.arguments, prompt.completer.as_ref(), &params).await
         }

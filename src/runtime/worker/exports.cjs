@@ -47,7 +47,10 @@ exports.findAll = async (wanted, sources) => {
       if (!modules.has(file)) modules.set(file, typed.includes(file) ? loadTyped(file) : load(file));
       results.push(findIn(await modules.get(file), file, name));
     } catch (cause) {
-      results.push({ problem: `cannot load ${file}: ${describe(cause)}`, cause });
+      const why = describe(cause);
+      const lacksPackage = /^Cannot find (package|module) '[\w@][^:']*'/.test(why);
+      const help = lacksPackage ? "\nhelp: add it to `dependencies` in package.json, and run `npm install`" : "";
+      results.push({ problem: `cannot load ${file}: ${why}${help}`, cause });
     }
   }
   return results;

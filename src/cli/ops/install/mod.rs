@@ -331,7 +331,8 @@ pub fn uninstall(name: &str, destination: &Destination, progress: &dyn Progress)
     let searched: Vec<_> = configs.iter().map(|(_, config)| config.path.display().to_string()).collect();
     configs.retain(|(client, config)| config.entry(&client.entry_name(name)).is_some());
     if configs.is_empty() {
-        return Err(Error::usage(format!("there is no entry `{name}` in {}", searched.join(" or "))));
+        return Err(Error::usage(format!("there is no entry `{name}` in {}", searched.join(" or ")))
+            .help("give the name, --client and --scope that it was installed with"));
     }
     if destination.dry_run {
         for (client, config) in configs {

@@ -24,6 +24,10 @@ pub fn port(
     if ["openapi", "swagger"].iter().any(|key| document.value.get(key).is_some()) {
         return Err(Error::usage("an OpenAPI document cannot be read from a pipe").help("save it, and name its file"));
     }
+    if document.value.pointer(crate::document::tools_pointer(&document.value)).is_none() {
+        return Err(Error::package(format!("{} is no list of tools, and no OpenAPI document", tools_file.display()))
+            .help("--from takes an OpenAPI or Swagger document, or a server's `tools/list` result"));
+    }
     let findings = lint::check_tools_list(&document, &Levels { skip_warnings: true, ..Levels::default() });
     let summary = |_| "these tools cannot be served".into();
     let denied = lint::check::refuse_errors(&document, findings, summary, progress)?;
