@@ -89,3 +89,16 @@ paths:
     assert_eq!(api.last().json(), json!({ "title": "Leak", "size": 3 }));
     assert_eq!(api.last().header("x-name"), Some("Zoë"));
 }
+
+#[test]
+fn a_reference_may_stand_for_all_properties_or_for_the_content() {
+    let document = "
+openapi: 3.0.3
+x-properties: { ids: { type: array, items: { type: integer } } }
+x-content: { application/json: { schema: { properties: { $ref: '#/x-properties' } } } }
+paths: { /a: { post: { requestBody: { content: { $ref: '#/x-content' } } } } }
+";
+    let (mut served, api) = serve(imported_text(document, &[]), &[]);
+    served.ok("post_a", json!({ "ids": [1] }));
+    assert_eq!(api.last().json(), json!({ "ids": [1] }));
+}

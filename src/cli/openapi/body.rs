@@ -57,7 +57,7 @@ pub fn of<'a>(
         )));
     }
     let request_body = source.resolved(&operation.value["requestBody"])?;
-    let mut offered: Vec<_> = entries(&request_body["content"]).collect();
+    let mut offered: Vec<_> = entries(source.resolved(&request_body["content"])?).collect();
     offered.sort_by_key(|(media_type, _)| Kind::of(media_type));
     // Only a multipart body can carry a file, so it comes first if it has one.
     if let Some(&(media_type, media)) = offered.iter().find(|(media_type, _)| Kind::of(media_type) == Kind::Multipart) {

@@ -114,12 +114,17 @@ impl<'a> Reader<'a> {
     }
 
     fn written_out(&mut self, schema: &'a Value, depth: usize) -> Draft<'a> {
-        let sizes = *self.sizes.entry(schema).or_insert_with(|| sizes(schema));
+        // Documents that are split into files also refer to a whole mapping of properties.
+        let properties = self.source.resolved(&schema["properties"]).unwrap_or_else(|why| {
+            self.broken_references.insert(why);
+            &Value::Null
+        });
+        let sizes = *self.sizes.entry(schema).or_insert_with(|| sizes(schema, properties));
         let keeps_values = sizes.values <= MAX_ENUM_BYTES;
         self.total_steps += (sizes.names + if keeps_values { sizes.values } else { 0 }) / BYTES_PER_STEP;
         let mut draft = own_keywords(schema, keeps_values);
         if let Some(depth) = depth.checked_sub(1) {
-            self.read_children(schema, &mut draft, depth);
+            self.read_children(schema, properties, &mut draft, depth);
         }
         for part in items(&schema["allOf"]).take(MAX_STEPS) {
             // A subtype names its parent, whose `oneOf` names the subtype.
@@ -148,11 +153,9 @@ impl<'a> Reader<'a> {
         is_union && self.open.iter().rev().take(3).any(|open| std::ptr::eq(*open, target))
     }
 
-    fn read_children(&mut self, schema: &'a Value, draft: &mut Draft<'a>, depth: usize) {
+    fn read_children(&mut self, schema: &'a Value, properties: &'a Value, draft: &mut Draft<'a>, depth: usize) {
         draft.required = items(&schema["required"]).filter_map(Value::as_str).take(MAX_STEPS).collect();
-        for (name, property) in
-            entries(&schema["properties"]).filter(|(_, property)| *property != false).take(MAX_STEPS)
-        {
+        for (name, property) in entries(properties).filter(|(_, property)| *property != false).take(MAX_STEPS) {
             if property["required"] == true {
                 draft.required.push(name);
             }
@@ -187,9 +190,9 @@ fn is_nullable(schema: &Value) -> bool {
     is_true(&schema["nullable"]) || is_true(&schema["x-nullable"])
 }
 
-fn sizes(schema: &Value) -> Sizes {
+fn sizes(schema: &Value, properties: &Value) -> Sizes {
     let size = |keyword: &str| schema.get(keyword).map_or(0, |value| value.to_string().len());
-    let property_names: usize = entries(&schema["properties"]).map(|(name, _)| name.len()).sum();
+    let property_names: usize = entries(properties).map(|(name, _)| name.len()).sum();
     Sizes { values: size("enum") + size("const"), names: property_names + size("required") + size("type") }
 }
 
