@@ -140,11 +140,13 @@ fn a_mistake_in_the_policy_is_reported_at_its_line() {
         (rule("{ schema = \"broken.json\" }"), "broken.json:2"),
         (rule("{ schema = \"invalid.json\" }"), "invalid.json:2 is not valid JSON Schema"),
         (rule("{ schema = \"remote.json\" }"), "remote.json:1 is not valid JSON Schema"),
+        (rule("{ schema = \"misspelt.json\" }"), "misspelt.json:2 has `minitems`"),
         (HAS_EXAMPLE.replace("has-example =", "type-array ="), "is a built-in rule"),
     ] {
         let team = team(&policy, "");
         team.write("broken.json", "{\n\"required\" }");
         team.write("invalid.json", "{\n\"required\": \"examples\" }");
+        team.write("misspelt.json", "{ \"properties\": { \"examples\":\n{ \"minitems\": 1 } } }");
         team.write("remote.json", r#"{ "$ref": "policy/has-example.json" }"#);
         mcp(&team, "servers/a", &["validate"]).exits(1).says("Cargo.toml:4: the team's policy").says(message);
     }
@@ -176,4 +178,20 @@ fn a_published_member_runs_without_the_policy() {
     let team = team(HAS_EXAMPLE, "lints: { has-example: allow }");
     let user = Scratch::with(&[("node_modules/a/mcp-tools.yaml", &team.read(MANIFEST))]);
     assert_eq!(mcp(&user, "", &["run", "a"]).exits(0).stderr.matches("error").count(), 0);
+}
+
+#[test]
+fn a_policy_is_never_passed_over() {
+    let team = team("", "");
+    team.write("package.json", r#"{ "mcp": { "lints": { "tool-name-case": "warn" } } }"#);
+    assert_eq!(findings(&team, &[]), ["warning tool-name-case"]);
+
+    team.replace("servers/a/Cargo.toml", "version =", "metadata.mcp.token-budget = 5\nversion =");
+    mcp(&team, "servers/a", &["validate"]).exits(1).says("`token-budget` has no effect");
+
+    let manifest = team.read(MANIFEST);
+    let alone = Scratch::with(&[("package.json", &team.read("package.json")), ("mcp-tools.yaml", &manifest)]);
+    mcp(&alone, "", &["validate"]).exits(1).says("`lints` has no effect");
+    alone.replace("package.json", "\"mcp\"", "\"workspaces\": [], \"mcp\"");
+    mcp(&alone, "", &["validate"]).exits(0).says("warning[tool-name-case]");
 }

@@ -80,3 +80,21 @@ fn an_unrelated_file_is_no_rename() {
     desk.write("team/b.md", "something\n\nelse\n");
     desk.mcp("out", "template update").exits(1).says("a.md: the template removed it").says("Adding b.md");
 }
+
+#[test]
+fn a_file_where_the_template_has_a_folder_is_a_conflict() {
+    let desk = generated(&[("guide.md", TEXT), ("settings", "old\n")]);
+    desk.replace("out/guide.md", "first", "ours");
+    desk.write("out/docs", "our own file\n");
+    desk.write("out/settings", "edited\n");
+    desk.commit("out");
+    rename(&desk, "team/guide.md", "team/docs/guide.md");
+    std::fs::remove_file(desk.join("team/settings")).unwrap();
+    desk.write("team/settings/main", "something else\n");
+    desk.write("team/added", "another thing\n");
+    let ran = desk.mcp("out", "template update").exits(1);
+    ran.says("docs/guide.md: it is not added").says("settings/main: it is not added");
+    assert_eq!(desk.read("out/guide.md"), TEXT.replace("first", "ours"));
+    assert_eq!([desk.read("out/docs"), desk.read("out/settings")], ["our own file\n", "edited\n"]);
+    assert!(desk.has("out/added"));
+}

@@ -106,3 +106,31 @@ fn locked_refuses_a_version_that_the_server_cannot_keep() {
         ran.says("--locked was passed, but the server is built with serde_json").says("Cargo.lock has 1.0.60");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn each_members_bundle_holds_its_own_server() {
+    use crate::support::session::{Session, text};
+    use serde_json::{Value, json};
+
+    let (scratch, names) = (cargo_workspace(), ["billing", "search"]);
+    for name in names {
+        write_crate(&scratch, &format!("crates/{name}"), name, "");
+    }
+    let ran = scratch.mcp("", &["package", "--format=mcpb", "--debug", "--out-dir=dist"]).exits(0);
+    assert_eq!(ran.stdout.lines().count(), names.len(), "{ran:?}");
+    for (name, bundle) in names.into_iter().zip(ran.stdout.lines()) {
+        let unpacked = Scratch::new();
+        let mut archive = zip::ZipArchive::new(std::fs::File::open(bundle).unwrap()).unwrap();
+        for index in 0..archive.len() {
+            let (mut file, mut bytes) = (archive.by_index(index).unwrap(), Vec::new());
+            std::io::copy(&mut file, &mut bytes).unwrap();
+            crate::support::write_program(&unpacked.path().join(file.enclosed_name().unwrap()), bytes);
+        }
+        let manifest: Value = serde_json::from_str(&unpacked.read("manifest.json")).unwrap();
+        let program = unpacked.join(manifest["server"]["entry_point"].as_str().unwrap());
+        let mut session = Session::start(&mut command(program, unpacked.path()));
+        session.initialize("2025-11-25", json!({}));
+        assert_eq!(text(&session.call("answer", json!({}))), name);
+    }
+}

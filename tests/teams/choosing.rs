@@ -22,6 +22,7 @@ fn flags_choose_among_the_members() {
     assert_eq!(visited(&scratch, "servers/search", &["-p", "billing"]), ["billing"]);
     assert_eq!(visited(&scratch, "", &["-p", "search*"]), ["search", "search-admin"]);
     assert_eq!(visited(&scratch, "", &["-p", "servers/search/", "--package", "billing"]), ["billing", "search"]);
+    assert_eq!(visited(&scratch, "", &["-p", "./servers/search"]), ["search"]);
     assert_eq!(visited(&scratch, "", &["--exclude", "*-admin"]), ["billing", "search"]);
     assert!(visited(&scratch, "servers/search", &[]).is_empty(), "a package on its own has no heading");
 

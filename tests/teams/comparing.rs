@@ -148,3 +148,20 @@ fn folders_and_files_are_compared_at_the_root_too() {
     scratch.mcp("", &["diff", old_billing]).exits(2).says("by -p NAME");
     scratch.mcp("", &["diff", "-p", "biling"]).exits(2).says("did you mean `billing`?");
 }
+
+#[test]
+fn a_later_release_of_every_member_outranks_a_members_own_tag() {
+    let scratch = released(&["billing", "search"], &["v5.0.0", "billing-v1.0.0", "search-v1.0.0"]);
+    scratch.replace("servers/billing/package.json", "1.0.0", "1.1.0");
+    scratch.replace("servers/billing/mcp-tools.yaml", "properties: {}", "properties: { added: { type: string } }");
+    release(&scratch, &["v6.0.0"]);
+    let ran = scratch.mcp("", &["diff", "--check-version", "--format=json", "-p", "billing"]).exits(0);
+    assert_eq!(verdicts(&ran), json!([["billing", "billing-v1.0.0", true]]));
+
+    scratch.replace("servers/billing/mcp-tools.yaml", "properties: { added: { type: string } }", "properties: {}");
+    scratch.commit("");
+    for command in [&["diff", "--format=json"][..], &["diff", "--format=json", "--check-version"]] {
+        let expected = json!([["billing", "v6.0.0", false], ["search", "search-v1.0.0", true]]);
+        assert_eq!(verdicts(&scratch.mcp("", command).exits(1)), expected);
+    }
+}

@@ -16,6 +16,7 @@ mod package;
 #[path = "../release/registry.rs"]
 #[allow(dead_code, reason = "the guide uses a part")]
 mod registry;
+mod updating;
 mod variables;
 #[path = "../release/verdaccio.rs"]
 #[allow(dead_code, reason = "the guide uses a part")]

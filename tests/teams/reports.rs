@@ -102,3 +102,29 @@ fn package_goes_on_after_a_member_fails() {
     let bundle = std::path::Path::new(ran.stdout.trim());
     assert!(bundle.is_dir() && bundle.parent().unwrap().ends_with("dist"), "{ran:?}");
 }
+
+#[test]
+fn a_member_whose_files_are_missing_or_damaged_does_not_pass() {
+    let scratch = npm_workspace(&["damaged", "sound"]);
+    scratch.write("package.json", r#"{ "workspaces": ["servers/*"], "mcp": { "members": ["apis/misspelt"] } }"#);
+    scratch.write("servers/damaged/package.json", "{");
+    let ran = scratch.mcp("", &["validate"]).exits(2).says("2 of 3 packages failed: misspelt, damaged");
+    ran.says("misspelt does not exist").says("package.json beside the manifest is not valid JSON");
+
+    #[cfg(unix)]
+    {
+        std::fs::create_dir(scratch.join("servers/linked")).unwrap();
+        std::os::unix::fs::symlink("nowhere", scratch.join("servers/linked/mcp-tools.yaml")).unwrap();
+        scratch.mcp("", &["validate"]).says("failed: misspelt, damaged, linked");
+    }
+}
+
+#[test]
+fn members_whose_bundles_share_a_name_do_not_pass() {
+    let scratch = npm_workspace(&[]);
+    for folder in ["servers/first", "servers/second"] {
+        write_manifest_only(&scratch, folder, "prompts");
+    }
+    let ran = scratch.mcp("", &["package", "--format=neatcontext", "--debug", "--out-dir=dist"]);
+    ran.exits(1).says("has replaced another member's bundle");
+}

@@ -4,7 +4,7 @@ use crate::ops::bundle::{self, BundleFormat, BundleOptions};
 use crate::ops::publish::workspace::{self, Outcome, Report};
 use crate::ops::publish::{self, NamedRegistries, PublishOptions, Release};
 use crate::package::members::Chosen;
-use crate::util::error::Result;
+use crate::util::error::{Error, Result};
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
@@ -50,8 +50,14 @@ pub struct Package {
 impl Package {
     pub fn execute(self) -> Result {
         let options = BundleOptions { target: None, debug: self.debug, grant: self.grant, out_dir: self.out_dir };
+        let mut earlier = Vec::new();
         self.packages.each("Packaging", |project| {
             let written = bundle::package(project, &self.format, &self.target, &options, &Stderr)?;
+            if let Some(path) = written.iter().find(|path| earlier.contains(*path)) {
+                return Err(Error::package(format!("{} has replaced another member's bundle", path.display()))
+                    .help("give the members different names, or package each into a folder of its own"));
+            }
+            earlier.extend(written.iter().cloned());
             written.iter().try_for_each(|path| shell::data(path.display()))
         })
     }

@@ -1,11 +1,13 @@
 //! The release to compare with when none is named.
 
 use super::history::History;
+use super::past::Past;
 use super::sources::at_commit;
 use super::{Contract, Kind, tags};
 use crate::package::members;
 use crate::package::project::Project;
 use crate::util::error::{Error, Result};
+use semver::Version;
 use std::cmp::Reverse;
 
 /// A tag, and the package's contract there.
@@ -13,7 +15,7 @@ pub type Release = (String, Contract);
 
 /// The highest release in the current commit's history, or `None` if the package is newer than that.
 pub fn last_release(project: &Project, history: &History) -> Result<Option<Release>> {
-    match release_tags(project, history).first() {
+    match release_tags(project, history)?.first() {
         Some((tag, _)) => release(project, history, tag),
         None => never_released(project, history),
     }
@@ -21,7 +23,7 @@ pub fn last_release(project: &Project, history: &History) -> Result<Option<Relea
 
 /// The release from which the version of `new` must be raised, or `None` if this is the package's first.
 pub fn release_before(project: &Project, history: &History, new: &Contract) -> Result<Option<Release>> {
-    let mut tags = release_tags(project, history);
+    let mut tags = release_tags(project, history)?;
     if tags.is_empty() {
         return never_released(project, history);
     }
@@ -81,11 +83,28 @@ fn release(project: &Project, history: &History, tag: &str) -> Result<Option<Rel
     Ok(at_commit(project, history, &commit, tag)?.map(|contract| (tag.into(), contract)))
 }
 
-/// The highest first. Tags that name the package come before those that do not.
-fn release_tags<'a>(project: &Project, history: &'a History) -> Vec<(&'a str, semver::Version)> {
+/// The highest first. Tags that name the package come before those that do not, unless those released it later.
+fn release_tags<'a>(project: &Project, history: &'a History) -> Result<Vec<(&'a str, Version)>> {
     let names = tags::names(project);
-    let mut releases: Vec<_> =
-        history.tags().iter().filter_map(|tag| Some((tags::version(tag, &names)?, tag))).collect();
-    releases.sort_by_key(|((place, version), tag)| (*place, Reverse((version.clone(), *tag))));
-    releases.into_iter().map(|((_, version), tag)| (tag.as_str(), version)).collect()
+    let mut found: Vec<_> = history.tags().iter().filter_map(|tag| Some((tags::version(tag, &names)?, tag))).collect();
+    found.sort_by_key(|((place, version), tag)| (*place, Reverse((version.clone(), *tag))));
+    let named = found.partition_point(|((place, _), _)| *place < names.len());
+    let mut own: Vec<_> = found.into_iter().map(|((_, version), tag)| (tag.as_str(), version)).collect();
+    let mut shared = own.split_off(named).into_iter().peekable();
+    let mut releases = Vec::new();
+    // A shared tag's number need not be the package's, so the package is asked which version it had there.
+    while let Some((_, last_own)) = own.first()
+        && let Some(&(tag, _)) = shared.peek()
+        && let Some(version) = version_at(project, history, tag)?.filter(|version| version > last_own)
+    {
+        releases.push((tag, version));
+        shared.next();
+    }
+    Ok(releases.into_iter().chain(own).chain(shared).collect())
+}
+
+fn version_at(project: &Project, history: &History, tag: &str) -> Result<Option<Version>> {
+    let Some(commit) = history.commit_of_tag(tag)? else { return Ok(None) };
+    let past = Past::find(project, history, &commit, tag)?;
+    Ok(past.zip(project.language()).and_then(|(past, language)| past.version(language)))
 }

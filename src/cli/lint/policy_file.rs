@@ -3,7 +3,9 @@
 use super::RULES;
 use super::policy::{Policy, TeamLevel, TeamRule};
 use super::rule::Level;
+use super::rules::unknown_keyword;
 use crate::document::{Document, child_pointer};
+use crate::package::project::{Language, Project};
 use crate::package::workspace::Workspace;
 use crate::util::error::{Error, Result};
 use crate::util::{files, plain_text};
@@ -45,6 +47,26 @@ pub(super) fn find(workspace: &Workspace) -> Result<Option<Stated>> {
         found = Some(stated);
     }
     Ok(found)
+}
+
+/// Fails if the package's own settings hold a policy, where it would bind nothing.
+pub(super) fn refuse_misplaced(project: &Project) -> Result {
+    let Some((language, file)) = project.language().zip(project.package_file()) else { return Ok(()) };
+    let settings = match language {
+        Language::Rust => &file["package"]["metadata"]["mcp"],
+        Language::JavaScript => &file["mcp"],
+    };
+    let Some(key) = POLICY_KEYS.into_iter().find(|key| settings.get(key).is_some()) else { return Ok(()) };
+    let path = project.root.join(language.package_file());
+    let is_read_as_policy = |workspace: &Workspace| workspace.settings().any(|(file, _)| file == path);
+    if language == Language::JavaScript && project.workspace()?.is_some_and(is_read_as_policy) {
+        return Ok(());
+    }
+    Err(Error::package(format!("`{key}` has no effect among the package's `mcp` settings in {}", files::shown(&path)))
+        .help(
+            "a policy belongs at a workspace's root, in `[workspace.metadata.mcp]` or beside `workspaces` in \
+             package.json; one package sets its levels with `lints:` in its manifest",
+        ))
 }
 
 pub(super) fn unknown_rule(name: &str, policy: &Policy) -> Error {
@@ -175,5 +197,10 @@ fn read_schema(path: &Path) -> std::result::Result<(Value, jsonschema::Validator
         let line = document.line(document.spans(error.instance_path().as_str()).value.start).0;
         format!("{shown}:{line} is not valid JSON Schema: {error}")
     })?;
+    // A validator ignores such a key, so the rule would pass every tool.
+    if let Some((pointer, key, meant)) = unknown_keyword::first_misspelt(&document.value) {
+        let line = document.line(document.spans(&pointer).value.start).0;
+        return Err(format!("{shown}:{line} has `{key}`, which is no JSON Schema keyword; did you mean `{meant}`?"));
+    }
     Ok((document.value, validator))
 }

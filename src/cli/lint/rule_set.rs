@@ -24,6 +24,7 @@ impl RuleSet {
     }
 
     pub fn of(project: &Project) -> Result<&'static Self> {
+        policy_file::refuse_misplaced(project)?;
         project.workspace()?.map_or(Ok(Self::built_in()), Self::of_workspace)
     }
 

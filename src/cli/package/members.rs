@@ -55,11 +55,14 @@ pub fn server_name(root: &Path) -> Option<String> {
 
 /// Every member that has a manifest, in the order of their folders.
 pub fn all(workspace: Workspace) -> Result<Vec<Member>> {
-    // A misspelt manifest is reported by `Member::project`, rather than passed over.
-    let has_manifest = |folder: &PathBuf| [MANIFEST, MISSPELT_MANIFEST].iter().any(|name| folder.join(name).exists());
-    let folders = workspace.folders()?.into_iter().filter(has_manifest);
+    // `Member::project` reports a misspelt manifest, a link to none and a misspelt member, so none is passed over.
+    let has_manifest =
+        |folder: &Path| [MANIFEST, MISSPELT_MANIFEST].iter().any(|name| folder.join(name).symlink_metadata().is_ok());
+    let mut folders = workspace.folders()?;
+    folders.retain(|folder| has_manifest(folder));
+    folders.extend(workspace.named_folders().into_iter().filter(|folder| !folder.exists()));
     let workspace = Arc::new(workspace);
-    Ok(folders.map(|root| Member { name: name_of(&root), root, workspace: workspace.clone() }).collect())
+    Ok(folders.into_iter().map(|root| Member { name: name_of(&root), root, workspace: workspace.clone() }).collect())
 }
 
 /// What a command line says about the packages to work on.
@@ -182,7 +185,8 @@ fn named<'a>(members: &'a [Member], patterns: &[String]) -> Result<Vec<&'a PathB
         [|member| Some(member.name.clone()), |member| Some(member.folder()), |member| server_name(&member.root)];
     let mut folders = Vec::new();
     for pattern in patterns {
-        let glob = globset::Glob::new(pattern.trim_end_matches('/')).map_err(Error::usage)?.compile_matcher();
+        let trimmed = pattern.trim_end_matches('/').trim_start_matches("./");
+        let glob = globset::Glob::new(trimmed).map_err(Error::usage)?.compile_matcher();
         let matches = |way: fn(&Member) -> Option<String>| -> Vec<_> {
             members.iter().filter(|member| way(member).is_some_and(|name| glob.is_match(name))).collect()
         };

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 const CARGO_FILE: &str = "Cargo.toml";
 const NPM_FILE: &str = "package.json";
 const PNPM_FILE: &str = "pnpm-workspace.yaml";
+const GLOB_SIGNS: [char; 4] = ['*', '?', '[', '{'];
 /// The files that say who the members are.
 pub const ROOT_FILES: [&str; 3] = [CARGO_FILE, NPM_FILE, PNPM_FILE];
 
@@ -17,7 +18,7 @@ pub const ROOT_FILES: [&str; 3] = [CARGO_FILE, NPM_FILE, PNPM_FILE];
 #[derive(Clone)]
 pub struct Workspace {
     pub root: PathBuf,
-    /// Each of these is a whole file, or null if that file makes no workspace.
+    /// Each of these is a whole file, or null if that file says nothing of the workspace.
     cargo: Value,
     npm: Value,
     pnpm: Value,
@@ -37,7 +38,7 @@ impl Workspace {
         Ok((is_cargo || is_npm).then(|| Self {
             root: folder.into(),
             cargo: if is_cargo { cargo } else { Value::Null },
-            npm: if is_npm { npm } else { Value::Null },
+            npm,
             pnpm,
         }))
     }
@@ -83,6 +84,14 @@ impl Workspace {
         let excluded = self.own_list("exclude")?;
         folders.retain(|folder| !excluded.contains(folder));
         Ok(folders)
+    }
+
+    /// The folders that `members` of our own settings names without a glob, whether or not they exist.
+    pub fn named_folders(&self) -> BTreeSet<PathBuf> {
+        let lists = self.settings().filter_map(|(_, settings)| settings["members"].as_array());
+        let names = lists.flatten().filter_map(Value::as_str);
+        let plain = names.filter(|name| !name.starts_with('!') && !name.contains(GLOB_SIGNS));
+        plain.filter_map(files::normalized).map(|name| self.root.join(name)).collect()
     }
 
     fn has(&self, folder: &Path) -> Result<bool> {
@@ -203,7 +212,7 @@ fn matching(root: &Path, glob: &str) -> std::result::Result<Vec<PathBuf>, globse
         folders = match &*step {
             "*" => folders.iter().flat_map(|folder| below(folder, 1..=1)).collect(),
             "**" => folders.iter().flat_map(|folder| below(folder, 0..=usize::MAX)).collect(),
-            pattern if pattern.contains(['*', '?', '[', '{']) => {
+            pattern if pattern.contains(GLOB_SIGNS) => {
                 let matcher = globset::Glob::new(pattern)?.compile_matcher();
                 let children = folders.iter().flat_map(|folder| below(folder, 1..=1));
                 children.filter(|child| child.file_name().is_some_and(|name| matcher.is_match(name))).collect()

@@ -40,6 +40,13 @@ fn check(subject: &Subject, report: &mut Report) {
             "Rust functions need a valid Cargo.toml with a `[package]` beside the manifest",
         );
     }
+    if language == Some(Language::JavaScript)
+        && project.package_file().is_none()
+        && let Ok(text) = std::fs::read_to_string(project.root.join("package.json"))
+        && let Err(error) = serde_json::from_str::<serde_json::Value>(files::without_bom(&text))
+    {
+        report.at("/name", format!("the package.json beside the manifest is not valid JSON: {error}"));
+    }
 }
 
 /// The message and the help, if `file` is not a file inside the package.

@@ -63,7 +63,7 @@ mod tool_name_portability;
 mod type_array;
 mod undescribed_property;
 mod unknown_api;
-mod unknown_keyword;
+pub(super) mod unknown_keyword;
 mod unknown_lint;
 mod unknown_variable;
 mod unresolved_ref;

@@ -1,8 +1,10 @@
+use crate::document::child_pointer;
 use crate::document::edit::Edit;
 use crate::lint::Fix;
 use crate::lint::subject::{Root, Subschema};
 use crate::lint::{Level, Report, Rule, Subject};
-use serde_json::json;
+use mcp_tools_runtime::schema::Node;
+use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
 pub const RULE: Rule = Rule { name: "unknown-keyword", level: Level::Warn, clients: &[], docs: DOCS, check };
@@ -39,7 +41,7 @@ fn check(subject: &Subject, report: &mut Report) {
     let keywords: BTreeSet<_> = KEYWORDS.split_whitespace().collect();
     for (root, node) in subject.nodes() {
         let entries = node.value.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value));
-        for (key, value) in entries.filter(|(key, _)| !keywords.contains(key) && !key.starts_with("x-")) {
+        for (key, value) in entries.filter(|(key, _)| is_unknown(key, &keywords)) {
             let meant = meant(key, &keywords);
             let help = match meant {
                 Some(meant) => format!("did you mean `{meant}`?"),
@@ -59,6 +61,25 @@ fn check(subject: &Subject, report: &mut Report) {
             }
         }
     }
+}
+
+/// The pointer to the first misspelt keyword in any schema, that key, and the keyword that it is close to.
+pub fn first_misspelt(schema: &Value) -> Option<(String, &str, &'static str)> {
+    let keywords: BTreeSet<_> = KEYWORDS.split_whitespace().collect();
+    let mut unvisited = vec![Node::root(schema)];
+    while let Some(node) = unvisited.pop() {
+        let keys = node.value.as_object().into_iter().flat_map(|entries| entries.keys().map(String::as_str));
+        let mut unknown = keys.filter(|key| is_unknown(key, &keywords));
+        if let Some((key, meant)) = unknown.find_map(|key| Some((key, meant(key, &keywords)?))) {
+            return Some((child_pointer(&node.pointer, key), key, meant));
+        }
+        unvisited.extend(node.children().into_iter().rev().map(|child| child.node));
+    }
+    None
+}
+
+fn is_unknown(key: &str, keywords: &BTreeSet<&str>) -> bool {
+    !keywords.contains(key) && !key.starts_with("x-")
 }
 
 /// Whether `key` is evidently the keyword `meant`, and the tool will still work once that takes effect.

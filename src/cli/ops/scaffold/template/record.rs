@@ -77,6 +77,18 @@ impl Record {
         Self::deserialize(record).map_err(damaged)
     }
 
+    /// The template's source, with a folder's path made absolute.
+    pub fn source_of(&self, package: &Path) -> Source {
+        let source = self.template.clone().resolved_from(package);
+        let Some(relative) = self.template.source.strip_prefix("./") else { return source };
+        if Path::new(&source.source).is_dir() {
+            return source;
+        }
+        // The path climbs to the top of the repository, which is at another distance if the package has moved.
+        let Some(top) = git::top_level(package) else { return source };
+        Source { source: format!("./{}", relative.trim_start_matches("../")), ..source }.resolved_from(&top)
+    }
+
     pub fn text_of(&self, path: &str) -> Option<&str> {
         match self.files.get(path)? {
             Ancestor::Text(text) => Some(text),

@@ -19,6 +19,7 @@ use crate::util::files::{self, Changes};
 use crate::util::git::{self, Selection};
 use crate::util::interrupts;
 use crate::util::progress::Progress;
+use std::collections::BTreeSet;
 use std::path::Path;
 use steps::Sides;
 pub(super) use steps::path_inside;
@@ -43,6 +44,24 @@ pub struct Plan {
     _lock: std::fs::File,
 }
 
+/// Fails unless the packages follow one template. `--template` would otherwise replace the others with it.
+pub fn require_one_template<'a>(roots: impl IntoIterator<Item = &'a Path>) -> Result {
+    let mut templates = BTreeSet::new();
+    for root in roots {
+        // A record that cannot be read is reported for its own package.
+        let Ok(record) = Record::read(root) else { continue };
+        let Source { source, selection } = record.source_of(root);
+        let selection = Selection { subfolder: selection.subfolder, ..Selection::default() };
+        templates.insert(Source { source, selection }.to_string());
+    }
+    if templates.len() < 2 {
+        return Ok(());
+    }
+    let templates = Vec::from_iter(templates).join(", ");
+    Err(Error::usage(format!("--template would move members that follow different templates: {templates}"))
+        .help("choose the members of one of them, with -p or --exclude"))
+}
+
 pub fn plan(root: &Path, options: &UpdateOptions, clones: &Clones, progress: &dyn Progress) -> Result<Plan> {
     let lock = files::lock_for_edit(root)?;
     let mut old = Record::read(root)?;
@@ -58,8 +77,8 @@ pub fn plan(root: &Path, options: &UpdateOptions, clones: &Clones, progress: &dy
     let source = match &options.template {
         Some(wanted) => names::resolve(wanted, options.selection.clone(), root)?,
         None => {
-            Source { selection: options.selection.clone().or(old.template.selection.clone()), ..old.template.clone() }
-                .resolved_from(root)
+            let recorded = old.source_of(root);
+            Source { selection: options.selection.clone().or(recorded.selection), ..recorded }
         }
     };
     let template = Template::load_sharing(&source, clones, progress)?;

@@ -61,6 +61,11 @@ impl Sides<'_> {
         path.is_file().then(|| File::read(&path)).transpose()
     }
 
+    /// The package's file that stands where `path` needs a folder.
+    fn file_above<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        path.ancestors().skip(1).take_while(|above| *above != self.root).find(|above| above.is_file())
+    }
+
     /// The template's renames, by new path, except those that would move one of the package's files onto another.
     fn renames(&self) -> Result<BTreeMap<&str, &str>> {
         let gone = self.old.files.iter().filter(|(name, _)| !self.new.contains_key(*name));
@@ -74,7 +79,9 @@ impl Sides<'_> {
             // Where names ignore case, a file that only changes its capitals seems to be there already.
             let is_same_file =
                 from.eq_ignore_ascii_case(to) && files::canonical(&source).ok() == files::canonical(&target).ok();
-            if !source.exists() || !target.exists() || is_same_file {
+            // The old file is removed, so nothing may keep its contents from their new place.
+            let is_blocked = self.file_above(&target).is_some_and(|file| file != source);
+            if !source.exists() || !(target.exists() || is_blocked) || is_same_file {
                 possible.insert(to, from);
             }
         }
@@ -97,6 +104,10 @@ impl Sides<'_> {
         if bytes.is_some() && path.is_dir() {
             bytes = None;
             conflict = Some("the template has a file where you have a folder, which is kept");
+        }
+        if bytes.is_some() && self.file_above(&path).is_some_and(|file| !changes.touches(file)) {
+            bytes = None;
+            conflict = Some("it is not added, since you have a file where the template has a folder");
         }
         // The package's own choice stands, unless the template has changed its mind. A record that does not know
         // what the template had can only make a file executable.
