@@ -143,7 +143,7 @@ fn the_author_is_recorded_only_once_the_template_uses_it() {
 }
 
 #[test]
-fn a_file_can_become_a_folder() {
+fn a_file_can_become_a_folder_and_a_file_again() {
     let desk = generated(&[("docs", "one file")]);
     std::fs::remove_file(desk.join("team/docs")).unwrap();
     desk.write("team/docs/index.md", "a folder");
@@ -153,7 +153,11 @@ fn a_file_can_become_a_folder() {
     desk.commit("out");
     std::fs::remove_dir_all(desk.join("team/docs")).unwrap();
     desk.write("team/docs", "one file again");
-    desk.mcp("out", "template update").exits(1).says("where you have a folder");
+    desk.write("out/docs/more/own.md", "ours");
+    desk.mcp("out", "template update --check").exits(1).says("where you have a folder");
+    std::fs::remove_file(desk.join("out/docs/more/own.md")).unwrap();
+    desk.mcp("out", "template update").exits(0);
+    assert_eq!(desk.read("out/docs"), "one file again");
 }
 
 #[test]

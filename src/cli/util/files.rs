@@ -190,13 +190,25 @@ enum Edit {
     Write(File),
     Remove,
     SetExecutable(bool),
+    /// Only an empty one.
+    RemoveFolder,
+    CreateFolder,
 }
 
 impl Edit {
     /// Returns the edit that undoes this one.
     fn apply(&self, path: &Path) -> Result<Self> {
-        let old = path.exists().then(|| File::read(path)).transpose()?;
+        let is_of_folder = matches!(self, Self::RemoveFolder | Self::CreateFolder);
+        let old = (path.exists() && !is_of_folder).then(|| File::read(path)).transpose()?;
         match self {
+            Self::RemoveFolder => {
+                fs::remove_dir(path).cannot(format_args!("remove {}", path.display()))?;
+                return Ok(Self::CreateFolder);
+            }
+            Self::CreateFolder => {
+                fs::create_dir(path).cannot(format_args!("create {}", path.display()))?;
+                return Ok(Self::RemoveFolder);
+            }
             Self::Write(file) => replace(path, &file.bytes, if file.is_executable { 0o777 } else { 0o666 })?,
             Self::Remove => fs::remove_file(path).cannot(format_args!("remove {}", path.display()))?,
             Self::SetExecutable(wanted) => {
@@ -223,6 +235,23 @@ impl Changes {
 
     pub fn remove(&mut self, path: PathBuf) {
         self.0.push((path, Edit::Remove));
+    }
+
+    /// Removes `folder` if the changes so far remove every file in it, and says whether they do.
+    pub fn remove_if_emptied(&mut self, folder: &Path) -> Result<bool> {
+        let is_removed =
+            |path: &Path| self.0.iter().any(|(edited, edit)| edited == path && matches!(edit, Edit::Remove));
+        let mut removals = Vec::new();
+        for entry in walkdir::WalkDir::new(folder).follow_root_links(false).contents_first(true) {
+            let entry = entry.cannot(format_args!("list {}", folder.display()))?;
+            if entry.file_type().is_dir() {
+                removals.push((entry.into_path(), Edit::RemoveFolder));
+            } else if !is_removed(entry.path()) {
+                return Ok(false);
+            }
+        }
+        self.0.extend(removals);
+        Ok(true)
     }
 
     pub fn set_executable(&mut self, path: PathBuf, is_executable: bool) {

@@ -101,7 +101,7 @@ impl Sides<'_> {
             None | Some(Step::Remove) => (None, None),
         };
         let mut bytes = merged.or_else(|| renamed_from.as_ref().and(our_bytes).map(Vec::from));
-        if bytes.is_some() && path.is_dir() {
+        if bytes.is_some() && path.is_dir() && !changes.remove_if_emptied(&path)? {
             bytes = None;
             conflict = Some("the template has a file where you have a folder, which is kept");
         }
