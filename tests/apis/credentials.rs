@@ -115,6 +115,15 @@ fn secrets_are_masked_in_replies_and_errors_in_every_form() {
 }
 
 #[test]
+fn a_key_in_the_base_url_is_masked() {
+    let api = Api::start(|request| Reply::json(200, json!({ "asked": request.line })));
+    let manifest = package(json!({ "url": { "env": "TRACKER_URL" } }), &[tool("get", json!("GET /start"), &[])]);
+    let url = format!("{}?version=2&api_key={ENCODED_KEY}", api.url);
+    let result = Served::start(manifest, &[("TRACKER_URL", &url)]).ok("get", json!({}));
+    assert_eq!(text(&result), r#"{"asked":"GET /start?version=2&api_key=[secret]"}"#);
+}
+
+#[test]
 fn a_token_is_masked_without_the_scheme_that_its_variable_holds() {
     let api = Api::replying([Reply::json(401, json!({ "unknown": "0123abcd" }))]);
     let auth = json!({ "header": { "Authorization": "TRACKER_API_KEY" } });

@@ -5,8 +5,9 @@ use super::oauth::TokenSource;
 use super::style::{self, Pairs};
 use crate::model::manifest::{Auth, Basic, Credentials};
 use crate::support::outgoing::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
-use crate::support::secrets::Secrets;
+use crate::support::secrets::{Secrets, is_credential_name};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
 
 #[derive(Default)]
 pub(super) struct Signature {
@@ -20,6 +21,7 @@ pub(super) struct Signature {
 impl Signature {
     /// Takes the first alternative whose variables are all set. `{}` counts last, wherever it stands.
     pub fn choose(auth: &Auth, base: &Base, values: &Values, secrets: &Secrets) -> Result<Self, String> {
+        mask_keys_in_query(base, secrets);
         let mut lacking = Vec::new();
         let is_anonymous = |credentials: &Credentials| *credentials == Credentials::default();
         for credentials in auth.0.iter().filter(|credentials| !is_anonymous(credentials)) {
@@ -68,6 +70,14 @@ impl Signature {
         }
         signature.oauth = credentials.oauth.as_ref().map(|oauth| TokenSource::new(oauth, base, values)).transpose()?;
         Ok(signature)
+    }
+}
+
+/// Some APIs hand out a base URL that ends in `?api_key=...`, and repeat it in their links.
+fn mask_keys_in_query(base: &Base, secrets: &Secrets) {
+    let pairs = base.url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
+    for (name, value) in pairs.filter(|(name, value)| is_credential_name(name) && !value.is_empty()) {
+        secrets.add_variable(name, &percent_decode_str(value).decode_utf8_lossy(), true);
     }
 }
 
