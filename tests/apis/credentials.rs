@@ -124,6 +124,15 @@ fn a_key_in_the_base_url_is_masked() {
 }
 
 #[test]
+fn a_password_in_the_base_url_is_masked() {
+    let api = Api::start(|request| Reply::json(200, json!([request.header("authorization"), "open-sesame"])));
+    let manifest = package(json!({ "url": { "env": "TRACKER_URL" } }), &[tool("get", json!("GET /start"), &[])]);
+    let url = api.url.replace("://", "://ada:open-sesame@");
+    let result = Served::start(manifest, &[("TRACKER_URL", &url)]).ok("get", json!({}));
+    assert_eq!(text(&result).matches("[secret]").count(), 2, "{result}");
+}
+
+#[test]
 fn a_token_is_masked_without_the_scheme_that_its_variable_holds() {
     let api = Api::replying([Reply::json(401, json!({ "unknown": "0123abcd" }))]);
     let auth = json!({ "header": { "Authorization": "TRACKER_API_KEY" } });

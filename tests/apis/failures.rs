@@ -96,3 +96,24 @@ fn a_post_that_is_redirected_is_sent_once_and_a_circle_ends() {
     serve(&api).fails("get", json!({}), "it redirects 10 times or more");
     assert_eq!(api.requests().len(), 11);
 }
+
+#[test]
+fn a_post_whose_address_has_moved_is_no_success() {
+    let api = Api::replying([Reply::status(301).header("location", "/moved"), Reply::status(200)]);
+    serve(&api).fails("post", json!({}), "301");
+    assert_eq!(api.lines(), ["POST /"]);
+}
+
+#[test]
+fn an_open_schema_lets_no_argument_take_the_place_of_a_renamed_one() {
+    let api = Api::ok();
+    let http = json!({ "request": "GET /projects/{id}", "arguments": { "project": { "name": "id" } } });
+    let mut get = tool("get", http, &[]);
+    get["inputSchema"] = json!({
+        "type": "object", "properties": { "project": { "enum": ["web"] } }, "required": ["project"],
+    });
+    let mut served = Served::at(&api.url, &[get]);
+    served.fails("get", json!({ "id": "secret", "project": "web" }), "send it as `project`");
+    served.ok("get", json!({ "project": "web" }));
+    assert_eq!(api.lines(), ["GET /projects/web"]);
+}

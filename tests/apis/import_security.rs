@@ -99,3 +99,18 @@ fn oauth_takes_a_token_or_fetches_one_with_client_credentials() {
     }
     assert!(issuer.last().text().contains("scope=read"));
 }
+
+#[test]
+fn a_token_url_on_the_apis_server_follows_it_to_another_installation() {
+    let original = Api::ok();
+    let flows = json!({ "clientCredentials": { "tokenUrl": format!("{}/token", original.url), "scopes": {} } });
+    let schemes = json!({ "oauth": { "type": "oauth2", "flows": flows } });
+    let mut document = secured(schemes, json!([{ "oauth": [] }]), json!({ "/a": { "get": {} } }));
+    document["servers"] = json!([{ "url": format!("{}/v1", original.url) }]);
+    let staging = Api::start(|_| Reply::json(200, json!({ "access_token": "fetched-token", "token_type": "Bearer" })));
+    let url = format!("{}/v1", staging.url);
+    let variables = [("TRACKER_URL", &*url), ("TRACKER_CLIENT_ID", "the-id"), ("TRACKER_CLIENT_SECRET", "the-secret")];
+    crate::package::Served::start(imported(&document), &variables).ok("get_a", json!({}));
+    assert_eq!(staging.lines(), ["POST /token", "GET /v1/a"]);
+    assert!(original.requests().is_empty());
+}

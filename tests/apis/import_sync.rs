@@ -175,3 +175,29 @@ fn serving_reads_the_document_only_once_it_has_changed() {
     file().set_modified(modified + std::time::Duration::from_secs(10)).unwrap();
     assert_eq!(listed(&package, "")[3]["description"], "Show the health");
 }
+
+#[test]
+fn credentials_that_the_author_chose_for_a_tool_stay() {
+    let package = imported_text(TRACKER, &[]);
+    let own = "http: { request: GET /status, auth: { bearer: TRACKER_READING_TOKEN } }";
+    package.replace(MANIFEST, "http: GET /status", own);
+    package.mcp("", &["sync"]).exits(0);
+    assert!(package.read(MANIFEST).contains(own));
+}
+
+#[test]
+fn a_further_server_keeps_its_name_when_another_comes_before_it() {
+    let on =
+        |version| format!("  /{version}:\n    get: {{ servers: [{{ url: 'https://files.example/{version}' }}] }}\n");
+    let package = imported_text(&format!("{TRACKER}{}", on("old")), &[]);
+    package.write("api.yaml", format!("{TRACKER}{}{}", on("new"), on("old")));
+    package.mcp("", &["sync"]).exits(0);
+    package.mcp("", &["sync", "--check"]).exits(0);
+    let manifest: serde_json::Value = serde_saphyr::from_str(&package.read(MANIFEST)).unwrap();
+    for version in ["old", "new"] {
+        let tools = manifest["tools"].as_array().unwrap();
+        let tool = tools.iter().find(|tool| tool["name"] == format!("get_{version}")).unwrap();
+        let api = &manifest["apis"][tool["http"]["api"].as_str().unwrap()];
+        assert_eq!(api["url"]["default"], format!("https://files.example/{version}"));
+    }
+}

@@ -28,7 +28,9 @@ thread_local! {
 /// `http.proxy` setting still lets the builds download.
 fn changes_behaviour(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
-    name.starts_with("MCP_") || ["PORT", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"].contains(&name.as_str())
+    name.starts_with("MCP_")
+        || name.starts_with("TRACKER_")
+        || ["PORT", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"].contains(&name.as_str())
 }
 
 /// `program`, to be run in `folder` with the shared target directory and cache, and none of the developer's settings.

@@ -3,6 +3,7 @@
 use super::import::{Import, ImportedTool, shortest_form};
 use super::names;
 use super::operation::entries;
+use super::security::PLAIN_SUFFIXES;
 use crate::codegen::names::Scope;
 use crate::derive::KeyEdits;
 use crate::document::edit::Edit;
@@ -56,9 +57,10 @@ fn checksum(api: &Value) -> String {
 pub fn follow(
     document: &Document,
     manifest: &Manifest,
-    import: &Import,
+    import: &mut Import,
     record: Value,
 ) -> Result<(Document, Vec<Change>)> {
+    import.keep_server_names(manifest);
     let wanted_apis = import.api_entries(record);
     let new_apis: Vec<_> = wanted_apis.iter().filter(|(name, _)| !manifest.apis.contains_key(name)).collect();
     let is_only_api = manifest.apis.len() + new_apis.len() == 1;
@@ -225,7 +227,12 @@ impl<'a> Follower<'a> {
     fn followed_request(&self, old: &Http, imported: &Http) -> Http {
         let prefix = format!("{}_", self.main_api().to_uppercase());
         let variables = old.auth.iter().flat_map(|auth| auth.variables(self.main_api()));
-        let is_authors = variables.into_iter().any(|variable| !variable.name.starts_with(&prefix));
+        let is_imported = |name: &str| {
+            let mut imported = self.import.tools.iter().flat_map(|tool| &tool.http.auth).chain([&self.import.auth]);
+            name.strip_prefix(&prefix).is_some_and(|suffix| PLAIN_SUFFIXES.contains(&suffix))
+                || imported.any(|auth| auth.variables("").iter().any(|variable| variable.name == name))
+        };
+        let is_authors = variables.into_iter().any(|variable| !is_imported(&variable.name));
         let auth = if is_authors { &old.auth } else { &imported.auth };
         Http { auth: auth.clone(), headers: old.headers.clone(), reply: old.reply.clone(), ..imported.clone() }
     }

@@ -6,9 +6,10 @@ use super::security::{Key, Security};
 use super::servers::{self, Server};
 use super::source::Source;
 use super::{arguments, body, filter, names, parameters, prose};
+use crate::codegen::names::Scope;
 use crate::util::error::{Error, Result};
 use crate::util::{files, regex};
-use mcp_tools_runtime::manifest::{Auth, Credentials, Http, OpenApiImport};
+use mcp_tools_runtime::manifest::{Auth, Credentials, Http, Manifest, OpenApiImport};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
@@ -50,7 +51,7 @@ pub fn import(source: &Source, api: &str, filter: &OpenApiImport) -> Result<Impo
     let names = names::tool_names(&operations);
     let selection = filter::select(filter, &operations, &names)?;
     let (mut servers, server_indices) = servers::assign(source, &operations, api);
-    let security = Security::new(source, &operations, api);
+    let security = Security::new(source, &operations, &servers);
     let auth = security.of_document().unwrap_or_else(|| most_common_auth(&security, &operations));
     let mut converter = Converter {
         source,
@@ -159,6 +160,28 @@ impl<'a> Converter<'a> {
 }
 
 impl Import {
+    /// Further servers are named in the order of their operations, which may change. Those that `manifest` has keep
+    /// their names.
+    pub(super) fn keep_server_names(&mut self, manifest: &Manifest) {
+        let prefix = format!("{}_", self.servers[0].name);
+        let written = |server: &Server| {
+            let mut further =
+                manifest.apis.iter().filter(|(name, api)| name.starts_with(&prefix) && api.openapi.is_none());
+            further.find(|(_, api)| api.url.stated() == Some(&server.url)).map(|(name, _)| name.as_str())
+        };
+        let kept: Vec<_> = self.servers[1..].iter().filter_map(written).collect();
+        let (mut scope, mut new_names) = (Scope::without(&kept), HashMap::new());
+        for server in &mut self.servers[1..] {
+            let name = written(server).map_or_else(|| scope.claim(&server.name), Into::into);
+            new_names.insert(std::mem::replace(&mut server.name, name.clone()), name);
+        }
+        for api in self.tools.iter_mut().filter_map(|tool| tool.http.api.as_mut()) {
+            if let Some(name) = new_names.get(api) {
+                api.clone_from(name);
+            }
+        }
+    }
+
     /// The entry of `apis` for one of the servers, without the record of the import.
     pub fn api_entry(&self, server: &Server) -> Value {
         let mut entry = json!({ "url": { "env": server.variable() } });

@@ -1,16 +1,20 @@
 //! Maps security schemes to credentials that are read from variables.
 
 use super::operation::{Operation, entries, items};
+use super::servers::Server;
 use super::source::Source;
 use crate::codegen::names::{Scope, snake_case};
 use crate::util::regex;
-use mcp_tools_runtime::manifest::{Auth, Basic, Credentials, OAuth, Place, Url};
+use mcp_tools_runtime::manifest::{Auth, Basic, Credentials, OAuth, Place, Url, UrlVariable};
 use serde_json::Value;
 use std::collections::HashMap;
 
 /// More alternatives than any API offers, so that combining them stays cheap.
 const MAX_ALTERNATIVES: usize = 16;
 const MAX_SCHEMES: usize = 100;
+/// How the variables of the first scheme of each kind end.
+pub const PLAIN_SUFFIXES: [&str; 8] =
+    ["URL", "TOKEN", "API_KEY", "USER", "PASSWORD", "CLIENT_ID", "CLIENT_SECRET", "TOKEN_URL"];
 
 pub struct Security<'a> {
     source: &'a Source,
@@ -91,7 +95,7 @@ impl Scheme<'_> {
 }
 
 impl<'a> Security<'a> {
-    pub fn new(source: &'a Source, operations: &[Operation], api: &str) -> Self {
+    pub fn new(source: &'a Source, operations: &[Operation], servers: &[Server]) -> Self {
         let declared = [&source.root["components"]["securitySchemes"], &source.root["securityDefinitions"]];
         let mut unreadable = Vec::new();
         let mut resolved = |value: &'a Value| {
@@ -117,8 +121,8 @@ impl<'a> Security<'a> {
             (uses == 0, scheme.is_deprecated(), std::cmp::Reverse((is_key, uses, is_header)))
         });
         let mut security =
-            Self { source, prefix: api.to_uppercase(), schemes, is_stated: !uses.is_empty(), unreadable };
-        security.choose_variables();
+            Self { source, prefix: servers[0].name.to_uppercase(), schemes, is_stated: !uses.is_empty(), unreadable };
+        security.choose_variables(servers);
         security
     }
 
@@ -130,9 +134,8 @@ impl<'a> Security<'a> {
         Credentials { bearer: Some(self.variable("TOKEN")), ..Credentials::default() }
     }
 
-    fn choose_variables(&mut self) {
-        let mut suffixes =
-            Scope::without(&["URL", "TOKEN", "API_KEY", "USER", "PASSWORD", "CLIENT_ID", "CLIENT_SECRET"]);
+    fn choose_variables(&mut self, servers: &[Server]) {
+        let mut suffixes = Scope::without(&PLAIN_SUFFIXES);
         let mut kinds_seen = Scope::default();
         let takes_bearer = self.schemes.iter().any(|it| ["bearer", "oauth2", "openidconnect"].contains(&&*it.kind()));
         for index in 0..self.schemes.len() {
@@ -151,7 +154,7 @@ impl<'a> Security<'a> {
                 }
                 ("oauth2" | "openidconnect", _) => {
                     let oauth = client_credentials_url(scheme.value).map(|url| OAuth {
-                        token_url: Url::Text(url.into()),
+                        token_url: token_url(url, servers, variable("TOKEN_URL", format!("{own}_TOKEN_URL"))),
                         client_id: variable("CLIENT_ID", format!("{own}_CLIENT_ID")),
                         client_secret: variable("CLIENT_SECRET", format!("{own}_CLIENT_SECRET")),
                         scopes: Vec::new(),
@@ -249,6 +252,17 @@ impl<'a> Security<'a> {
 }
 
 /// The client's secret goes there, so a URL that is neither HTTPS nor the API's own is not used.
+/// A client's secret must not go to the document's host once the API's URL names another installation. So a token URL
+/// on the only server is relative to it, and any other has a variable.
+fn token_url(url: &str, servers: &[Server], env: String) -> Url {
+    let relative = match servers {
+        _ if url.starts_with('/') => Some(url),
+        [only] => only.relative(url),
+        _ => None,
+    };
+    relative.map_or_else(|| Url::Variable(UrlVariable { env, default: Some(url.into()) }), |url| Url::Text(url.into()))
+}
+
 fn client_credentials_url(scheme: &Value) -> Option<&str> {
     let flow = if scheme["flow"] == "application" { scheme } else { &scheme["flows"]["clientCredentials"] };
     let is_safe =

@@ -21,6 +21,13 @@ impl Server {
         is_complete(&self.url)
     }
 
+    /// `url` as a reference from the base URL, if it is on this server.
+    pub fn relative<'a>(&self, url: &'a str) -> Option<&'a str> {
+        let below = url.strip_prefix(&self.url).and_then(|rest| rest.strip_prefix('/'));
+        let beside = || url.strip_prefix(origin(&self.url)).filter(|path| path.starts_with('/'));
+        below.filter(|path| !path.is_empty() && !path.contains(':')).or_else(beside)
+    }
+
     pub fn variable(&self) -> String {
         format!("{}_URL", self.name.to_uppercase())
     }

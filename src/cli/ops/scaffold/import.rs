@@ -106,7 +106,7 @@ pub fn add(project: Project, wanted: &Wanted, name: Option<&str>, progress: &dyn
         Error::package(format!("{MANIFEST} is not valid: {why}")).help("`cargo mcp validate` shows where")
     })?;
     let mut changes = Changes::default();
-    let (import, record) =
+    let (mut import, record) =
         match earlier_import(&project, &manifest, wanted).filter(|(api, _)| name.is_none_or(|name| name == *api)) {
             Some((api, old)) => {
                 checked_filter(&mut openapi::import(&wanted.source, api, &wanted.filter)?, &wanted.source)?;
@@ -123,7 +123,7 @@ pub fn add(project: Project, wanted: &Wanted, name: Option<&str>, progress: &dyn
                 (import, OpenApiImport { document, ..wanted.filter.clone() })
             }
         };
-    let (document, _) = openapi::follow(&project.document, &manifest, &import, json!(record))?;
+    let (document, _) = openapi::follow(&project.document, &manifest, &mut import, json!(record))?;
     require_readable_size(&document.text)?;
     changes.write(document.path.clone(), document.contents());
     changes.apply()?;

@@ -38,14 +38,14 @@ pub fn compare(project: &Project, progress: &dyn Progress) -> Result<Followed> {
                 .help(format!("put it back, or remove `apis.{name}.openapi` to keep the tools as they are")));
         }
         let source = Source::read(&path)?;
-        let import = openapi::import(&source, &name, &record)?;
+        let mut import = openapi::import(&source, &name, &record)?;
         refuse_broken_files(&source)?;
         for error in &import.unmatched {
             progress.warn(&error.to_string());
         }
         report_gaps(&import, progress);
         require_tools(&import, &source)?;
-        let (document, changes) = openapi::follow(&followed.document, &manifest, &import, json!(record))?;
+        let (document, changes) = openapi::follow(&followed.document, &manifest, &mut import, json!(record))?;
         if !changes.is_empty() {
             manifest = serde::Deserialize::deserialize(&document.value).map_err(Error::package)?;
         }

@@ -21,7 +21,7 @@ pub(super) struct Signature {
 impl Signature {
     /// Takes the first alternative whose variables are all set. `{}` counts last, wherever it stands.
     pub fn choose(auth: &Auth, base: &Base, values: &Values, secrets: &Secrets) -> Result<Self, String> {
-        mask_keys_in_query(base, secrets);
+        mask_credentials_in_url(base, secrets);
         let mut lacking = Vec::new();
         let is_anonymous = |credentials: &Credentials| *credentials == Credentials::default();
         for credentials in auth.0.iter().filter(|credentials| !is_anonymous(credentials)) {
@@ -73,10 +73,12 @@ impl Signature {
     }
 }
 
-/// Some APIs hand out a base URL that ends in `?api_key=...`, and repeat it in their links.
-fn mask_keys_in_query(base: &Base, secrets: &Secrets) {
+/// Some APIs hand out a base URL that holds a password or ends in `?api_key=...`, and repeat it in their replies.
+fn mask_credentials_in_url(base: &Base, secrets: &Secrets) {
+    let login = base.url.authority().and_then(|authority| authority.as_str().rsplit_once('@'));
+    let password = login.map(|(login, _)| ("password", login.split_once(':').map_or(login, |(_, password)| password)));
     let pairs = base.url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
-    for (name, value) in pairs.filter(|(name, value)| is_credential_name(name) && !value.is_empty()) {
+    for (name, value) in pairs.chain(password).filter(|(name, value)| is_credential_name(name) && !value.is_empty()) {
         secrets.add_variable(name, &percent_decode_str(value).decode_utf8_lossy(), true);
     }
 }

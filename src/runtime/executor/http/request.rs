@@ -54,6 +54,7 @@ impl Template {
         base: &Base,
         signature: &Signature,
     ) -> Result<Request<Bytes>, HttpError> {
+        self.refuse_wire_names(arguments)?;
         let unlisted = HttpArgument::default();
         let given_in = |place: Place| -> Vec<Given> {
             // Only a body can say null. Elsewhere it means that the argument is left out.
@@ -86,6 +87,21 @@ impl Template {
         add_cookies(headers, &given_in(Place::Cookie), &signature.cookies)?;
         self.add_body(&mut request, &given_in(Place::Body))?;
         Ok(request)
+    }
+
+    /// An argument that the schema leaves open must not take the place of a renamed one, and so pass its checks by.
+    fn refuse_wire_names(&self, arguments: &Map<String, Value>) -> Result<(), HttpError> {
+        let http = &self.http;
+        for listed in http.arguments.keys() {
+            let wire_name = http.wire_name(listed);
+            if arguments.contains_key(wire_name)
+                && !http.arguments.contains_key(wire_name)
+                && http.place_of(wire_name) == http.place_of(listed)
+            {
+                return Err(HttpError::argument(wire_name, format_args!("send it as `{listed}`")));
+            }
+        }
+        Ok(())
     }
 
     fn add_body(&self, request: &mut Request<Bytes>, given: &[Given]) -> Result<(), HttpError> {

@@ -7,7 +7,8 @@ use super::style;
 use crate::support::loopback;
 use crate::support::outgoing::header::{AUTHORIZATION, RETRY_AFTER};
 use crate::support::outgoing::{
-    Body, Bytes, Client, MAX_REDIRECTS, Request, Response, StatusCode, Uri, is_same_origin, redirect, redirect_target,
+    Body, Bytes, Client, MAX_REDIRECTS, Method, Request, Response, StatusCode, Uri, is_same_origin, redirect,
+    redirect_target,
 };
 use crate::support::secrets::Secrets;
 use std::io::{self, ErrorKind};
@@ -108,6 +109,10 @@ impl Sender<'_> {
         for _ in 0..MAX_REDIRECTS {
             let target = redirect_target(request.uri(), &response).filter(|target| may_follow(request.uri(), target));
             let Some(target) = target else { return Ok(response) };
+            // It would go on as a GET, whose success would hide that nothing was written.
+            if response.status() == StatusCode::MOVED_PERMANENTLY && request.method() == Method::POST {
+                return Ok(response);
+            }
             is_at_home &= is_same_origin(request.uri(), &target);
             // A secret can be taken out of the query, but not out of the path.
             if !is_at_home && self.secrets.mask(target.path()) != target.path() {
