@@ -72,15 +72,18 @@ fn get_issue(command: &mut Command, api: &Loopback) -> String {
 
 /// Unpacks or copies a bundle of any format into a new folder, and lists its files.
 fn unpack(bundle: &Path) -> (Scratch, Vec<PathBuf>) {
-    let elsewhere = Scratch::new();
+    let unpacked = Scratch::new();
     if bundle.is_dir() {
-        fs::rename(bundle, elsewhere.join("bundle")).unwrap();
+        fs::rename(bundle, unpacked.join("bundle")).unwrap();
     } else if bundle.extension().unwrap() == "mcpb" {
-        zip::ZipArchive::new(fs::File::open(bundle).unwrap()).unwrap().extract(elsewhere.path()).unwrap();
+        zip::ZipArchive::new(fs::File::open(bundle).unwrap()).unwrap().extract(unpacked.path()).unwrap();
     } else {
         let archive = flate2::read::GzDecoder::new(fs::File::open(bundle).unwrap());
-        tar::Archive::new(archive).unpack(elsewhere.path()).unwrap();
+        tar::Archive::new(archive).unpack(unpacked.path()).unwrap();
     }
+    // Only a copy is run, for the reason that `write_program` gives.
+    let elsewhere = Scratch::new();
+    run(Command::new("cp").args(["-R", "."]).arg(elsewhere.path()).current_dir(unpacked.path())).exits(0);
     let entries = walkdir::WalkDir::new(elsewhere.path()).into_iter().map(|entry| entry.unwrap().into_path());
     let files = entries.filter(|path| path.is_file()).collect();
     (elsewhere, files)

@@ -1,8 +1,9 @@
 //! `publish` on a whole workspace.
 
+use crate::loopback::Loopback;
 use crate::package::{self, MANIFEST};
 use crate::registry::Registry;
-use crate::support::{Ran, Scratch, run};
+use crate::support::{Ran, Scratch, cargo_mcp, run};
 use crate::verdaccio::Verdaccio;
 use serde_json::json;
 
@@ -73,6 +74,9 @@ fn a_sibling_that_cannot_go_along_is_named() {
     publish(&registry, &workspace, &[]).exits(1).says("deploy.key").says("it depends on `zeta`, which failed");
     append(&workspace, "zeta", "publish = false");
     publish(&registry, &workspace, &[]).exits(1).says("needs `zeta` from the registry, but that member is marked");
+    let crates_io = Registry::start();
+    let source = format!("[source.empty]\nregistry = 'sparse+{}/index/'\n", crates_io.url);
+    workspace.write(".cargo/config.toml", source + "[source.crates-io]\nreplace-with = 'empty'\n");
     workspace.replace("crates/middle/Cargo.toml", ", registry = \"local\"", "");
     workspace.replace("crates/middle/Cargo.toml", "\"0.1\"", "\"0.1.77\"");
     workspace.replace("crates/zeta/Cargo.toml", "0.1.0", "0.1.77");
@@ -110,4 +114,58 @@ fn crates_and_npm_packages_go_to_their_own_registries_and_a_failed_run_is_finish
     npm.npm(user.path(), &["install", "--no-audit", "app"]).exits(0);
     assert_eq!(package::greet(&mut crate::support::cargo_mcp(user.path(), &["run", "app"])).0, "Hello, Ada!");
     run(npm.aim(&mut registry.mcp(workspace.path(), &["publish", "-p", "app"]))).exits(2).says("no crate to publish");
+}
+
+#[test]
+fn features_cannot_be_chosen_for_a_release() {
+    let (workspace, registry) = (crates(), Registry::start());
+    for flag in ["--features=extra", "--all-features", "--no-default-features"] {
+        publish(&registry, &workspace, &["--dry-run", flag]).exits(2).says(flag).says("under `features:`");
+    }
+}
+
+#[test]
+fn a_member_that_is_never_uploaded_does_not_count_as_using_a_registry() {
+    let registry = Registry::start();
+    let dry_run = |workspace: &Scratch, named: &str| {
+        // Cargo's default registry and npm's are this one too.
+        let mut command = cargo_mcp(workspace.path(), &["publish", "--dry-run", "--registry", named]);
+        command.env("CARGO_REGISTRIES_LOCAL_INDEX", format!("sparse+{}/index/", registry.url));
+        run(command.env("CARGO_REGISTRY_DEFAULT", "local").env("npm_config_registry", &registry.url))
+    };
+    let workspace = Scratch::with(&[
+        ("Cargo.toml", "[workspace]\nmembers = [\"crates/*\"]\nmetadata.mcp.members = [\"other\"]\n"),
+        ("other/mcp-tools.yaml", "version: \"1.0\"\nname: other\nprompts: [{ name: review, template: Review it }]\n"),
+    ]);
+    package::write_rust(&workspace, "crates/alpha", "alpha");
+    dry_run(&workspace, &registry.url).exits(2).says("nothing goes to npm");
+
+    append(&workspace, "alpha", "publish = false");
+    workspace.write("other/package.json", r#"{ "name": "other", "version": "0.1.0" }"#);
+    dry_run(&workspace, "local").exits(2).says("no crate to publish");
+}
+
+#[test]
+#[ignore = "needs Node, npm and `npm ci` in tests/tools"]
+fn a_member_is_tried_with_the_roots_npmrc_and_away_from_the_roots_dotenv() {
+    let (npm, public) = (Verdaccio::start(), Loopback::start(|_, _| (404, Vec::new())));
+    let app = json!({
+        "name": "@acme/app", "version": "0.1.0", "description": "Greets", "dependencies": { "@acme/words": "0.1.0" },
+    });
+    let greet = "exports.greet = () => {
+        if (require('node:fs').existsSync('../.env')) throw new Error('the secrets are within reach');
+        return 'Hello';
+    };";
+    let workspace = Scratch::with(&[
+        ("package.json", r#"{ "workspaces": ["app", "words"] }"#),
+        (".npmrc", &format!("@acme:registry={}\n", npm.url)),
+        (".env", "SHARED_KEY=q7Zp2mXw9Lk4\n"),
+        ("app/package.json", &app.to_string()),
+        ("app/greet.js", greet),
+        ("app/mcp-tools.yaml", &package::manifest("app", "./greet.js")),
+        ("words/package.json", r#"{ "name": "@acme/words", "version": "0.1.0" }"#),
+    ]);
+    npm.npm(&workspace.join("words"), &["publish"]).exits(0);
+    let mut publish = cargo_mcp(&workspace.join("app"), &["publish", "--dry-run"]);
+    run(npm.aim(&mut publish).env("npm_config_registry", &public.url)).exits(0).says("1 passed");
 }

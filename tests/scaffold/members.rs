@@ -132,6 +132,14 @@ fn a_package_of_any_kind_is_found_from_any_kind_of_root() {
 }
 
 #[test]
+fn a_member_in_a_hidden_folder_is_listed_by_name() {
+    let desk = Desk::with_template(&[]);
+    desk.write("package.json", r#"{ "workspaces": ["servers/**"] }"#);
+    desk.mcp("", "new servers/.drafts/script -t javascript").exits(0);
+    desk.mcp("", "template update --check -p script").exits(0).says("script");
+}
+
+#[test]
 fn an_npm_workspace_keeps_its_layout_and_names_its_templates() {
     let root = |members: &str| {
         let settings = r#""mcp": { "default-template": "javascript" }"#;

@@ -16,8 +16,6 @@ fn cargo_workspace() -> Scratch {
 #[cfg(unix)]
 #[test]
 fn members_share_cargos_metadata_and_their_dependencies_and_every_cargo_gets_the_flags() {
-    use std::os::unix::fs::PermissionsExt;
-
     let scratch = cargo_workspace();
     scratch
         .write("crates/common/Cargo.toml", "[package]\nname = \"common\"\nversion = \"1.0.0\"\nedition = \"2024\"\n");
@@ -36,11 +34,10 @@ fn members_share_cargos_metadata_and_their_dependencies_and_every_cargo_gets_the
     run(command("cargo", scratch.path()).args(["generate-lockfile", "--offline"])).exits(0);
 
     let (log, cargo) = (scratch.join("cargo.log"), which::which("cargo").unwrap());
-    scratch.write(
-        "bin/cargo",
+    crate::support::write_program(
+        &scratch.join("bin/cargo"),
         format!("#!/bin/sh\necho \"$*\" >> '{}'\nexec '{}' \"$@\"\n", log.display(), cargo.display()),
     );
-    std::fs::set_permissions(scratch.join("bin/cargo"), std::fs::Permissions::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", scratch.join("bin").display(), std::env::var("PATH").unwrap());
     let logged = |arguments: &[&str]| {
         scratch.write("cargo.log", "");

@@ -1,6 +1,7 @@
 //! `diff` on a workspace.
 
-use crate::support::{Ran, Scratch};
+use crate::registry::Registry;
+use crate::support::{Ran, Scratch, run};
 use crate::{npm_workspace, write_crate, write_manifest_only, write_script};
 use serde_json::{Value, json};
 
@@ -102,6 +103,22 @@ fn tags_that_are_not_understood_pass_nothing() {
     assert_eq!(ran.stderr.matches("there is no release tag").count(), 1, "{}", ran.stderr);
     scratch.git("", &["tag", "release-1.0.0"]);
     scratch.mcp("", &["diff"]).exits(2).says("there is no release tag");
+}
+
+#[test]
+fn a_baseline_that_no_member_has_passes_nothing() {
+    let (scratch, registry) =
+        (Scratch::with(&[("Cargo.toml", "[workspace]\nmembers = [\"crates/*\"]\n")]), Registry::start());
+    scratch.git("", &["init", "-q"]);
+    release(&scratch, &["v1.0.0"]);
+    for name in ["billing", "search"] {
+        write_crate(&scratch, &format!("crates/{name}"), name, "");
+    }
+    let diff = |baseline| run(&mut registry.mcp(scratch.path(), &["diff", baseline]));
+    diff("1.0.0").exits(2).says("`1.0.0` is no git revision");
+    diff("v1.0.0").exits(0).says("billing: the package has no earlier release");
+    registry.upload(&scratch.join("crates/search"));
+    diff("1.0.0").exits(0).says("billing: the package has no earlier release").says("search: 0 changes");
 }
 
 #[test]

@@ -35,6 +35,7 @@ fn a_template_that_has_moved_does_not_replace_another() {
     scratch.commit("");
     let update = ["template", "update", "--template", "./templates/moved"];
     scratch.mcp("", &update).exits(2).says("follow different templates");
+    scratch.mcp("", &["template", "update", "--subfolder", "next"]).exits(2).says("follow different templates");
     scratch.mcp("", &[&update[..], &["-p", "billing"]].concat()).exits(0);
     assert!(scratch.read("servers/search/.mcp-template.json").contains("templates/worker"));
 }

@@ -2,9 +2,9 @@
 
 use crate::package::dotenv;
 use crate::package::features::FeatureChoice;
-use crate::util::error::Result;
+use crate::util::error::{Error, Result};
 use crate::util::programs::Restrictions;
-use clap::Args;
+use clap::{Arg, Args};
 use std::path::PathBuf;
 
 const HEADING: &str = "Cargo";
@@ -67,6 +67,19 @@ impl<Command: Args> WithFeatures<Command> {
         self.features.choice().apply();
         self.command
     }
+
+    /// For `publish`, which must check the package with the very features that its users get.
+    pub fn refuse_features(self) -> Result<Command> {
+        let Some(flag) = self.features.choice().flags().into_iter().next() else { return Ok(self.command) };
+        Err(Error::usage(format!("`publish` does not take {flag}, since the package's users would not get it"))
+            .help("list the features that the functions need under `features:` in the manifest"))
+    }
+}
+
+/// Leaves the feature flags out of the help of a command that refuses them.
+pub fn hide_features(flag: Arg) -> Arg {
+    let is_for_features = matches!(flag.get_id().as_str(), "features" | "all_features" | "no_default_features");
+    if is_for_features { flag.hide(true) } else { flag }
 }
 
 /// A command that reads a package's `.env`.

@@ -56,6 +56,7 @@ fn show(comparison: &Comparison, format: Format) -> Result {
 fn compare_members(request: &Request, chosen: &[Member], with_removed: bool, format: Format) -> Result {
     let diff = WorkspaceDiff::new(request, chosen)?;
     let compared = members::in_parallel(chosen, |member| diff.compare(member));
+    diff.require_baseline(&compared)?;
     let mut rows: Vec<_> =
         chosen.iter().zip(compared).map(|(member, outcome)| (member.name.clone(), member.folder(), outcome)).collect();
     match with_removed.then(|| diff.removed()).transpose() {

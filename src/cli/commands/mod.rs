@@ -88,6 +88,7 @@ enum Command {
     #[command(hide = true)]
     PackageSelf(release::PackageSelf),
     /// Check everything, and only then upload to a cargo registry or npm
+    #[command(mut_args(cargo_flags::hide_features))]
     Publish(Running<release::Publish>),
     /// Add a server to a client's configuration
     Install(WithFeatures<install::Install>),
@@ -125,7 +126,7 @@ impl Cli {
             Command::Diff(command) => command.execute(),
             Command::Package(command) => command.apply_all()?.execute(),
             Command::PackageSelf(command) => command.execute(),
-            Command::Publish(command) => command.apply_all()?.execute(),
+            Command::Publish(command) => command.apply()?.refuse_features()?.execute(),
             Command::Install(command) => command.apply().execute(),
             Command::Uninstall(command) => command.execute(),
             Command::Completions { shell } => {

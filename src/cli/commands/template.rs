@@ -110,7 +110,7 @@ fn check_template(template: &str, selection: Selection, defined: Vec<(String, St
 }
 
 fn update_members(members: &[Member], options: &UpdateOptions, check: bool) -> Result {
-    if options.template.is_some() {
+    if options.template.is_some() || options.selection.subfolder.is_some() {
         update::require_one_template(members.iter().map(|member| member.root.as_path()))?;
     }
     let (clones, mut tally, mut plans) = (Clones::default(), Tally::default(), Vec::new());

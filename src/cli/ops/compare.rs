@@ -212,6 +212,17 @@ impl<'a> WorkspaceDiff<'a> {
         }
     }
 
+    /// Fails if the old side names a published version that no member has. They would otherwise all pass as new.
+    pub fn require_baseline(&self, compared: &[Result<Comparison>]) -> Result {
+        let Some(Side::Spec(spec)) = self.old else { return Ok(()) };
+        let are_all_new = compared.iter().all(|outcome| outcome.as_ref().is_ok_and(|it| it.baseline.is_none()));
+        if !are_all_new || self.history.as_ref().is_some_and(|history| history.commit(spec).is_some()) {
+            return Ok(());
+        }
+        Err(Error::usage(format!("`{spec}` is no git revision, and no chosen member has published that version"))
+            .help("name a tag as `git tag` lists it, or name nothing to compare with the last release"))
+    }
+
     /// The members that the old side has, and the workspace as it is now does not.
     pub fn removed(&self) -> Result<Vec<Removed>> {
         if self.new.is_some() {

@@ -5,11 +5,12 @@ use crate::util::error::{Error, Result};
 use crate::util::files;
 use serde_json::Value;
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-const CARGO_FILE: &str = "Cargo.toml";
-const NPM_FILE: &str = "package.json";
-const PNPM_FILE: &str = "pnpm-workspace.yaml";
+pub const CARGO_FILE: &str = "Cargo.toml";
+pub const NPM_FILE: &str = "package.json";
+pub const PNPM_FILE: &str = "pnpm-workspace.yaml";
 const GLOB_SIGNS: [char; 4] = ['*', '?', '[', '{'];
 /// The files that say who the members are.
 pub const ROOT_FILES: [&str; 3] = [CARGO_FILE, NPM_FILE, PNPM_FILE];
@@ -124,13 +125,8 @@ impl Workspace {
         Ok(folders)
     }
 
-    /// As in cargo, `exclude` holds no globs, and yields to a member that is named in full.
     fn cargo_excludes(&self, folder: &Path) -> bool {
-        let is_under = |key: &str| {
-            let paths = self.cargo["workspace"][key].as_array().into_iter().flatten().filter_map(Value::as_str);
-            paths.map(|path| self.root.join(path)).any(|path| folder.starts_with(path))
-        };
-        is_under("exclude") && !is_under("members")
+        cargo_excludes(&self.cargo["workspace"], &self.root, folder)
     }
 
     /// Cargo also takes for members the crates below the root that members depend on by path.
@@ -177,6 +173,16 @@ impl Workspace {
     }
 }
 
+/// `table` is the `[workspace]` at `root`. As in cargo, `exclude` holds no globs, and yields to a member that is named
+/// in full.
+pub fn cargo_excludes(table: &Value, root: &Path, folder: &Path) -> bool {
+    let is_under = |key: &str| {
+        let paths = table[key].as_array().into_iter().flatten().filter_map(Value::as_str);
+        paths.map(|path| root.join(path)).any(|path| folder.starts_with(path))
+    };
+    is_under("exclude") && !is_under("members")
+}
+
 /// The dependencies of every kind and platform in a parsed `Cargo.toml`.
 pub(super) fn dependencies(file: &Value) -> impl Iterator<Item = (&String, &Value)> {
     let owners = file["target"].as_object().into_iter().flat_map(|targets| targets.values()).chain([file]);
@@ -205,8 +211,36 @@ fn read_if(path: &Path, wanted: impl Fn(&str) -> bool) -> Result<Value> {
     parsed.map_err(|cause| Error::package(format!("cannot read {}: {}", files::shown(path), cause.trim_end())))
 }
 
-/// Follows the glob one step at a time, so that only the folders which it can match are listed.
-fn matching(root: &Path, glob: &str) -> std::result::Result<Vec<PathBuf>, globset::Error> {
+type Matches = std::result::Result<Vec<PathBuf>, globset::Error>;
+
+fn matching(root: &Path, glob: &str) -> Matches {
+    Ok(follow(root, glob, below)?.iter().filter_map(|folder| files::canonical(folder).ok()).collect())
+}
+
+/// Whether `glob` will find `member` once that exists. Both are relative to the root.
+pub fn will_find(glob: &str, member: &str) -> bool {
+    leads_to(glob, member, is_skipped_name)
+}
+
+/// The same for cargo, whose wildcards skip no folder.
+pub fn cargo_will_find(glob: &str, member: &str) -> bool {
+    leads_to(glob, member, |_| false)
+}
+
+fn leads_to(glob: &str, member: &str, is_skipped: fn(&str) -> bool) -> bool {
+    let member = Path::new(member);
+    let towards_member = |folder: &Path, depths: RangeInclusive<usize>| {
+        let steps = member.strip_prefix(folder).into_iter().flatten();
+        let steps: Vec<_> = steps.take_while(|name| !is_skipped(&name.to_string_lossy())).collect();
+        let depths = (0..=steps.len()).filter(|depth| depths.contains(depth));
+        depths.map(|depth| folder.iter().chain(steps[..depth].iter().copied()).collect()).collect()
+    };
+    let glob = files::normalized(glob).unwrap_or_default();
+    follow(Path::new(""), &glob, towards_member).is_ok_and(|found| found.iter().any(|folder| folder == member))
+}
+
+/// Follows the glob one step at a time, so that `below` lists only the folders which it can match.
+fn follow(root: &Path, glob: &str, below: impl Fn(&Path, RangeInclusive<usize>) -> Vec<PathBuf>) -> Matches {
     let mut folders = vec![root.to_owned()];
     for step in Path::new(glob).components().map(|step| step.as_os_str().to_string_lossy()) {
         folders = match &*step {
@@ -220,16 +254,20 @@ fn matching(root: &Path, glob: &str) -> std::result::Result<Vec<PathBuf>, globse
             name => folders.iter().map(|folder| folder.join(name)).collect(),
         };
     }
-    Ok(folders.iter().filter_map(|folder| files::canonical(folder).ok()).collect())
+    Ok(folders)
+}
+
+fn is_skipped_name(name: &str) -> bool {
+    name.starts_with('.') || name == "node_modules"
 }
 
 /// The folders at those depths, without hidden ones, installed packages and build output.
-fn below(folder: &Path, depths: std::ops::RangeInclusive<usize>) -> impl Iterator<Item = PathBuf> {
+fn below(folder: &Path, depths: RangeInclusive<usize>) -> Vec<PathBuf> {
     let is_wanted = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        let is_skipped = name.starts_with('.') || name == "node_modules" || entry.path().join("CACHEDIR.TAG").exists();
+        let is_skipped = is_skipped_name(&name) || entry.path().join("CACHEDIR.TAG").exists();
         entry.depth() == 0 || (entry.path().is_dir() && !is_skipped)
     };
     let walk = walkdir::WalkDir::new(folder).min_depth(*depths.start()).max_depth(*depths.end());
-    walk.into_iter().filter_entry(is_wanted).flatten().map(walkdir::DirEntry::into_path)
+    walk.into_iter().filter_entry(is_wanted).flatten().map(walkdir::DirEntry::into_path).collect()
 }

@@ -201,7 +201,9 @@ impl Registry {
         command.args(["install", "--no-audit", "--no-fund", "--prefix", "."]).args(sources);
         // A registry that serves one scope often has nothing else, so its users name it only for that scope.
         let setting = self.scope.as_ref().map_or("registry".into(), |scope| format!("{scope}:registry"));
-        command.args(self.name.iter().map(|url| format!("--{setting}={url}")));
+        // The new project is out of reach of the .npmrc that may give the scope its registry.
+        let configured = || self.scope.as_ref().and_then(|_| programs::npm_setting(&self.folder, &setting));
+        command.args(self.name.clone().or_else(configured).map(|url| format!("--{setting}={url}")));
         programs::output(&mut command, Kind::Package)?;
         Ok(project.join("node_modules").join(name))
     }

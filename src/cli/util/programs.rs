@@ -64,6 +64,13 @@ pub fn npm(folder: &Path) -> Command {
     npm
 }
 
+/// One of npm's settings, as it applies in `folder`.
+pub fn npm_setting(folder: &Path, key: &str) -> Option<String> {
+    // In a workspace's member, `npm config` fails, and with --no-workspaces it misses the root's .npmrc.
+    let root = answer(npm(folder).arg("prefix"))?;
+    answer(npm(root.as_ref()).args(["config", "get", key])).filter(|value| value != "undefined")
+}
+
 pub fn describe(command: &Command) -> String {
     let words = std::iter::once(command.get_program()).chain(command.get_args());
     without_passwords(&words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" "))

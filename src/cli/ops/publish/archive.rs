@@ -119,7 +119,7 @@ impl Packer {
         if !has_script || std::env::var("npm_lifecycle_event").is_ok_and(|running| running == event) {
             return Ok(());
         }
-        let ignores_scripts = programs::answer(programs::npm(&self.root).args(["config", "get", "ignore-scripts"]));
+        let ignores_scripts = programs::npm_setting(&self.root, "ignore-scripts");
         if ignores_scripts.as_deref() == Some("true") {
             return Ok(());
         }

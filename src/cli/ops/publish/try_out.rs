@@ -52,7 +52,7 @@ pub(super) fn run(
     let logins = LOGINS.into_iter().filter(|login| declared.iter().all(|variable| variable.name != *login));
     let environment = package.environment()?.without(logins.chain(["NODE_PATH"]).map(String::from));
     let dotenv = package.dotenv()?;
-    let has_dotenv = !dotenv.is_empty();
+    let has_dotenv = !dotenv.is_empty() || files::current_dir()?.ancestors().any(|above| above.join(".env").is_file());
     let harmless = environment.clone().without(examples::secret_names(&package.manifest, dotenv));
     launch::check_loads(&copy, environment.clone(), &options, progress)?;
     let loads_without_secrets = launch::check_loads(&copy, harmless.clone(), &options, progress).is_ok();

@@ -27,8 +27,7 @@ pub enum Outcome {
 pub type Report = Vec<(Member, Result<Outcome>)>;
 
 pub fn publish(members: &[Member], options: &PublishOptions, progress: &dyn Progress) -> Result<Report> {
-    let is_rust = |member: &Member| member.project().is_ok_and(|project| project.is_rust());
-    options.registries.check_used(members.iter().any(is_rust), options.npx || !members.iter().all(is_rust))?;
+    check_registries(members, options)?;
     let list = Checklist { progress, uploaded: None };
     let mut run =
         Run { options, list, waiting: HashMap::new(), states: HashMap::new(), gated: Vec::new(), report: Vec::new() };
@@ -41,6 +40,26 @@ pub fn publish(members: &[Member], options: &PublishOptions, progress: &dyn Prog
         }
     }
     Ok(run.upload())
+}
+
+fn check_registries(members: &[Member], options: &PublishOptions) -> Result {
+    let (mut has_crates, mut uses_npm) = (false, options.npx);
+    for member in members {
+        // It could be of either language, and its own error stops every upload.
+        let Ok(project) = member.project() else { return Ok(()) };
+        if why_never_uploaded(&project).is_none() {
+            has_crates |= project.is_rust();
+            uses_npm |= !project.is_rust();
+        }
+    }
+    options.registries.check_used(has_crates, uses_npm)
+}
+
+fn why_never_uploaded(project: &Project) -> Option<&'static str> {
+    if project.language().is_none_or(|language| !project.root.join(language.package_file()).exists()) {
+        return Some("it has neither a Cargo.toml nor a package.json");
+    }
+    is_private(project).then_some("it is marked as not to be published")
 }
 
 /// What a member is to those that depend on it.
@@ -85,11 +104,8 @@ impl Run<'_> {
             Ok(project) => project,
             Err(error) => return self.settle(member, State::Failed, Err(error)),
         };
-        if project.language().is_none_or(|language| !project.root.join(language.package_file()).exists()) {
-            return self.settle(member, PRIVATE, skipped("it has neither a Cargo.toml nor a package.json"));
-        }
-        if is_private(&project) {
-            return self.settle(member, PRIVATE, skipped("it is marked as not to be published"));
+        if let Some(why) = why_never_uploaded(&project) {
+            return self.settle(member, PRIVATE, skipped(why));
         }
         self.announce("Checking", member);
         match Candidate::inspect(project, IfPublished::Skip, self.options, &self.list) {

@@ -4,6 +4,7 @@ use super::cargo_workspace::{add_to_list, sorted_place};
 use crate::document::Document;
 use crate::document::edit::Edit;
 use crate::package::project::Language;
+use crate::package::workspace::{self, CARGO_FILE, NPM_FILE, PNPM_FILE, cargo_will_find, will_find};
 use crate::util::error::{Error, Result};
 use crate::util::files;
 use jsonc_parser::cst::CstRootNode;
@@ -11,10 +12,6 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use toml_edit::DocumentMut;
-
-const CARGO_FILE: &str = "Cargo.toml";
-const NPM_FILE: &str = "package.json";
-const PNPM_FILE: &str = "pnpm-workspace.yaml";
 
 /// The root's files that change, with their new text, or `None` if the workspace excludes `member`. `language` is that
 /// of the package file, if there is one. A workspace of the other language gains a list of members for this one.
@@ -29,14 +26,12 @@ pub fn join(root: &Path, member: &str, language: Option<Language>) -> Result<Opt
     // Yarn also has the form { "packages": [...] }.
     let npm_key = if npm["workspaces"].is_object() { &["workspaces", "packages"][..] } else { &["workspaces"] };
     let npm_list = pnpm.as_ref().map_or(npm_key.iter().fold(&npm, |at, key| &at[key]), |pnpm| &pnpm.value["packages"]);
-    let names = |list: &Value| strings(list).iter().any(|glob| matches(glob, member));
+    let names = |list: &Value| strings(list).iter().any(|glob| will_find(glob, member));
     let in_own_list = |key: &str| names(&cargo["metadata"]["mcp"][key]) || names(&npm["mcp"][key]);
-    let is_under =
-        |list: &Value| strings(list).iter().filter_map(files::normalized).any(|it| Path::new(member).starts_with(it));
-    let cargo_excludes = is_under(&cargo["exclude"]) && !is_under(&cargo["members"]);
+    let cargo_excludes = workspace::cargo_excludes(cargo, root, &root.join(member));
     let is_excluded = match language {
         Some(Language::Rust) => cargo_excludes,
-        _ => strings(npm_list).iter().filter_map(|glob| glob.strip_prefix('!')).any(|glob| matches(glob, member)),
+        _ => strings(npm_list).iter().filter_map(|glob| glob.strip_prefix('!')).any(|glob| will_find(glob, member)),
     };
     if is_excluded || in_own_list("exclude") {
         return Ok(None);
@@ -55,7 +50,8 @@ pub fn join(root: &Path, member: &str, language: Option<Language>) -> Result<Opt
         _ => edits.add_in_npm(&["mcp", "members"])?,
     }
     // Cargo fails on a folder that its globs match and that is no crate.
-    if language != Some(Language::Rust) && names(&cargo["members"]) && !cargo_excludes {
+    let cargo_finds = strings(&cargo["members"]).iter().any(|glob| cargo_will_find(glob, member));
+    if language != Some(Language::Rust) && cargo_finds && !cargo_excludes {
         edits.add_in_cargo(&["exclude"])?;
     }
     Ok(Some(edits.texts))
@@ -63,12 +59,6 @@ pub fn join(root: &Path, member: &str, language: Option<Language>) -> Result<Opt
 
 fn strings(list: &Value) -> Vec<String> {
     list.as_array().into_iter().flatten().filter_map(|entry| Some(entry.as_str()?.into())).collect()
-}
-
-fn matches(glob: &str, member: &str) -> bool {
-    let glob = files::normalized(glob).unwrap_or_default();
-    let glob = globset::GlobBuilder::new(&glob).literal_separator(true).build();
-    glob.is_ok_and(|glob| glob.compile_matcher().is_match(member))
 }
 
 fn has_crates(root: &Path) -> bool {

@@ -44,7 +44,7 @@ pub struct Plan {
     _lock: std::fs::File,
 }
 
-/// Fails unless the packages follow one template. `--template` would otherwise replace the others with it.
+/// Fails unless the packages follow one template. `--template` or `--subfolder` would otherwise replace the others.
 pub fn require_one_template<'a>(roots: impl IntoIterator<Item = &'a Path>) -> Result {
     let mut templates = BTreeSet::new();
     for root in roots {
@@ -58,7 +58,7 @@ pub fn require_one_template<'a>(roots: impl IntoIterator<Item = &'a Path>) -> Re
         return Ok(());
     }
     let templates = Vec::from_iter(templates).join(", ");
-    Err(Error::usage(format!("--template would move members that follow different templates: {templates}"))
+    Err(Error::usage(format!("this would move members that follow different templates: {templates}"))
         .help("choose the members of one of them, with -p or --exclude"))
 }
 
