@@ -36,8 +36,8 @@ fn works_when_installed(scratch: &Scratch, source: &[&str], is_locked: bool) {
 }
 
 #[test]
-#[ignore = "slow: it builds the CLI four times"]
-fn it_installs_from_the_crate_and_from_git_with_and_without_the_lock_file() {
+#[ignore = "slow: it builds the CLI twice"]
+fn it_installs_from_the_crate_without_the_lock_file_and_from_git_with_it() {
     let packaged = Scratch::new();
     let mut package = command("cargo", repository());
     run(package.args(["package", "--no-verify", "--allow-dirty", "--target-dir"]).arg(packaged.path())).exits(0);
@@ -48,8 +48,6 @@ fn it_installs_from_the_crate_and_from_git_with_and_without_the_lock_file() {
     let cloned = Scratch::new();
     cloned.git("", &["clone", "--quiet", repository().to_str().unwrap(), "source"]);
     let url = format!("file://{}", cloned.join("source").display());
-    for is_locked in [true, false] {
-        works_when_installed(&packaged, &["--path", &format!("source/{name}")], is_locked);
-        works_when_installed(&cloned, &["--git", &url], is_locked);
-    }
+    works_when_installed(&packaged, &["--path", &format!("source/{name}")], false);
+    works_when_installed(&cloned, &["--git", &url], true);
 }

@@ -24,7 +24,9 @@ pub fn port(
     if ["openapi", "swagger"].iter().any(|key| document.value.get(key).is_some()) {
         return Err(Error::usage("an OpenAPI document cannot be read from a pipe").help("save it, and name its file"));
     }
-    if document.value.pointer(crate::document::tools_pointer(&document.value)).is_none() {
+    if document.syntax_error.is_none()
+        && document.value.pointer(crate::document::tools_pointer(&document.value)).is_none()
+    {
         return Err(Error::package(format!("{} is no list of tools, and no OpenAPI document", tools_file.display()))
             .help("--from takes an OpenAPI or Swagger document, or a server's `tools/list` result"));
     }
