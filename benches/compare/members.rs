@@ -13,7 +13,7 @@ fn write_members(workspace: &Workspace, root: &Path, template: &str, count: usiz
         succeed(workspace.command("git", root).args(author).args(arguments));
     };
     git(&["init", "--quiet"]);
-    if template == "rust" {
+    if template == "basic" {
         write(&root.join("Cargo.toml"), "[workspace]\nresolver = \"3\"\nmembers = [\"servers/*\"]\n");
     } else {
         write(&root.join("package.json"), r#"{ "private": true, "workspaces": ["servers/*"] }"#);
@@ -35,7 +35,7 @@ fn write_members(workspace: &Workspace, root: &Path, template: &str, count: usiz
 
 pub fn measure(workspace: &Workspace) {
     println!("\n| ms | 1 member | {MANY} members | Ratio |\n|---|---|---|---|");
-    for (language, template) in [("Rust", "rust"), ("JavaScript", "javascript")] {
+    for (language, template) in [("Rust", "basic"), ("JavaScript", "javascript")] {
         let roots = [1, MANY].map(|count| {
             let root = tempfile::tempdir().unwrap();
             write_members(workspace, root.path(), template, count);
